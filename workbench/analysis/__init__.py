@@ -1,0 +1,1 @@
+"""Statistics and model choice on plain arrays and DataFrames."""

@@ -1,0 +1,71 @@
+"""The `workbench` command. It imports a command's module only when that command runs."""
+
+import argparse
+import importlib
+import os
+import sys
+
+from workbench import __version__
+from workbench.errors import InputError
+
+COMMANDS = {
+    "run": "train one network and print a short summary",
+    "sweep": "train many networks, compare them and write a report",
+    "fit": "choose a network for a table, with no settings",
+    "report": "write the report of one study, or compare several",
+    "ui": "open a study in the MLflow UI",
+    "runs": "list the studies, or one study's runs",
+    "rerun": "train a stored run again and compare the result",
+    "predict": "add predictions to a table",
+    "export": "write a model as JSON, Python, ONNX, MATLAB or MLflow",
+}
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    listing = "\n".join(f"  {name:<9}{summary}" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="workbench",
+        usage="workbench COMMAND [ARGUMENT ...]",
+        description="Sweep, compare and choose small back-propagation networks.",
+        epilog=f"commands:\n{listing}\n\nworkbench COMMAND --help says more.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"workbench {__version__}")
+    return parser
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if not arguments or arguments[0].startswith("-"):
+        parser = _parser()
+        parser.parse_args(arguments)
+        parser.print_help()
+        return 0
+    command, *rest = arguments
+    if command not in COMMANDS:
+        from workbench.spelling import suggest
+
+        raise InputError(f"There is no command {command!r}. {suggest(command, COMMANDS)}")
+    status: int = importlib.import_module(f"workbench.cli.{command}").main(rest)
+    return status
+
+
+def main() -> int:
+    try:
+        status = _dispatch(sys.argv[1:])
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("Interrupted. Every run that had finished is stored.", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has enough. Python would complain again when it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    return status

@@ -1,0 +1,1 @@
+"""Reads, splits, encodes and scales tables."""

@@ -1,0 +1,28 @@
+"""Which table to read and how its columns are used."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from workbench.bounds import Count, NonNegative
+
+Task = Literal["regression", "classification"]
+
+
+@dataclass(frozen=True)
+class DataSpec:
+    """Columns go by name or by 1-based number; an empty tuple or None leaves it to the reader."""
+
+    name: str | None = None  # a built-in table; `path` takes precedence
+    path: str | None = None
+    target: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    task: Task | None = None
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()
+    encoding: str | None = None
+    # For generated tables.
+    rows: Count | None = None
+    noise: NonNegative | None = None
+    bits: Count | None = None

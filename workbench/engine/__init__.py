@@ -1,0 +1,1 @@
+"""Trains networks on arrays. Knows nothing of files, configs or tracking."""

@@ -1,0 +1,63 @@
+"""What to train and how. Importing this does not import Numba."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from workbench.bounds import Count, NonNegative, Positive, Whole
+
+HiddenActivation = Literal["tansig", "logsig", "bipolar", "relu", "purelin"]
+OutputActivation = Literal["auto", "tansig", "logsig", "bipolar", "relu", "purelin", "softmax"]
+
+
+@dataclass(frozen=True)
+class NetworkSpec:
+    hidden: tuple[Count, ...] = (10,)
+    # One for all hidden layers, or one each.
+    activation: tuple[HiddenActivation, ...] = ("tansig",)
+    # `auto` is settled before training: softmax for classes, else purelin.
+    output: OutputActivation = "auto"
+    per_target: bool = False
+
+    @property
+    def activations(self) -> tuple[str, ...]:
+        """One name per layer, the output layer last."""
+        shared = len(self.activation) == 1
+        return (*(self.activation * len(self.hidden) if shared else self.activation), self.output)
+
+
+@dataclass(frozen=True)
+class InitSpec:
+    name: Literal["nguyen_widrow", "uniform", "balanced", "glorot", "file", "run"] = "nguyen_widrow"
+    range: Positive | None = None
+    path: str | None = None
+    id: str | None = None
+
+
+@dataclass(frozen=True)
+class TrainerSpec:
+    name: str
+    # The fields of the trainer's settings class, in its order.
+    settings: tuple[tuple[str, float | int | bool], ...] = ()
+    # Adds weight_decay · Σw² to the objective. None for a trainer that has no such setting.
+    weight_decay: NonNegative | None = None
+
+
+@dataclass(frozen=True)
+class SearchSpec:
+    """A global search whose best weights become the trainer's start."""
+
+    trainer: TrainerSpec
+    epochs: Count
+
+
+@dataclass(frozen=True)
+class StopSpec:
+    """When to stop. None turns a rule off."""
+
+    epochs: Whole | None
+    patience: Count | None
+    goal: NonNegative | None = 0.0
+    min_grad: NonNegative | None = 1e-10
+    rise: Positive | None = None
+    seconds: Positive | None = None
+    restore: Literal["best", "last"] = "best"

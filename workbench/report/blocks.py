@@ -1,0 +1,48 @@
+"""What a report is made of. All text is plain; each output format escapes it."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    name: str  # the file's stem; never a user's text
+    caption: str
+    figure: Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    name: str  # the file's stem; never a user's text
+    caption: str
+    frame: pd.DataFrame  # numbers stay numbers, so that they sort
+    links: tuple[str, ...] = ()  # one address per row, for its first cell
+
+
+Block = Paragraph | Code | Chart | Listing
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: list[Block] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    question: str
+    verdict: list[str]
+    sections: list[Section]

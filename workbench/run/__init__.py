@@ -1,0 +1,1 @@
+"""The one path from a run's spec to its record."""

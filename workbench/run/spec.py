@@ -1,0 +1,22 @@
+"""Everything that a user can set about one training."""
+
+from dataclasses import dataclass
+
+from workbench.bounds import Seed
+from workbench.data.preparation_spec import ScaleSpec, SplitSpec, TransformSpec
+from workbench.data.spec import DataSpec
+from workbench.engine.spec import InitSpec, NetworkSpec, SearchSpec, StopSpec, TrainerSpec
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    data: DataSpec
+    split: SplitSpec
+    scale: ScaleSpec
+    transform: TransformSpec
+    network: NetworkSpec
+    init: InitSpec
+    search: SearchSpec | None
+    trainer: TrainerSpec
+    stop: StopSpec
+    seed: Seed

@@ -1,0 +1,1 @@
+"""Skips what is done, runs the rest on an executor and stores the records."""

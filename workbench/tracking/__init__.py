@@ -1,0 +1,1 @@
+"""The MLflow store: records in, DataFrames out."""
