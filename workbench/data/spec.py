@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from workbench.bounds import Count, NonNegative
+from workbench.bounds import Count, NonNegative, Whole
 
 Task = Literal["regression", "classification"]
 
@@ -22,6 +22,11 @@ class DataSpec:
     sheet: str | None = None
     missing: tuple[str, ...] = ()
     encoding: str | None = None
+    # Each of these settles what a file may leave open.
+    header: Whole | None = None  # the row that holds the names; 0 says that none does
+    separator: str | None = None  # one character, "tab" or "space"
+    decimal: Literal["point", "comma"] | None = None
+    dates: Literal["dmy", "mdy", "ymd"] | None = None
     # For generated tables.
     rows: Count | None = None
     noise: NonNegative | None = None

@@ -1,0 +1,1 @@
+name: damped_sine

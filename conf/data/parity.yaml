@@ -1,0 +1,2 @@
+name: parity
+bits: 2

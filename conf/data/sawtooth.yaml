@@ -1,0 +1,3 @@
+name: sawtooth
+rows: 150
+noise: 0.0

@@ -1,0 +1,3 @@
+name: surface
+rows: 400
+noise: 0.0

@@ -1,0 +1,2 @@
+name: triangle
+rows: 81
