@@ -29,6 +29,7 @@ class Listing:
     caption: str
     frame: pd.DataFrame  # numbers stay numbers, so that they sort
     links: tuple[str, ...] = ()  # one address per row, for its first cell
+    digits: int = 3  # significant digits shown; the CSV file keeps all
 
 
 Block = Paragraph | Code | Chart | Listing

@@ -37,6 +37,7 @@ FONT_SIZE = 9
 
 _RC: dict[str, Any] = {
     "font.size": FONT_SIZE,
+    "font.sans-serif": ["Helvetica", "Arial", "DejaVu Sans"],
     "text.parse_math": False,
     "text.color": INK,
     "svg.fonttype": "none",

@@ -1,0 +1,109 @@
+"""Writes a report's folder: the page, its Markdown copy, and each figure and table as a file."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import jinja2
+
+from workbench import __version__
+from workbench.report.blocks import Block, Chart, Code, Listing, Report
+from workbench.report.cells import Grid, make_grid
+from workbench.report.latex import latex_table
+from workbench.report.markdown import markdown_address, markdown_code, markdown_text
+from workbench.report.svg import render_svg
+from workbench.spreadsheet import csv_text
+
+PAGE = "index.html"
+MARKDOWN = "report.md"
+_WIDEST_PAIRED = 350  # points; two such figures fit side by side
+
+
+@dataclass(frozen=True)
+class _Item:
+    """A block as the templates need it."""
+
+    kind: str  # paragraph, code, figure or table
+    text: str
+    name: str = ""
+    number: int = 0
+    svg: str = ""
+    width: float = 0
+    grid: Grid | None = None
+    links: tuple[str, ...] = ()
+
+    @property
+    def paired(self) -> bool:
+        return self.kind == "figure" and self.width <= _WIDEST_PAIRED
+
+
+class _Renderer:
+    """Numbers the figures and tables, and collects their files."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, str] = {}
+        self._counts: Counter[str] = Counter()
+
+    def item(self, block: Block) -> _Item:
+        if not isinstance(block, Chart | Listing):
+            return _Item("code" if isinstance(block, Code) else "paragraph", block.text)
+        kind = "figure" if isinstance(block, Chart) else "table"
+        stem = f"{kind}s/{block.name}"
+        self._counts.update((kind, stem))
+        repeat = f"-{self._counts[stem]}" if self._counts[stem] > 1 else ""
+        heading = (kind, block.caption, block.name + repeat, self._counts[kind])
+        if isinstance(block, Chart):
+            svg, width = render_svg(block.figure, block.name + repeat)
+            self.files[f"{stem}{repeat}.svg"] = svg
+            return _Item(*heading, svg=svg, width=width)
+        grid = make_grid(block.frame, block.digits)
+        self.files[f"{stem}{repeat}.csv"] = csv_text(block.frame)
+        self.files[f"{stem}{repeat}.tex"] = latex_table(block.name + repeat, block.caption, grid)
+        return _Item(*heading, grid=grid, links=block.links)
+
+
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("workbench.report"),
+        autoescape=jinja2.select_autoescape(["html"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters.update(text=markdown_text, address=markdown_address, code=markdown_code)
+    templates.filters["runs_of_pairs"] = lambda items: groupby(items, lambda item: item.paired)
+    return templates
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    """The figures and tables of the report that is being replaced; a user's own files are not."""
+    if not (folder / MARKDOWN).exists():
+        return set()
+    earlier = (folder / MARKDOWN).read_text(encoding="utf-8", errors="replace")
+    return set(re.findall(r"(?<!\\)\]\(((?:figures|tables)/[\w-]+\.(?:svg|csv|tex))\)", earlier))
+
+
+def write_files(report: Report, folder: Path) -> Path:
+    """Returns the page's path. Nothing is written until everything has been drawn."""
+    renderer = _Renderer()
+    sections = [
+        (section.title, [renderer.item(block) for block in section.blocks])
+        for section in report.sections
+        if section.blocks
+    ]
+    templates = _templates()
+    files = renderer.files | {
+        name: templates.get_template(name).render(
+            report=report, sections=sections, version=__version__
+        )
+        for name in (MARKDOWN, PAGE)
+    }
+    for name in _earlier_files(folder) - files.keys():
+        (folder / name).unlink(missing_ok=True)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content, encoding="utf-8", errors="replace", newline="")
+    return folder / PAGE
