@@ -1,0 +1,2 @@
+_target_: hydra_plugins.workbench_sweeper.plugin.WorkbenchSweeper
+params: null

@@ -1,0 +1,18 @@
+"""Hydra takes sweepers only from this namespace, and every Hydra application imports it."""
+
+from typing import Any
+
+from hydra.plugins.sweeper import Sweeper
+
+
+class WorkbenchSweeper(Sweeper):
+    def __init__(self, params: dict[str, Any] | None = None) -> None:
+        self.params = params or {}
+
+    def setup(self, *, hydra_context: Any, task_function: Any, config: Any) -> None:
+        self.hydra_context, self.task, self.config = hydra_context, task_function, config
+
+    def sweep(self, arguments: list[str]) -> None:
+        from workbench.config.app import sweep
+
+        sweep(self.hydra_context, self.task, self.config, self.params)

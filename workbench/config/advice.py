@@ -1,0 +1,33 @@
+"""The nearest right key or value for a wrong one, MATLAB's names included."""
+
+from collections.abc import Collection
+
+from workbench.spelling import fold, suggest
+
+_OUR_VALUES = {
+    "trainlm": "lm", "trainbr": "br", "traingd": "gd", "trainbp": "gd", "traingdm": "gdm",
+    "traingda": "gda", "traingdx": "gdx", "trainbpx": "gdx", "trainrp": "rprop",
+    "traincgf": "cgf", "traincgp": "cgp", "traincgb": "cgb", "trainscg": "scg",
+    "trainbfg": "bfgs", "trainoss": "oss", "trainr": "online", "trainc": "online",
+    "sgd": "online", "ga": "genetic", "initnw": "nguyen_widrow", "initff": "nguyen_widrow",
+    "rands": "uniform", "xavier": "glorot", "mapminmax": "minmax", "mapstd": "standard",
+    "dividerand": "random", "divideblock": "block", "dividetrain": "none", "divideind": "given",
+    "poslin": "relu", "tanh": "tansig", "sigmoid": "logsig", "logistic": "logsig",
+    "linear": "purelin", "identity": "purelin",
+}  # fmt: skip
+_OUR_NAMES = {
+    "lr": "learning_rate", "mc": "momentum", "max_fail": "patience", "time": "seconds",
+    "valratio": "val", "testratio": "test", "trainfcn": "trainer", "transferfcn": "activation",
+}  # fmt: skip
+
+
+def advise_value(value: str, options: Collection[str]) -> str:
+    ours = _OUR_VALUES.get(fold(value), "")
+    return suggest(ours if ours in options else value, options)
+
+
+def advise_key(key: str, keys: Collection[str]) -> str:
+    typed_name = fold(key.rpartition(".")[2])
+    name = _OUR_NAMES.get(typed_name, typed_name)
+    same_name = [known for known in keys if known.rpartition(".")[2] == name]
+    return suggest(key, same_name) if len(same_name) > 1 else suggest(*same_name or [key], keys)

@@ -1,0 +1,125 @@
+"""The Hydra application behind `run` and `sweep`."""
+
+import argparse
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from hydra._internal.hydra import Hydra
+from hydra._internal.utils import _run_hydra, get_args_parser
+from hydra.core.plugins import Plugins
+from hydra.core.utils import JobStatus
+from hydra.types import HydraContext
+from omegaconf import DictConfig
+
+from workbench.config.compose import (
+    ROOT_CONFIG,
+    Composer,
+    job_tree,
+    make_loader,
+    plain_errors,
+    shipped_composer,
+)
+from workbench.config.experiment import Experiment
+from workbench.config.folders import CONF
+from workbench.config.grid import Grid
+from workbench.config.quoting import NAME_LIST_KEYS, quote_override
+from workbench.config.session import Request
+from workbench.config.validate import Validator
+from workbench.errors import InputError
+
+# Runs requests through a stock Hydra launcher, and gives each one's result or exception.
+Launch = Callable[[Sequence[Request]], list[Any]]
+
+
+@dataclass
+class Task:
+    """What Hydra calls: with one config for a job, or through our sweeper with all of them."""
+
+    run_one: Callable[[Request], Any]
+    run_many: Callable[[list[Request], Launch | None], None]
+    experiment: Experiment = field(default_factory=Experiment)
+    overrides: Sequence[str] = ()
+    composer: Composer = field(default_factory=shipped_composer)
+
+    def __call__(self, config: DictConfig) -> Any:
+        return _run_job(self.run_one, config)
+
+
+def _run_job(run_one: Callable[[Request], Any], config: DictConfig) -> Any:
+    tree, validator = job_tree(config, resolve=True), Validator()
+    return run_one(Request(validator.run_spec(tree), validator.session(tree)))
+
+
+def sweep(context: HydraContext, task: Task, config: DictConfig, params: Mapping[str, Any]) -> None:
+    """The sweeper's work. `params` is Hydra's usual `hydra.sweeper.params`."""
+    defaults = [quote_override(f"{key}={value}") for key, value in params.items()]
+    defaults += task.experiment.overrides
+    grid = Grid(context.config_loader, task.overrides, defaults, task.experiment.choices)
+    requests = task.composer.requests(grid)
+    run_one = task.run_one
+
+    def launch(pending: Sequence[Request]) -> list[Any]:
+        launcher = Plugins.instance().instantiate_launcher(
+            context, lambda job_config: _run_job(run_one, job_config), config
+        )
+        jobs = launcher.launch([request.overrides for request in pending], initial_job_idx=0)
+        return [
+            job.return_value if job.status == JobStatus.COMPLETED else job._return_value
+            for job in jobs
+        ]
+
+    # Per-job callbacks need Hydra's per-job machinery, as other launchers do.
+    stock = config.hydra.runtime.choices["hydra/launcher"] != "basic" or config.hydra.callbacks
+    task.run_many(requests, launch if stock else None)
+
+
+def hydra_parser() -> argparse.ArgumentParser:
+    return get_args_parser()
+
+
+def describe(options: argparse.Namespace) -> None:
+    """Answer --help, --cfg, --info and their like, as Hydra does."""
+    options.overrides = list(map(quote_override, options.overrides))
+    if options.cfg:
+        composer = _composer(options)
+        own = [line for line in options.overrides if not _is_hydras(line)]
+        _check_single(composer, own)
+    _run_hydra(options, hydra_parser(), _run_job, str(CONF), ROOT_CONFIG)  # type: ignore[arg-type]
+
+
+def _is_hydras(line: str) -> bool:
+    return line.lstrip("+~").startswith(("hydra.", "hydra/"))
+
+
+def _composer(options: argparse.Namespace) -> Composer:
+    if not (options.config_dir or options.config_path or options.config_name):
+        return shipped_composer()
+    loader = make_loader(options.config_dir, options.config_path)
+    return Composer(loader, options.config_name or ROOT_CONFIG)
+
+
+def _check_single(composer: Composer, overrides: list[str]) -> None:
+    for line in overrides:
+        if Grid(composer.loader, [line]).size > 1:
+            key = line.partition("=")[0]
+            listed = key in (*NAME_LIST_KEYS, "network.hidden", "network.activation")
+            as_list = f", or write {key}=[A,B] for a list" if listed else ""
+            raise InputError(f"{key} has several values. Use workbench sweep to try each{as_list}.")
+    composer.requests(Grid(composer.loader, overrides))
+
+
+def start(options: argparse.Namespace, task: Task) -> Any:
+    """Run the task under Hydra. A single run gives what `run_one` returned."""
+    lines = list(map(quote_override, options.overrides))
+    task.composer = composer = _composer(options)
+    task.overrides = own = [line for line in lines if not _is_hydras(line)]
+    hydra = Hydra("workbench", composer.loader)
+    with plain_errors():
+        if not options.multirun:
+            _check_single(composer, own)
+            return hydra.run(composer.config_name, task, lines).return_value
+        if not any(line.startswith("hydra/sweeper=") for line in lines):
+            # Hydra's first composition would reject a setting that only some trainers have.
+            lines = [line for line in lines if _is_hydras(line)]
+        return hydra.multirun(composer.config_name, task, [*lines, "hydra.mode=MULTIRUN"])

@@ -1,0 +1,158 @@
+"""Composes a sweep's configs: once per choice of groups, then by applying plain values."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import cast
+
+from hydra import version
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from workbench.config.advice import advise_key, advise_value
+from workbench.config.folders import CONF
+from workbench.config.grid import Grid, Setting
+from workbench.config.session import Request
+from workbench.config.tree import Tree, UnknownKeyError, applied, leaf_keys
+from workbench.config.validate import Validator
+from workbench.errors import InputError
+
+ROOT_CONFIG = "config"
+
+
+@contextlib.contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        message = str(error) or str(error.__cause__)
+        raise InputError(" ".join(message.split("\n\n")[0].split())) from error
+
+
+def make_loader(config_dir: str | None = None, config_path: str | None = None) -> ConfigLoader:
+    version.setbase("1.3")
+    setup_globals()
+    search_path = create_config_search_path(str(Path(config_path or CONF).resolve()))
+    if config_dir is not None:
+        if not Path(config_dir).is_dir():
+            raise InputError(f"There is no config folder {config_dir}.")
+        for file in Path(config_dir).rglob("*.yaml"):
+            if not config_path and (CONF / file.relative_to(config_dir)).exists():
+                raise InputError(f"Hydra would ignore {file}: a shipped config has that name.")
+        folder = f"file://{Path(config_dir).resolve()}"
+        search_path.prepend("command-line", folder, SearchPathQuery(provider="schema"))
+    return ConfigLoaderImpl(search_path)
+
+
+def job_tree(config: DictConfig, *, resolve: bool) -> Tree:
+    job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    return cast(Tree, OmegaConf.to_container(job, resolve=resolve))
+
+
+class Composer:
+    def __init__(self, loader: ConfigLoader, config_name: str = ROOT_CONFIG) -> None:
+        self.loader = loader
+        self.config_name = config_name
+        self._validator = Validator()
+        self._bases: dict[tuple[str, ...], tuple[Tree, bool]] = {}
+        self._options = cache(self._list_options)
+
+    def requests(self, grid: Grid) -> list[Request]:
+        """Every job, validated."""
+        return [
+            Request(self._validator.run_spec(config), self._validator.session(config), lines)
+            for lines, config in self.configs(grid)
+        ]
+
+    def configs(self, grid: Grid) -> Iterator[tuple[tuple[str, ...], Tree]]:
+        """Each job's overrides and resolved config. A setting that a job's choices do not have is
+        left out of that job, provided that some other job has it."""
+        wanted: set[str] = set()
+        found: set[str] = set()
+        keys: dict[str, None] = {}
+        with plain_errors():
+            for number, settings in enumerate(grid):
+                groups = [setting for setting in settings if self._options(setting.key)]
+                config, interpolates = self._base(groups)
+                kept = []
+                for setting in settings:
+                    try:
+                        config = config if setting in groups else applied(config, setting)
+                    except UnknownKeyError:
+                        if setting.key not in wanted:
+                            wanted.add(setting.key)
+                            keys |= dict.fromkeys(leaf_keys(config))
+                    else:
+                        kept.append(setting.line)
+                        found.add(setting.key)
+                if interpolates or any("${" in line for line in kept):
+                    config = self._resolved(config, kept, number)
+                yield tuple(kept), config
+        for key in sorted(wanted - found):
+            raise self._unknown_key(key, keys)
+
+    def _list_options(self, key: str) -> list[str]:
+        return [] if "." in key else self.loader.get_group_options(key.partition("@")[0])
+
+    def _load(self, lines: Iterable[str]) -> DictConfig:
+        return self.loader.load_configuration(self.config_name, list(lines), RunMode.RUN)
+
+    def _base(self, groups: Sequence[Setting]) -> tuple[Tree, bool]:
+        """The config before any value is set, and whether it holds an interpolation."""
+        lines = tuple(group.line for group in groups)
+        if lines not in self._bases:
+            for group in groups:
+                options = self._options(group.key)
+                if group.prefix != "~" and group.value not in options:
+                    raise _unknown_option(group, options)
+            config = job_tree(self._load(lines), resolve=False)
+            self._bases[lines] = config, "${" in repr(config)
+        return self._bases[lines]
+
+    def _resolved(self, config: Tree, lines: list[str], number: int) -> Tree:
+        if "${hydra" not in repr(config):
+            return job_tree(OmegaConf.create(config), resolve=True)
+        # Hydra's own values depend on all of the job's overrides.
+        whole = self._load([*lines, f"hydra.job.num={number}", f"hydra.job.id={number}"])
+        HydraConfig.instance().set_config(whole)
+        return job_tree(whole, resolve=True)
+
+    def _unknown_key(self, key: str, keys: Iterable[str]) -> InputError:
+        group = key.partition(".")[0]
+        known = {
+            option: set(leaf_keys(self._base([Setting("", group, option, f"{group}={option}")])[0]))
+            for option in self._options(group)
+        }
+        if owners := [option for option in known if key in known[option]]:
+            return InputError(f"{key} applies only with {group}={' or '.join(owners)}.")
+        every_key = sorted({*keys, *self.loader.list_groups("")}.union(*known.values()))
+        return InputError(f"There is no setting {key}. {advise_key(key, every_key)}")
+
+
+def _unknown_option(group: Setting, options: list[str]) -> InputError:
+    value = str(group.value)
+    is_file = group.key == "data" and Path(value).suffix
+    advice = f"For a file, write data.path={value}." if is_file else advise_value(value, options)
+    return InputError(f"There is no {group.key} {value}. {advice}")
+
+
+@cache
+def shipped_composer() -> Composer:
+    return Composer(make_loader())
+
+
+def compose_requests(overrides: Sequence[str]) -> list[Request]:
+    """The jobs of overrides that are already in Hydra's grammar, on the shipped configs."""
+    composer = shipped_composer()
+    with plain_errors():
+        return composer.requests(Grid(composer.loader, overrides))

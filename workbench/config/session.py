@@ -1,0 +1,49 @@
+"""The settings that say where and how runs happen, and never change their results."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from workbench.bounds import Bounds
+from workbench.run.spec import RunSpec
+
+
+@dataclass(frozen=True)
+class ReportSpec:
+    question: str | None = None
+    rank_by: Literal["auto", "val_error", "train_error", "epochs", "seconds"] = "auto"
+    hold: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FitSpec:
+    effort: Annotated[float, Bounds(0.1, 20)] = 1.0
+
+
+@dataclass(frozen=True)
+class TrackingSpec:
+    uri: str | None = None
+    store_data: bool = True
+
+
+@dataclass(frozen=True)
+class ClusterSpec:
+    address: str | None = None
+
+
+@dataclass(frozen=True)
+class Session:
+    study: str | None
+    report: ReportSpec
+    fit: FitSpec
+    tracking: TrackingSpec
+    workers: Annotated[int, Bounds(1, 1024)] | None
+    cluster: ClusterSpec
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One composed and validated job."""
+
+    spec: RunSpec
+    session: Session
+    overrides: tuple[str, ...] = ()  # what a stock Hydra launcher needs to compose it again

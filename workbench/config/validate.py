@@ -1,0 +1,159 @@
+"""Builds typed specs from a composed config, checking each value against its annotation."""
+
+import dataclasses
+import math
+import re
+import types
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from workbench.bounds import Count, NonNegative
+from workbench.config.advice import advise_key, advise_value
+from workbench.config.session import Session
+from workbench.engine.spec import NetworkSpec, SearchSpec, TrainerSpec
+from workbench.engine.trainers import settings_class, trainer_names
+from workbench.errors import InputError
+from workbench.run.spec import RunSpec
+
+MOST_LAYERS = 20
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "one text value"}
+
+
+@cache
+def _annotations(owner: type) -> dict[str, Any]:
+    return get_type_hints(owner, include_extras=True)
+
+
+def _refused(key: str, needs: str, value: object) -> InputError:
+    return InputError(f"{key} needs {needs}; found {'null' if value is None else value}.")
+
+
+def _scalar(key: str, kind: type, value: Any) -> Any:
+    if kind is str and isinstance(value, str | int | float):
+        return str(value)
+    if kind is bool and isinstance(value, bool):
+        return value
+    if kind in (int, float) and isinstance(value, str | int | float) and type(value) is not bool:
+        try:
+            number = float(value)
+        except (ValueError, OverflowError):
+            number = math.nan
+        if math.isfinite(number) and (kind is float or number.is_integer()):
+            return kind(number)
+    raise _refused(key, _KINDS[kind], value)
+
+
+def _checked(key: str, annotation: Any, value: Any) -> Any:
+    if value == "???":
+        raise InputError(f"{key} needs a value.")
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, types.UnionType):
+        return None if value is None else _checked(key, arguments[0], value)
+    if origin is Annotated:
+        number = _scalar(key, arguments[0], value)
+        if number not in arguments[1]:
+            raise _refused(key, f"a value {arguments[1]}", value)
+        return number
+    if origin is Literal:
+        if value not in arguments:
+            raise InputError(f"{key} cannot be {value}. {advise_value(str(value), arguments)}")
+        return value
+    if origin is tuple:
+        items = value if isinstance(value, list) else [] if value is None else [value]
+        return tuple(_checked(key, arguments[0], item) for item in items)
+    if dataclasses.is_dataclass(annotation) and isinstance(annotation, type):
+        return annotation(**_fields(key, annotation, value))
+    return _scalar(key, annotation, value)
+
+
+def _mapping(key: str, value: Any) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise _refused(key, f"its settings, written {key}.NAME=VALUE", value)
+    return dict(value)
+
+
+def _fields(key: str, owner: type, value: Any) -> dict[str, Any]:
+    given, annotations = _mapping(key, value), _annotations(owner)
+    for name in given.keys() - annotations.keys():
+        advice = advise_key(f"{key}.{name}", [f"{key}.{known}" for known in annotations])
+        raise InputError(f"There is no setting {key}.{name}. {advice}")
+    for name in annotations.keys() - given.keys():
+        if not (dataclasses.is_dataclass(owner) and hasattr(owner, name)):
+            raise InputError(f"{key}.{name} needs a value.")
+    return {
+        name: _checked(f"{key}.{name}", annotation, given[name])
+        for name, annotation in annotations.items()
+        if name in given
+    }
+
+
+def _per_layer(value: Any) -> list[Any]:
+    if isinstance(value, str):
+        return re.split(r"(?<=\w)-", value)
+    return value if isinstance(value, list) else [value]
+
+
+def _network(key: str, value: Any) -> NetworkSpec:
+    given = _mapping(key, value)
+    sizes = _per_layer(given.get("hidden", 0))
+    given["hidden"] = [] if sizes in ([0], ["0"]) else sizes
+    given["activation"] = _per_layer(given.get("activation", "tansig"))
+    network: NetworkSpec = _checked(key, NetworkSpec, given)
+    depth, activation = len(network.hidden), network.activation
+    if depth > MOST_LAYERS:
+        raise _refused(f"{key}.hidden", f"at most {MOST_LAYERS} layers", depth)
+    if len(set(activation)) == 1:
+        return dataclasses.replace(network, activation=activation[:1])
+    if len(activation) != depth:
+        needs = f"one name, or one for each of the {depth} hidden layers"
+        raise _refused(f"{key}.activation", needs, "-".join(activation) or None)
+    return network
+
+
+def _trainer(key: str, value: Any) -> TrainerSpec:
+    given = _mapping(key, value)
+    name = str(given.pop("name", None))
+    if name not in trainer_names():
+        raise InputError(f"{key} cannot be {name}. {advise_value(name, trainer_names())}")
+    decay = _checked(f"{key}.weight_decay", NonNegative | None, given.pop("weight_decay", None))
+    return TrainerSpec(name, tuple(_fields(key, settings_class(name), given).items()), decay)
+
+
+def _search(key: str, value: Any) -> SearchSpec | None:
+    if not value:
+        return None
+    given = _mapping(key, value)
+    epochs = _checked(f"{key}.epochs", Count, given.get("epochs"))
+    return SearchSpec(_trainer(f"{key}.trainer", given.get("trainer")), epochs)
+
+
+_BUILDERS: dict[str, Callable[[str, Any], Any]] = {
+    "network": _network,
+    "trainer": _trainer,
+    "search": _search,
+}
+
+
+class Validator:
+    """Remembers each section that it has built, since a sweep's jobs share most of theirs."""
+
+    def __init__(self) -> None:
+        self._built: dict[tuple[str, str], Any] = {}
+
+    def run_spec(self, config: Mapping[str, Any]) -> RunSpec:
+        return RunSpec(**self._sections(RunSpec, config))
+
+    def session(self, config: Mapping[str, Any]) -> Session:
+        return Session(**self._sections(Session, config))
+
+    def _sections(self, owner: type, config: Mapping[str, Any]) -> dict[str, Any]:
+        sections = {}
+        for key, annotation in _annotations(owner).items():
+            value = config.get(key)
+            text = (key, repr(value))
+            if text not in self._built:
+                build = _BUILDERS.get(key)
+                self._built[text] = build(key, value) if build else _checked(key, annotation, value)
+            sections[key] = self._built[text]
+        return sections
