@@ -1,0 +1,2 @@
+# Divided by the largest magnitude on the training rows.
+name: max

@@ -1,0 +1,2 @@
+# The network sees raw values, whatever its output activation.
+name: none

@@ -1,0 +1,4 @@
+# A column of the table says train, val or test for each row.
+name: given
+column: null
+balance: false

@@ -1,0 +1,3 @@
+# Every row trains. For studies of fitting, not of generalisation.
+name: none
+balance: false

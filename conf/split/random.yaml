@@ -1,0 +1,6 @@
+# Rows drawn at random; each class keeps its share in every part.
+name: random
+val: 0.15
+test: 0.15
+seed: 0
+balance: false

@@ -1,0 +1,168 @@
+"""Fits an encoder. It is handed the training rows alone, so no other row can leak into it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from workbench import standalone
+from workbench.arrays import FloatArray
+from workbench.data.columns import find_column
+from workbench.data.encoder import Encoder
+from workbench.data.pca import fit_pca
+from workbench.data.preparation_spec import TransformSpec
+from workbench.data.scaling import INNER_RANGES, fit_range, fit_scaling, is_constant
+from workbench.data.skew import flattening_transform
+from workbench.data.table import Column, Dataset, holds_words
+from workbench.errors import InputError
+from workbench.spelling import fold
+
+MOST_CATEGORIES = 1_000
+
+
+def input_kind(dataset: Dataset, name: str) -> str:
+    if holds_words(dataset.table.columns[name]):
+        return "word"
+    return "date" if name in dataset.table.dates else "number"
+
+
+def input_transforms(dataset: Dataset, spec: TransformSpec) -> dict[str, str]:
+    """The transform asked for, for each input that holds numbers."""
+    numeric = [name for name in dataset.inputs if input_kind(dataset, name) != "word"]
+    names = list(dataset.table.columns)
+    chosen = {find_column(names, wanted, "transform.columns") for wanted in spec.columns}
+    for name in sorted(chosen):
+        if input_kind(dataset, name) == "word":
+            raise InputError(f"transform.columns names {name!r}, which holds words.")
+    chosen = chosen or set(numeric) - dataset.table.dates
+    return {name: spec.inputs if name in chosen else "none" for name in numeric}
+
+
+def fit_encoder(
+    dataset: Dataset,
+    training: Mapping[str, Column],
+    labels: Iterable[str],
+    scaling: str,
+    transform: TransformSpec,
+    output: str,
+) -> Encoder:
+    """`labels` are the classes that get an output; there are none in regression."""
+    # A textbook's worked step has one row, in which everything is constant.
+    worked_example = scaling == "none" and len(training[dataset.targets[0]]) == 1
+    transforms = input_transforms(dataset, transform)
+    inputs = [
+        {"name": name, "kind": input_kind(dataset, name)}
+        | (
+            _number_entry(training[name], transforms[name], scaling, worked_example)
+            if name in transforms
+            else _word_entry(name, training[name])
+        )
+        for name in dataset.inputs
+    ]
+    if not any(entry.get("categories", True) for entry in inputs):
+        raise InputError("No input has a value on the training rows.")
+    document: dict[str, Any] = {"inputs": inputs, "pca": None, "targets": list(dataset.targets)}
+    if transform.pca:
+        document["pca"] = fit_pca(standalone.encode(document, training), transform.pca, scaling)
+
+    targets = {name: training[name] for name in dataset.targets}
+    if not worked_example:
+        _check_targets_vary(targets)
+    document["classes"] = _in_order(dataset.targets[0], set(labels))
+    if document["classes"]:
+        document["outputs"] = _class_outputs(len(document["classes"]), scaling, output)
+    else:
+        document["outputs"] = _value_outputs(targets, transform.target, scaling, output)
+    return Encoder(document)
+
+
+def _number_entry(column: FloatArray, transform: str, scaling: str, raw: bool) -> dict[str, Any]:
+    missing = np.isnan(column)
+    known = column[~missing] if not missing.all() else np.zeros(1)
+    low, high, fill = float(known.min()), float(known.max()), float(np.median(known))
+    entry: dict[str, Any] = {"range": [low, high], "fill": fill, "transform": "none"}
+    constant = is_constant(low, high)
+    if not constant or (raw and transform != "auto"):
+        entry |= flattening_transform(known) if transform == "auto" else {"transform": transform}
+        known = standalone.transformed(entry, known)
+        constant = constant or known.min() == known.max()
+    if constant:
+        centre = float(standalone.transformed(entry, np.array([fill]))[0])
+        offset, scale = (0.0 if scaling == "none" else centre), 1.0
+    else:
+        offset, scale = fit_scaling(known, scaling)
+    return entry | {"constant": bool(constant and not raw), "offset": offset, "scale": scale}
+
+
+def _word_entry(name: str, column: Column) -> dict[str, Any]:
+    counts = Counter(column.tolist())
+    del counts[None]
+    categories, total = _in_order(name, set(counts)), counts.total()
+    return {"categories": categories, "shares": [counts[word] / total for word in categories]}
+
+
+def _in_order(name: str, words: set[str]) -> list[str]:
+    """Numbers by value, then the rest alphabetically."""
+    if len(words) > MOST_CATEGORIES:
+        raise InputError(
+            f"Column {name!r} holds {len(words):,} different words; the limit is "
+            f"{MOST_CATEGORIES:,}. Group them, or leave the column out with data.ignore."
+        )
+
+    def key(word: str) -> tuple[float, str, str]:
+        return float(word) if re.fullmatch(r"-?\d+(\.\d+)?", word) else np.inf, fold(word), word
+
+    return sorted(words, key=key)
+
+
+def _check_targets_vary(targets: Mapping[str, Column]) -> None:
+    for name, column in targets.items():
+        if holds_words(column):
+            constant, value = len(set(column.tolist())) == 1, repr(column[0])
+        else:
+            constant, value = is_constant(column.min(), column.max()), f"{column[0]:g}"
+        if constant and len(column) == 1:
+            raise InputError("A single training row cannot be scaled: use scale=none.")
+        if constant:
+            raise InputError(
+                f"The target {name!r} is constant: {value} on all {len(column):,} training rows, "
+                "so there is nothing to learn. Choose another data.target or split."
+            )
+
+
+def _class_outputs(count: int, scaling: str, output: str) -> dict[str, Any]:
+    bounded = output in INNER_RANGES and scaling != "none"
+    offset, scale = fit_range(0.0, 1.0, *INNER_RANGES[output]) if bounded else (0.0, 1.0)
+    return {
+        "kind": "probabilities" if output == "softmax" else "scores",
+        "transform": "none",
+        "offset": [offset] * count,
+        "scale": [scale] * count,
+        "error_weight": [1.0] * count,
+    }
+
+
+def _value_outputs(
+    targets: Mapping[str, FloatArray], transform: str, scaling: str, output: str
+) -> dict[str, Any]:
+    fitted = []
+    for column in targets.values():
+        values = standalone.TRANSFORMS[transform](column)
+        if output in INNER_RANGES and scaling != "none":
+            low, high = float(values.min()), float(values.max())
+            fitted.append(fit_range(low, high, *INNER_RANGES[output]))
+        else:
+            fitted.append(fit_scaling(values, scaling))
+    weighted = len(targets) > 1
+    return {
+        "kind": "values",
+        "transform": transform,
+        "offset": [offset for offset, _ in fitted],
+        "scale": [scale for _, scale in fitted],
+        "error_weight": [
+            1 / float(column.var()) if weighted and len(column) > 1 else 1.0
+            for column in targets.values()
+        ],
+    }

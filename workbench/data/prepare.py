@@ -1,0 +1,168 @@
+"""Turns a split table into the arrays that the engine trains on."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench import standalone
+from workbench.arrays import IntArray
+from workbench.data.encoder import Encoder, naming_rows
+from workbench.data.fit_encoder import fit_encoder, input_kind, input_transforms
+from workbench.data.preparation_spec import ScaleSpec, TransformSpec
+from workbench.data.split import Split
+from workbench.data.table import Column, Dataset
+from workbench.engine.problem import Problem
+from workbench.errors import InputError
+
+MOST_VALUES = 500_000_000
+_CHUNK_ROWS = 16_384  # few enough that a chunk's intermediate arrays stay in the cache
+_MOST_LISTED = 8
+_OUTPUT_LIMITS = {"logsig": (0, 1), "tansig": (-1, 1), "bipolar": (-1, 1), "relu": (0, np.inf)}
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    encoder: Encoder
+    problem: Problem
+    # The table row of each problem row. Repeats for balance come last in the training part.
+    rows: IntArray
+    notes: tuple[str, ...]
+
+
+def prepare(
+    dataset: Dataset,
+    split: Split,
+    scale: ScaleSpec,
+    transform: TransformSpec,
+    output: str,
+    *,
+    balance: bool = False,
+    encoder: Encoder | None = None,
+) -> Prepared:
+    """Fit an encoder on the training rows, unless one is given, and apply it to every part."""
+    classification = dataset.task == "classification"
+    _check_task(dataset, transform, output, balance)
+    if encoder is None:
+        _check_cells(dataset, split, input_transforms(dataset, transform), transform.target)
+        training = _take(dataset, (*dataset.inputs, *dataset.targets), split.train)
+        labels = _labels(dataset, split.train, split.val)
+        encoder = fit_encoder(dataset, training, labels, scale.name, transform, output)
+    else:
+        _check_reusable(encoder, dataset, split, output)
+        _check_cells(dataset, split, {}, encoder.units.transform)
+
+    train = _balanced(dataset, encoder, split.train) if balance else split.train
+    rows = np.concatenate([train, split.val, split.test])
+    width, n_outputs = len(encoder.feature_names), len(encoder.error_weight)
+    if len(rows) * (width + n_outputs) > MOST_VALUES:
+        raise InputError(
+            f"{len(rows):,} rows of {width:,} encoded inputs and {n_outputs:,} outputs pass the "
+            f"limit of {MOST_VALUES:,} values. Leave columns of many words out with data.ignore."
+        )
+    inputs, targets = np.empty((len(rows), width)), np.empty((len(rows), n_outputs))
+    for start in range(0, len(rows), _CHUNK_ROWS):
+        chunk = slice(start, start + _CHUNK_ROWS)
+        columns = _take(dataset, (*encoder.input_names, *dataset.targets), rows[chunk])
+        with naming_rows(dataset.table.row_numbers[rows[chunk]]):
+            inputs[chunk] = standalone.encode(encoder.document, columns)
+        targets[chunk] = encoder.scaled_targets(columns)
+    problem = Problem(inputs, targets, len(train), len(split.val), classification, encoder.units)
+    notes = (*_input_notes(encoder), *_target_notes(dataset, split, problem, output))
+    return Prepared(encoder, problem, rows, notes)
+
+
+def _take(dataset: Dataset, names: Iterable[str], rows: IntArray) -> dict[str, Column]:
+    return {name: dataset.table.columns[name][rows] for name in names}
+
+
+def _labels(dataset: Dataset, *parts: IntArray) -> set[str]:
+    if dataset.task != "classification":
+        return set()
+    return set(dataset.table.columns[dataset.targets[0]][np.concatenate(parts)].tolist())
+
+
+def _check_task(dataset: Dataset, transform: TransformSpec, output: str, balance: bool) -> None:
+    target = dataset.targets[0]
+    if dataset.task == "classification":
+        if transform.target != "none":
+            raise InputError(f"transform.target needs numbers, but {target!r} holds classes.")
+    elif output == "softmax" or balance:
+        setting = "split.balance" if balance else "network.output=softmax"
+        raise InputError(f"{setting} needs classes, but {target!r} holds numbers (see data.task).")
+
+
+def _check_cells(
+    dataset: Dataset, split: Split, transforms: Mapping[str, str], target_transform: str
+) -> None:
+    """Point at the first cell in use that is infinite or that its transform cannot take."""
+    unused = np.ones(len(dataset.table), dtype=bool)
+    for rows in (split.train, split.val, split.test):
+        unused[rows] = False
+    asked = dict(transforms)
+    if dataset.task == "regression":
+        asked |= dict.fromkeys(dataset.targets, target_transform)
+    for name, transform in asked.items():
+        column = dataset.table.columns[name]
+        values = np.where(unused, np.nan, column) if unused.any() else column
+        if transform not in ("log", "sqrt"):
+            advice = ""
+        elif name in dataset.targets:
+            advice = "transform.target=cbrt takes any number."
+        else:
+            advice = "Use transform.inputs=auto, or choose columns with transform.columns."
+        with naming_rows(dataset.table.row_numbers, advice):
+            standalone.check_domain(name, values, transform)
+
+
+def _check_reusable(encoder: Encoder, dataset: Dataset, split: Split, output: str) -> None:
+    kinds = {name: input_kind(dataset, name) for name in dataset.inputs}
+    stored = standalone.input_kinds(encoder.document)
+    if (kinds, dataset.targets, dataset.task) != (stored, encoder.target_names, encoder.task):
+        raise InputError(
+            f"The stored model ({encoder.task}) predicts {_listed(encoder.target_names)} from "
+            f"{_listed(stored)}. To continue it, the table needs the same columns, of the same "
+            "kinds: see data.target, data.inputs and data.categorical."
+        )
+    if (output == "softmax") != (encoder.document["outputs"]["kind"] == "probabilities"):
+        raise InputError(f"The stored model was not trained with network.output={output}.")
+    labels = np.array(sorted(_labels(dataset, split.train, split.val)), dtype=object)
+    if len(new := labels[standalone.word_indices(encoder.classes, labels) < 0]):
+        raise InputError(f"The stored model has no output for {_listed(new)}: train a new one.")
+
+
+def _balanced(dataset: Dataset, encoder: Encoder, train: IntArray) -> IntArray:
+    """Repeat each smaller class's rows in turn until it is as large as the largest."""
+    classes = encoder.class_indices(_take(dataset, dataset.targets, train))
+    groups = [train[classes == k] for k in np.unique(classes)]
+    largest = max(map(len, groups))
+    return np.concatenate([train, *(np.resize(group, largest - len(group)) for group in groups)])
+
+
+def _listed(names: Iterable[str]) -> str:
+    quoted = [repr(name) for name in names]
+    more = f" and {len(quoted) - _MOST_LISTED} more" if len(quoted) > _MOST_LISTED else ""
+    return ", ".join(quoted[:_MOST_LISTED]) + more
+
+
+def _input_notes(encoder: Encoder) -> Iterator[str]:
+    entries = encoder.document["inputs"]
+    if constant := [entry["name"] for entry in entries if entry.get("constant")]:
+        yield f"Constant on the training rows, so without effect: {_listed(constant)}."
+    for transform in ("sqrt", "cbrt", "log"):
+        if skewed := [e["name"] for e in entries if "floor" in e and e["transform"] == transform]:
+            yield f"Skewed, so flattened by {transform}: {_listed(skewed)}."
+    if pca := encoder.document["pca"]:
+        yield (
+            f"PCA keeps {len(pca['components'])} of {len(pca['mean'])} dimensions, with "
+            f"{pca['variance_kept']:.1%} of the variance."
+        )
+
+
+def _target_notes(dataset: Dataset, split: Split, problem: Problem, output: str) -> Iterator[str]:
+    if untrained := _labels(dataset, split.val, split.test) - _labels(dataset, split.train):
+        yield f"Classes with no training row cannot be learnt: {_listed(sorted(untrained))}."
+    low, high = _OUTPUT_LIMITS.get(output, (-np.inf, np.inf))
+    targets = problem.targets[: problem.n_train]
+    if targets.min() < low or targets.max() > high:
+        yield f"A {output} output cannot reach targets outside {low} to {high}: see scale."

@@ -1,0 +1,169 @@
+"""Writes and reads model.json. docs/models.md describes the format."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from workbench.arrays import FloatArray
+from workbench.data.encoder import Encoder
+from workbench.engine.problem import Layer
+from workbench.errors import InputError
+from workbench.model.model import Interval, Model, Network
+from workbench.standalone import ACTIVATIONS, TRANSFORMS, networks
+
+FORMAT = "bp-workbench model"
+FORMAT_VERSION = 1
+MOST_BYTES = 1024**3
+_ENCODER_KEYS = ("inputs", "pca", "targets", "classes", "outputs")
+
+
+def model_to_json(model: Model) -> bytes:
+    document = {"format": FORMAT, "version": FORMAT_VERSION, **model.document}
+    return json.dumps(document, default=lambda array: array.tolist(), allow_nan=False).encode()
+
+
+def model_from_json(content: bytes, source: str = "model.json") -> Model:
+    with _reading(content, source) as document:
+        _require(document.get("format") == FORMAT, f'it does not say "format": "{FORMAT}"')
+        members = tuple(_network(member) for member in networks(document))
+        outputs = {(member.encoder.target_names, member.encoder.classes) for member in members}
+        _require(len(outputs) == 1, "it needs members with the same targets and classes")
+        interval = document.get("interval")
+        if interval is None:
+            return Model(members)
+        _require(0 < interval["coverage"] < 1, "the coverage is not between 0 and 1")
+        _check_numbers(interval["half_widths"], len(members[0].encoder.target_names), "interval")
+        return Model(members, Interval(interval["coverage"], tuple(interval["half_widths"])))
+
+
+def load_model(path: str | Path) -> Model:
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise InputError(f"There is no model file {path}.")
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{path} is too large for a model file; the limit is 1 GB.")
+    return model_from_json(path.read_bytes(), str(path))
+
+
+def layers_from_json(content: bytes, source: str = "init.path") -> list[Layer]:
+    """The `layers` of a file that needs no other key."""
+    with _reading(content, source) as document:
+        _require("members" not in document, "it holds an ensemble, not one network's layers")
+        return _layers(document["layers"])
+
+
+@contextmanager
+def _reading(content: bytes, source: str) -> Iterator[dict[str, Any]]:
+    """Parse, and turn whatever goes wrong with the content into one message."""
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source} is cut short or is not JSON ({error}).") from None
+    try:
+        _require(isinstance(document, dict), "it is not a JSON object")
+        version = document.get("version", FORMAT_VERSION)
+        if version <= FORMAT_VERSION:
+            yield document
+            return
+    except KeyError as error:
+        raise InputError(f"{source} is not a usable model: the key {error} is missing.") from None
+    except ValueError as error:
+        raise InputError(f"{source} is not a usable model: {error}.") from None
+    except (TypeError, AttributeError, OverflowError):
+        raise InputError(f"{source} is not a usable model: a value has the wrong type.") from None
+    raise InputError(
+        f"{source} has format version {version}, newer than the {FORMAT_VERSION} that this "
+        "workbench reads: upgrade bp-workbench."
+    )
+
+
+def _require(holds: object, problem: str) -> None:
+    if not holds:
+        raise ValueError(problem)
+
+
+def _check_numbers(numbers: list[float], count: int, owner: str) -> None:
+    if not (type(numbers) is list and len(numbers) == count and all(map(math.isfinite, numbers))):
+        raise ValueError(f"{owner!r} has a number too many, too few or not finite")
+
+
+def _check_words(words: list[str], owner: str) -> None:
+    if not (type(words) is list and all(type(word) is str for word in words)):
+        raise ValueError(f"{owner!r} is not a list of words")
+    _require(len(set(words)) == len(words), f"{owner!r} holds a name twice")
+
+
+def _check_scaling(part: dict[str, Any], count: int, owner: str) -> None:
+    _check_numbers(part["offset"], count, owner)
+    _check_numbers(part["scale"], count, owner)
+    _require(all(part["scale"]), f"{owner!r} has a scale of 0")
+
+
+def _array(numbers: Any, dimensions: int, problem: str) -> FloatArray:
+    try:
+        array = np.array(numbers, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(problem) from None
+    _require(array.ndim == dimensions and array.size and np.isfinite(array).all(), problem)
+    return array
+
+
+def _layers(entries: list[dict[str, Any]]) -> list[Layer]:
+    layers: list[Layer] = []
+    for number, entry in enumerate(entries, start=1):
+        problem = f"layer {number} needs a row of finite weights and one bias for each neuron"
+        weights, biases = _array(entry["weights"], 2, problem), _array(entry["biases"], 1, problem)
+        _require(len(weights) == len(biases), problem)
+        fits = not layers or weights.shape[1] == len(layers[-1].biases)
+        _require(fits, f"layer {number} needs a weight for each neuron of the layer before")
+        layers.append(Layer(weights, biases))
+    _require(layers, "it has no layers")
+    return layers
+
+
+def _input_width(entry: dict[str, Any]) -> int:
+    name = entry["name"]
+    if entry["kind"] == "word":
+        _check_words(entry["categories"], name)
+        _check_numbers(entry["shares"], len(entry["categories"]), name)
+        return len(entry["categories"])
+    known = entry["kind"] in ("number", "date") and entry["transform"] in TRANSFORMS
+    _require(known and type(entry["constant"]) is bool, f"input {name!r} is of an unknown kind")
+    line = [entry["floor"], entry["start"], entry["slope"]] if "floor" in entry else []
+    numbers = entry["range"] + [entry["fill"], entry["offset"], entry["scale"]] + line
+    _check_numbers(numbers, 5 + len(line), name)
+    _require(entry["scale"], f"{name!r} has a scale of 0")
+    return 1
+
+
+def _network(document: Any) -> Network:
+    _check_words([entry["name"] for entry in document["inputs"]], "inputs")
+    width = sum(map(_input_width, document["inputs"]))
+    if (pca := document["pca"]) is not None:
+        _check_numbers(pca["mean"], width, "pca")
+        for component in pca["components"]:
+            _check_numbers(component, width, "pca")
+        width = len(pca["components"])
+        _check_scaling(pca, width, "pca")
+
+    targets, classes, outputs = document["targets"], document["classes"], document["outputs"]
+    _check_words(targets, "targets")
+    _check_words(classes, "classes")
+    kinds = ("probabilities", "scores") if classes else ("values",)
+    known = targets and outputs["kind"] in kinds and outputs["transform"] in TRANSFORMS
+    _require(known, "its outputs are of an unknown kind")
+    n_outputs = len(classes or targets)
+    _check_scaling(outputs, n_outputs, "outputs")
+    _check_numbers(outputs["error_weight"], n_outputs, "outputs")
+
+    layers = _layers(document["layers"])
+    ends = (layers[0].weights.shape[1], len(layers[-1].biases))
+    _require(ends == (width, n_outputs), "its layers do not fit its inputs and targets")
+    activations = tuple(entry["activation"] for entry in document["layers"])
+    _require(ACTIVATIONS.keys() >= set(activations), "a layer has an unknown activation")
+    return Network(Encoder({key: document[key] for key in _ENCODER_KEYS}), activations, layers)

@@ -1,0 +1,224 @@
+"""Evaluates a bp-workbench model with NumPy alone.
+
+A `model` is the content of a model.json. A `network` is that content itself, or one of the
+`members` of an ensemble. The workbench predicts with this very code, and copies it into the
+Python and MLflow exports, so it imports nothing of the workbench.
+"""
+
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Document = Mapping[str, Any]
+Floats = NDArray[np.float64]
+# Numbers are float64 with NaN for missing; words are objects, each a str or None for missing.
+Columns = Mapping[str, NDArray[Any]]
+
+
+def _softmax(sums: Floats) -> Floats:
+    powers = np.exp(sums - sums.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "tansig": np.tanh,
+    "logsig": lambda sums: 0.5 + 0.5 * np.tanh(0.5 * sums),
+    "bipolar": lambda sums: np.tanh(0.5 * sums),
+    "relu": lambda sums: np.maximum(sums, 0.0),
+    "purelin": lambda sums: sums,
+    "softmax": _softmax,
+}
+TRANSFORMS: dict[str, Callable[[Floats], Floats]] = {
+    "none": lambda values: values,
+    "log": np.log,
+    "sqrt": np.sqrt,
+    "cbrt": np.cbrt,
+}
+INVERSES: dict[str, Callable[[Floats], Floats]] = {
+    "none": lambda values: values,
+    "log": np.exp,
+    "sqrt": np.square,
+    "cbrt": lambda values: values**3,
+}
+
+
+class CellError(ValueError):
+    """A value that the model cannot take, in the 0-based `row`."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(f"Row {row + 1}, {problem}")
+        self.row = row
+        self.problem = problem
+
+
+def networks(model: Document) -> Sequence[Document]:
+    return model.get("members", [model])
+
+
+def input_kinds(model: Document) -> dict[str, Any]:
+    """Each input's name, in order, and whether it is a `number`, `date` or `word`."""
+    return {entry["name"]: entry["kind"] for net in networks(model) for entry in net["inputs"]}
+
+
+def check_domain(name: str, values: Floats, transform: str) -> None:
+    bad, reason = np.isinf(values), "is not a finite number"
+    if transform == "log" and not bad.any():
+        bad, reason = values <= 0, "has no logarithm"
+    elif transform == "sqrt" and not bad.any():
+        bad, reason = values < 0, "has no square root"
+    if bad.any():
+        row = int(bad.argmax())
+        raise CellError(row, f"column {name!r}: {values[row]:g} {reason}.")
+
+
+def transformed(entry: Document, values: Floats) -> Floats:
+    """Apply an input's transform. One with a `floor` goes on as a straight line below it."""
+    function = TRANSFORMS[entry["transform"]]
+    if "floor" not in entry:
+        return function(values)
+    excess = values - entry["floor"]
+    curve = function(np.maximum(excess, 0.0) + entry["start"])
+    return curve + entry["slope"] * np.minimum(excess, 0.0)
+
+
+def _loose(word: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", word).casefold().split())
+
+
+def word_indices(known: Sequence[str], column: NDArray[Any]) -> NDArray[np.int64]:
+    """Each word's place in `known`, whatever its case and spacing; -1 if missing or unknown."""
+    exact = {word: place for place, word in enumerate(known)}
+    loose = {_loose(word): place for word, place in exact.items()}
+    words = column.tolist()
+    places = {
+        word: -1 if word is None else exact.get(word, loose.get(_loose(word), -1))
+        for word in set(words)
+    }
+    return np.fromiter(map(places.__getitem__, words), np.int64, len(words))
+
+
+def _number_feature(entry: Document, values: Floats) -> Floats:
+    check_domain(entry["name"], values, "none" if "floor" in entry else entry["transform"])
+    filled = np.where(np.isnan(values) | entry["constant"], entry["fill"], values)
+    return (transformed(entry, filled) - entry["offset"]) / entry["scale"]
+
+
+def _word_features(entry: Document, column: NDArray[Any]) -> Floats:
+    places = word_indices(entry["categories"], column)
+    one_hot = np.arange(len(entry["categories"]))[:, None] == places
+    return np.where(places < 0, np.asarray(entry["shares"])[:, None], one_hot)
+
+
+def encode(network: Document, columns: Columns) -> Floats:
+    """What the first layer sees: (rows, features)."""
+    blocks = [
+        (_word_features if entry["kind"] == "word" else _number_feature)(
+            entry, columns[entry["name"]]
+        )
+        for entry in network["inputs"]
+    ]
+    features = np.vstack(blocks).T
+    if pca := network["pca"]:
+        scores = (features - pca["mean"]) @ np.asarray(pca["components"]).T
+        return (scores - pca["offset"]) / pca["scale"]
+    return features
+
+
+def forward(layers: Sequence[Document], features: Floats) -> Floats:
+    for layer in layers:
+        sums = features @ np.asarray(layer["weights"]).T + layer["biases"]
+        features = ACTIVATIONS[layer["activation"]](sums)
+    return features
+
+
+def decode(network: Document, outputs: Floats) -> Floats:
+    """The last layer's outputs in the targets' own units, or as class probabilities."""
+    units = network["outputs"]
+    with np.errstate(over="ignore"):
+        decoded = INVERSES[units["transform"]](outputs * units["scale"] + units["offset"])
+    if units["kind"] != "scores":
+        return decoded
+    # Moving a row's scores together until they sum to 1 keeps the best class above 0.
+    decoded = decoded + (1.0 - decoded.sum(axis=1, keepdims=True)) / decoded.shape[1]
+    decoded = np.maximum(decoded, 0.0)
+    return decoded / decoded.sum(axis=1, keepdims=True)
+
+
+def values(model: Document, columns: Columns) -> Floats:
+    """The mean of the networks' decoded outputs: (rows, targets or classes)."""
+    members = networks(model)
+    total: Any = 0.0
+    encoding = None
+    for network in members:
+        if encoding != (network["inputs"], network["pca"]):
+            encoding = (network["inputs"], network["pca"])
+            features = encode(network, columns)
+        total = total + decode(network, forward(network["layers"], features))
+    return total / len(members)
+
+
+def named_values(model: Document, predicted: Floats) -> dict[str, NDArray[Any]]:
+    """The result of `values` as the columns that `workbench predict` adds."""
+    first = networks(model)[0]
+    if classes := first["classes"]:
+        labels = np.array(classes, dtype=object)[predicted.argmax(axis=1)]
+        shares = {f"probability_{name}": predicted[:, k] for k, name in enumerate(classes)}
+        return {f"predicted_{first['targets'][0]}": labels, **shares}
+    named = {}
+    for k, target in enumerate(first["targets"]):
+        named[f"predicted_{target}"] = predicted[:, k]
+        if interval := model.get("interval"):
+            named[f"lower_{target}"] = predicted[:, k] - interval["half_widths"][k]
+            named[f"upper_{target}"] = predicted[:, k] + interval["half_widths"][k]
+    return named
+
+
+def _word(cell: Any) -> str | None:
+    """A cell as text, or None if it is empty."""
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return None if cell is None or text in ("", "nan", "<NA>", "NaT") else text
+
+
+def _number(word: str | None, kind: str) -> float:
+    if word is None:
+        return np.nan
+    if kind == "date" and "-" in word[1:]:
+        return float((np.datetime64(word) - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
+    return float(word)
+
+
+def _column(name: str, kind: str, cells: Any) -> NDArray[Any]:
+    array = np.atleast_1d(cells)
+    if kind != "word" and array.dtype.kind in "biuf":
+        return array.astype(np.float64)
+    words = [_word(cell) for cell in array]
+    if kind == "word":
+        return np.array(words, dtype=object)
+    numbers = np.empty(len(words))
+    for row, word in enumerate(words):
+        try:
+            numbers[row] = _number(word, kind)
+        except ValueError:
+            raise CellError(row, f"column {name!r}: {word!r} is not a {kind}.") from None
+    return numbers
+
+
+def evaluate(model: Document, table: Any) -> dict[str, NDArray[Any]]:
+    """Predict for a dict of columns, a DataFrame, a list of dicts, or rows in input order."""
+    kinds = input_kinds(model)
+    if isinstance(table, list) and table and isinstance(table[0], Mapping):
+        table = {name: [row.get(name) for row in table] for name in set().union(*table)}
+    elif not hasattr(table, "keys"):
+        rows = table if isinstance(table, np.ndarray) else np.array(table, dtype=object)
+        if rows.ndim < 2:
+            rows = rows.reshape((-1, 1) if len(kinds) == 1 else (1, -1))
+        if rows.shape[1] != len(kinds):
+            raise ValueError(f"Each row needs {len(kinds)} values: {list(kinds)}.")
+        table = dict(zip(kinds, rows.T, strict=True))
+    if absent := [name for name in kinds if name not in table]:
+        raise ValueError(f"The table lacks the columns {absent}.")
+    columns = {name: _column(name, kind, table[name]) for name, kind in kinds.items()}
+    return named_values(model, values(model, columns))
