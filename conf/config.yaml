@@ -1,0 +1,83 @@
+# This file comes first, so that a choice such as the trainer can set its own stop rules.
+defaults:
+  - _self_
+  - data: triangle
+  - split: random
+  - scale: minmax
+  - init: nguyen_widrow
+  - search: none
+  - trainer: lm
+  - override hydra/sweeper: workbench
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+study: null
+seed: 0
+
+data:
+  path: null
+  target: []
+  inputs: []
+  ignore: []
+  categorical: []
+  task: null
+  sheet: null
+  missing: []
+  encoding: null
+  header: null
+  separator: null
+  decimal: null
+  dates: null
+
+transform:
+  inputs: none
+  columns: []
+  target: none
+  pca: null
+
+network:
+  hidden: 10
+  activation: tansig
+  output: auto
+  per_target: false
+
+stop:
+  goal: 0.0
+  min_grad: 1.0e-10
+  rise: null
+  seconds: null
+  restore: best
+
+report:
+  question: null
+  rank_by: auto
+  hold: []
+
+fit:
+  effort: 1.0
+
+tracking:
+  uri: null
+  store_data: true
+
+workers: null
+
+cluster:
+  address: null
+
+# Results go to MLflow, so Hydra writes nothing.
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: .
+    subdir: .
+  help:
+    header: |
+      usage: workbench run [-m] [--cfg job] [--config-dir DIR] [KEY=VALUE ...]
+
+      Train one network and print a short summary. With -m, train every combination.
+    footer: |
+      Example: workbench run data.path=table.csv network.hidden=12-6 trainer=br
+      --hydra-help lists Hydra's own flags.

@@ -1,0 +1,3 @@
+# The `layers` of a model.json.
+name: file
+path: ???

@@ -1,0 +1,3 @@
+# Continues from a stored run's weights and scaling.
+name: run
+id: ???

@@ -1,0 +1,2 @@
+name: uniform
+range: 1.0

@@ -1,0 +1,1 @@
+# The trainer starts from the initial weights.

@@ -1,0 +1,140 @@
+"""Trains a job and makes its record. Commands, the Python API and every worker call this."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import orjson
+
+from workbench.arrays import FloatArray
+from workbench.data.prepare import Prepared
+from workbench.data.table import Dataset
+from workbench.engine.initial import initial_layers
+from workbench.engine.problem import Problem, Trained
+from workbench.engine.train import train
+from workbench.model.file import model_to_json
+from workbench.model.model import Model, Network
+from workbench.run import names
+from workbench.run.curves import logged_epochs, thinned
+from workbench.run.job import Job, Preparation
+from workbench.run.per_target import joined, single_target
+from workbench.run.record import RunRecord
+from workbench.run.recording import failed_record, job_record
+from workbench.run.scores import Scorer
+from workbench.run.shape import layer_sizes, weight_count
+
+OnProgress = Callable[[int, float], None]
+# A batch returns after this long, so that slow runs are stored as they finish.
+BATCH_SECONDS = 0.25
+
+
+class Worker:
+    def __init__(
+        self, datasets: Mapping[str, Dataset], threads: int = 1, on_progress: OnProgress | None = None
+    ) -> None:
+        self._datasets = datasets
+        self._threads = threads
+        self._on_progress = on_progress
+        self._prepared: dict[str, tuple[Prepared, Scorer]] = {}
+
+    def run_batch(self, jobs: Sequence[Job]) -> list[RunRecord]:
+        """The records of as many of the first jobs as fit in the time, and at least one."""
+        deadline = time.monotonic() + BATCH_SECONDS
+        records = []
+        for job in jobs:
+            try:
+                records.append(self.run(job))
+            except Exception as error:
+                records.append(failed_record(job, f"{type(error).__name__}: {error}"))
+            if time.monotonic() > deadline:
+                break
+        return records
+
+    def run(self, job: Job) -> RunRecord:
+        started = time.time()
+        spec = job.setup.spec
+        prepared, scorer = self._prepare(job.setup.preparation)
+        problem = prepared.problem
+        sizes = layer_sizes(spec.network, problem)
+        networks = problem.targets.shape[1] // sizes[-1]
+        if networks == 1:
+            trained = self._train(job, problem, sizes)
+        else:
+            targets = range(networks)
+            trained = joined([self._train(job, single_target(problem, k), sizes) for k in targets])
+
+        results = scorer.score(trained.outputs, softmax=spec.network.output == "softmax")
+        results |= _training_results(trained, problem)
+        results["final/weights"] = float(networks * weight_count(sizes))
+        artifacts = {names.HISTORY_FILE: _history_csv(trained.history)}
+        if math.isfinite(results["final/train_mse"]) and _finite(trained):
+            network = Network(prepared.encoder, spec.network.activations, trained.layers)
+            artifacts[names.MODEL_FILE] = model_to_json(Model((network,)))
+        searched = spec.search.epochs if spec.search else 0
+        budget = 0 if spec.stop.epochs is None else spec.stop.epochs + searched
+        steps = logged_epochs(max(budget, trained.epochs))
+        return job_record(
+            job,
+            started,
+            tags={names.STOP_REASON: trained.stop_reason, names.THREADS: str(trained.threads)},
+            results={key: x if math.isfinite(x) else math.nan for key, x in results.items()},
+            steps=steps,
+            curves=thinned(trained.history, steps),
+            artifacts=artifacts,
+        )
+
+    def _prepare(self, preparation: Preparation) -> tuple[Prepared, Scorer]:
+        # Jobs arrive grouped by preparation, so the latest one is all that is worth keeping.
+        ready = self._prepared.get(preparation.key)
+        if ready is None:
+            dataset = self._datasets[preparation.dataset_key]
+            prepared = preparation.apply(dataset)
+            ready = prepared, Scorer(dataset, preparation.split, prepared)
+            self._prepared = {preparation.key: ready}
+        return ready
+
+    def _train(self, job: Job, problem: Problem, sizes: tuple[int, ...]) -> Trained:
+        spec = job.setup.spec
+        activations = spec.network.activations
+        layers = job.setup.start or initial_layers(spec.init, sizes, activations, problem, job.seed)
+        return train(
+            problem,
+            activations,
+            layers,
+            spec.trainer,
+            spec.stop,
+            job.seed,
+            search=spec.search,
+            threads=self._threads,
+            on_progress=self._on_progress,
+        )
+
+
+def _finite(trained: Trained) -> bool:
+    return all(np.isfinite(values).all() for layer in trained.layers for values in layer)
+
+
+def _training_results(trained: Trained, problem: Problem) -> dict[str, float]:
+    history = trained.history
+    results = {
+        "final/epochs": float(trained.epochs),
+        "final/best_epoch": float(trained.best_epoch),
+        "final/seconds": float(history["seconds"][-1]),
+        "final/inputs": float(problem.inputs.shape[1]),
+        "final/outputs": float(problem.targets.shape[1]),
+    }
+    if problem.n_val:
+        results["final/val_optimism"] = float(trained.val_optimism)
+    if "effective_parameters" in history:
+        effective = history["effective_parameters"][trained.best_epoch]
+        results["final/effective_parameters"] = float(effective)
+    return results
+
+
+def _history_csv(history: dict[str, FloatArray]) -> bytes:
+    """orjson writes exact floats twenty times faster than repr. A non-finite one is left blank."""
+    rows = orjson.dumps(np.column_stack(list(history.values())), option=orjson.OPT_SERIALIZE_NUMPY)
+    lines = rows[2:-2].replace(b"null", b"").split(b"],[")
+    header = ",".join(["epoch", *history]).encode()
+    return header + b"\n" + b"".join([b"%d,%b\n" % line for line in enumerate(lines)])

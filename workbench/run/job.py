@@ -1,0 +1,56 @@
+"""A run that is ready to train: its choices are settled and its files have been read."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from workbench.data.encoder import Encoder
+from workbench.data.preparation_spec import ScaleSpec, TransformSpec
+from workbench.data.prepare import Prepared, prepare
+from workbench.data.split import Split
+from workbench.data.table import Dataset
+from workbench.engine.problem import Layer
+from workbench.run.spec import RunSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """How a dataset becomes a training problem. Equal keys give equal problems."""
+
+    key: str
+    dataset_key: str
+    split: Split
+    scale: ScaleSpec
+    transform: TransformSpec
+    output: str
+    balance: bool
+    encoder: Encoder | None = None  # a stored run's, when continuing from it
+
+    def apply(self, dataset: Dataset) -> Prepared:
+        return prepare(
+            dataset,
+            self.split,
+            self.scale,
+            self.transform,
+            self.output,
+            balance=self.balance,
+            encoder=self.encoder,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """All that the runs which differ only in their seed share."""
+
+    spec: RunSpec
+    preparation: Preparation
+    start: list[Layer] | None
+    params: dict[str, str]
+    tags: dict[str, str]
+    config_text: str  # the resolved config as YAML, without the seed
+    start_file: bytes | None  # the model file that `start` came from
+
+
+class Job(NamedTuple):
+    setup: Setup
+    seed: int
+    identity: str
