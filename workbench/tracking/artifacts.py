@@ -1,0 +1,101 @@
+"""The files of runs in a SQL store: plain files, in the folders where MLflow looks for them."""
+
+import os
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from workbench.errors import StoreError
+from workbench.run.record import RunRecord
+from workbench.tracking.address import redact
+from workbench.tracking.backend import Experiment
+
+ROOT = "mlruns"
+
+
+def is_local(location: str) -> bool:
+    return location.startswith("file:") or Path(location).is_absolute()
+
+
+def local_folder(location: str) -> Path:
+    if not is_local(location):
+        raise StoreError(
+            f"This study keeps its files at {redact(location)}, which only its MLflow server "
+            "reaches. Set tracking.uri to that server's http address."
+        )
+    return Path(url2pathname(urlsplit(location).path if location.startswith("file:") else location))
+
+
+def run_location(experiment: Experiment, run_id: str) -> str:
+    return f"{experiment.artifact_location.rstrip('/')}/{run_id}/artifacts"
+
+
+def read_file(location: str, name: str) -> bytes | None:
+    try:
+        return (local_folder(location) / name).read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def replace_files(location: str, files: Mapping[str, bytes]) -> None:
+    """Write to a run that others can already see, so that each file is whole or absent."""
+    for name, content in files.items():
+        path = local_folder(location) / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}.{os.getpid()}")
+        try:
+            draft.write_bytes(content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+class BatchFolders:
+    """The folders of a batch of runs, which are written before the batch is committed.
+
+    A list of the batch's run ids exists from before the first folder until after the commit,
+    so the next writer can remove what a killed one left.
+    """
+
+    def __init__(self, experiment: Experiment) -> None:
+        self._root = local_folder(experiment.artifact_location)
+        # Two databases in one folder share `mlruns/1`, and must not judge each other's lists.
+        self._lists = self._root / f".writing-{experiment.created_ms}"
+        self._own_list: Path | None = None
+
+    def remove_abandoned(self, is_stored: Callable[[str], bool]) -> None:
+        """Call only while holding the experiment's write lock."""
+        for path in self._lists.glob("*"):
+            if not is_stored(path.name):
+                self._remove(path)
+            path.unlink(missing_ok=True)
+
+    def write(self, records: Sequence[RunRecord]) -> None:
+        self._lists.mkdir(parents=True, exist_ok=True)
+        self._own_list = self._lists / records[0].run_id
+        try:
+            self._own_list.write_text(" ".join(record.run_id for record in records))
+            for record in records:
+                self._write_run(record)
+        except OSError:
+            self._remove(self._own_list)  # on a full disk, give the space back
+            raise
+
+    def committed(self) -> None:
+        if self._own_list:
+            self._own_list.unlink(missing_ok=True)
+
+    def _write_run(self, record: RunRecord) -> None:
+        # Path objects would cost more here than the system calls do.
+        folder = f"{self._root}/{record.run_id}"
+        os.mkdir(folder)  # noqa: PTH102
+        os.mkdir(f"{folder}/artifacts")  # noqa: PTH102
+        for name, content in record.artifacts.items():
+            with open(f"{folder}/artifacts/{name}", "wb") as file:  # noqa: PTH123
+                file.write(content)
+
+    def _remove(self, path: Path) -> None:
+        for run_id in filter(str.isalnum, path.read_text().split()):
+            shutil.rmtree(self._root / run_id, ignore_errors=True)

@@ -1,0 +1,78 @@
+"""What `Store` needs from a database or a server."""
+
+import getpass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Protocol
+
+from workbench.run.record import RunRecord
+
+FINISHED = "FINISHED"
+FAILED = "FAILED"
+RESULT_PREFIXES = ("final/", "target/")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    id: str
+    name: str
+    artifact_location: str
+    created_ms: int
+    deleted: bool
+
+
+class StoredRun(NamedTuple):
+    run_id: str
+    status: str
+    start_ms: int
+    name: str
+    params: dict[str, str]
+    tags: dict[str, str]
+    results: dict[str, float]
+
+
+class Backend(Protocol):
+    """Every method that returns runs leaves out the deleted and the unfinished ones."""
+
+    def experiments(self) -> list[Experiment]: ...
+    def create_experiment(self, name: str) -> None:
+        """Does nothing if another process has just created it."""
+
+    def experiment_tags(self, experiment: Experiment) -> dict[str, str]: ...
+    def set_experiment_tags(self, experiment: Experiment, tags: Mapping[str, str]) -> None: ...
+    def set_run_tag(self, run_id: str, key: str, value: str) -> None: ...
+    def finished(self, experiment: Experiment, identity: str | None = None) -> dict[str, str]:
+        """Run ids by identity: all of them, or only that of the given identity."""
+
+    def write(self, experiment: Experiment, records: Sequence[RunRecord]) -> dict[str, str]:
+        """The records' identities differ. Returns the id of the run that now holds each."""
+
+    def runs(self, experiment: Experiment, run_id: str | None = None) -> list[StoredRun]: ...
+    def activity(self, experiment: Experiment) -> tuple[int, int | None]:
+        """The number of runs, the summary aside, and when the last of them ended."""
+
+    def experiment_id_of(self, run_id: str) -> str | None: ...
+    def read_artifacts(self, run_ids: Sequence[str], name: str) -> Iterator[bytes | None]: ...
+    def has_artifact(self, run_id: str, name: str) -> bool: ...
+    def write_artifacts(self, run_id: str, files: Mapping[str, bytes]) -> None: ...
+    def close(self) -> None: ...
+
+
+@cache
+def user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "unknown"
+
+
+def all_tags(record: RunRecord) -> dict[str, str]:
+    """The record's tags, and those from which the UI fills its name, user and source."""
+    return {
+        "mlflow.runName": record.name,
+        "mlflow.source.name": "workbench",
+        "mlflow.source.type": "LOCAL",
+        "mlflow.user": user(),
+        **record.tags,
+    }
