@@ -12,7 +12,7 @@ class WorkbenchSweeper(Sweeper):
     def setup(self, *, hydra_context: Any, task_function: Any, config: Any) -> None:
         self.hydra_context, self.task, self.config = hydra_context, task_function, config
 
-    def sweep(self, arguments: list[str]) -> None:
+    def sweep(self, arguments: list[str]) -> Any:
         from workbench.config.app import sweep
 
-        sweep(self.hydra_context, self.task, self.config, self.params)
+        return sweep(self.hydra_context, self.task, self.config, self.params)

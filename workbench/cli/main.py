@@ -55,9 +55,6 @@ def main() -> int:
     try:
         status = _dispatch(sys.argv[1:])
         sys.stdout.flush()
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return BAD_INPUT
     except KeyboardInterrupt:
         print("Interrupted. Every run that had finished is stored.", file=sys.stderr)
         return INTERRUPTED
@@ -65,7 +62,9 @@ def main() -> int:
         # The reader, such as `head`, has enough. Python would complain again when it flushes.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except OSError as error:
-        print(f"error: {error}", file=sys.stderr)
+    except (InputError, OSError) as error:
+        from workbench.tracking.address import redact
+
+        print(f"error: {redact(str(error))}", file=sys.stderr)
         return BAD_INPUT
     return status

@@ -37,7 +37,7 @@ class Task:
     """What Hydra calls: with one config for a job, or through our sweeper with all of them."""
 
     run_one: Callable[[Request], Any]
-    run_many: Callable[[list[Request], Launch | None], None]
+    run_many: Callable[[list[Request], Launch | None], Any] | None = None
     experiment: Experiment = field(default_factory=Experiment)
     overrides: Sequence[str] = ()
     composer: Composer = field(default_factory=shipped_composer)
@@ -51,7 +51,7 @@ def _run_job(run_one: Callable[[Request], Any], config: DictConfig) -> Any:
     return run_one(Request(validator.run_spec(tree), validator.session(tree)))
 
 
-def sweep(context: HydraContext, task: Task, config: DictConfig, params: Mapping[str, Any]) -> None:
+def sweep(context: HydraContext, task: Task, config: DictConfig, params: Mapping[str, Any]) -> Any:
     """The sweeper's work. `params` is Hydra's usual `hydra.sweeper.params`."""
     defaults = [quote_override(f"{key}={value}") for key, value in params.items()]
     defaults += task.experiment.overrides
@@ -71,7 +71,8 @@ def sweep(context: HydraContext, task: Task, config: DictConfig, params: Mapping
 
     # Per-job callbacks need Hydra's per-job machinery, as other launchers do.
     stock = config.hydra.runtime.choices["hydra/launcher"] != "basic" or config.hydra.callbacks
-    task.run_many(requests, launch if stock else None)
+    assert task.run_many, "a multirun needs run_many"
+    return task.run_many(requests, launch if stock else None)
 
 
 def hydra_parser() -> argparse.ArgumentParser:
@@ -110,7 +111,7 @@ def _check_single(composer: Composer, overrides: list[str]) -> None:
 
 
 def start(options: argparse.Namespace, task: Task) -> Any:
-    """Run the task under Hydra. A single run gives what `run_one` returned."""
+    """Run the task under Hydra. Gives what `run_one` or `run_many` returned."""
     lines = list(map(quote_override, options.overrides))
     task.composer = composer = _composer(options)
     task.overrides = own = [line for line in lines if not _is_hydras(line)]

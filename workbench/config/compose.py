@@ -26,6 +26,7 @@ from workbench.config.session import Request
 from workbench.config.tree import Tree, UnknownKeyError, applied, leaf_keys
 from workbench.config.validate import Validator
 from workbench.errors import InputError
+from workbench.run.spec import RunSpec
 
 ROOT_CONFIG = "config"
 
@@ -65,7 +66,7 @@ class Composer:
         self.config_name = config_name
         self._validator = Validator()
         self._bases: dict[tuple[str, ...], tuple[Tree, bool]] = {}
-        self._options = cache(self._list_options)
+        self.options = cache(self._list_options)
 
     def requests(self, grid: Grid) -> list[Request]:
         """Every job, validated."""
@@ -82,7 +83,7 @@ class Composer:
         keys: dict[str, None] = {}
         with plain_errors():
             for number, settings in enumerate(grid):
-                groups = [setting for setting in settings if self._options(setting.key)]
+                groups = [setting for setting in settings if self.options(setting.key)]
                 config, interpolates = self._base(groups)
                 kept = []
                 for setting in settings:
@@ -112,7 +113,7 @@ class Composer:
         lines = tuple(group.line for group in groups)
         if lines not in self._bases:
             for group in groups:
-                options = self._options(group.key)
+                options = self.options(group.key)
                 if group.prefix != "~" and group.value not in options:
                     raise _unknown_option(group, options)
             config = job_tree(self._load(lines), resolve=False)
@@ -131,7 +132,7 @@ class Composer:
         group = key.partition(".")[0]
         known = {
             option: set(leaf_keys(self._base([Setting("", group, option, f"{group}={option}")])[0]))
-            for option in self._options(group)
+            for option in self.options(group)
         }
         if owners := [option for option in known if key in known[option]]:
             return InputError(f"{key} applies only with {group}={' or '.join(owners)}.")
@@ -156,3 +157,18 @@ def compose_requests(overrides: Sequence[str]) -> list[Request]:
     composer = shipped_composer()
     with plain_errors():
         return composer.requests(Grid(composer.loader, overrides))
+
+
+def default_spec(spec: RunSpec) -> RunSpec:
+    """The shipped defaults for the trainer, search and kind of split that `spec` chose."""
+    choices = [f"trainer={spec.trainer.name}"]
+    if spec.search and spec.search.trainer.name in shipped_composer().options("search"):
+        choices.append(f"search={spec.search.trainer.name}")
+    if spec.split.name in ("block", "kfold"):
+        choices.append(f"split={spec.split.name}")
+    return _only_spec(*choices)
+
+
+@cache
+def _only_spec(*overrides: str) -> RunSpec:
+    return compose_requests(overrides)[0].spec

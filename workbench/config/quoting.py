@@ -76,7 +76,9 @@ def quote_override(typed: str) -> str:
     if _parses(typed):
         return typed
     if re.match(r"\w+\(", value) or not _parses(f"{prefixed_key}=0"):
-        raise InputError(f"Cannot read the setting {typed!r}. Write KEY=VALUE, KEY=A,B or range(N).")
+        raise InputError(
+            f"Cannot read the setting {typed!r}. Write KEY=VALUE, KEY=A,B or range(N)."
+        )
     return f"{prefixed_key}={_quoted(value)}"
 
 

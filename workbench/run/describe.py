@@ -102,7 +102,9 @@ def label_of(spec: RunSpec, defaults: RunSpec) -> str:
     """The network, the trainer and whatever differs from `defaults`, which made the same choices."""
     params, usual = params_of(spec), params_of(defaults)
     usual |= {"split": "random", "scale": "minmax", "init": InitSpec.name, "search": "none"}
-    usual |= {"network.output": params["network.output"]} if spec.network.output == "softmax" else {}
+    usual |= (
+        {"network.output": params["network.output"]} if spec.network.output == "softmax" else {}
+    )
     words = [params["network.hidden"], params["trainer"]]
     for key, text in determining(params).items():
         if key in ("network.hidden", "trainer") or text == usual.get(key):
@@ -111,5 +113,7 @@ def label_of(spec: RunSpec, defaults: RunSpec) -> str:
         if key == "network.activation":
             words.append(text)
         else:
-            words.append(f"{name if name and group in ('network', 'trainer', 'stop') else key}={text}")
+            words.append(
+                f"{name if name and group in ('network', 'trainer', 'stop') else key}={text}"
+            )
     return " ".join(words)

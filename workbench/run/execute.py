@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import orjson
+from threadpoolctl import threadpool_limits
 
 from workbench.arrays import FloatArray
 from workbench.data.prepare import Prepared
@@ -29,9 +30,16 @@ OnProgress = Callable[[int, float], None]
 BATCH_SECONDS = 0.25
 
 
+class AbandonedError(Exception):
+    """Raised by `on_progress` to give up the run in hand and return those that are done."""
+
+
 class Worker:
     def __init__(
-        self, datasets: Mapping[str, Dataset], threads: int = 1, on_progress: OnProgress | None = None
+        self,
+        datasets: Mapping[str, Dataset],
+        threads: int = 1,
+        on_progress: OnProgress | None = None,
     ) -> None:
         self._datasets = datasets
         self._threads = threads
@@ -39,16 +47,20 @@ class Worker:
         self._prepared: dict[str, tuple[Prepared, Scorer]] = {}
 
     def run_batch(self, jobs: Sequence[Job]) -> list[RunRecord]:
-        """The records of as many of the first jobs as fit in the time, and at least one."""
+        """The records of as many of the first jobs as fit in the time."""
         deadline = time.monotonic() + BATCH_SECONDS
         records = []
-        for job in jobs:
-            try:
-                records.append(self.run(job))
-            except Exception as error:
-                records.append(failed_record(job, f"{type(error).__name__}: {error}"))
-            if time.monotonic() > deadline:
-                break
+        # BLAS rounds differently with more threads, and results must not depend on the workers.
+        with threadpool_limits(1):
+            for job in jobs:
+                try:
+                    records.append(self.run(job))
+                except AbandonedError:
+                    break
+                except Exception as error:
+                    records.append(failed_record(job, f"{type(error).__name__}: {error}"))
+                if time.monotonic() > deadline:
+                    break
         return records
 
     def run(self, job: Job) -> RunRecord:

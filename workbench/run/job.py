@@ -44,6 +44,8 @@ class Setup:
     spec: RunSpec
     preparation: Preparation
     start: list[Layer] | None
+    label: str
+    data_key: str  # the table and its targets: only runs that share it are comparable
     params: dict[str, str]
     tags: dict[str, str]
     config_text: str  # the resolved config as YAML, without the seed

@@ -28,6 +28,7 @@ QUESTION = "workbench.question"
 RANK_BY = "workbench.rank_by"
 HOLD = "workbench.hold"  # a JSON list of COLUMN=VALUE, for response curves
 VERSIONS = "workbench.versions"
+FIRST_DATA = "workbench.first_data"  # runs on any other data say so in their label
 
 # Params.
 LABEL = "config"

@@ -50,4 +50,6 @@ def job_record(
 
 def failed_record(job: Job, reason: str) -> RunRecord:
     tags = {names.FAILURE: " ".join(reason.split())[:_LONGEST_REASON]}
-    return job_record(job, time.time(), tags=tags, results={}, steps=NO_STEPS, curves={}, artifacts={})
+    return job_record(
+        job, time.time(), tags=tags, results={}, steps=NO_STEPS, curves={}, artifacts={}
+    )

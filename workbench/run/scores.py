@@ -50,7 +50,12 @@ class Scorer:
         return results
 
     def _part(
-        self, part: str, values: FloatArray, actual: FloatArray, variances: FloatArray, softmax: bool
+        self,
+        part: str,
+        values: FloatArray,
+        actual: FloatArray,
+        variances: FloatArray,
+        softmax: bool,
     ) -> dict[str, float]:
         rows, outputs = actual.shape
         errors = np.square(actual - values).sum(axis=0) / rows

@@ -1,0 +1,1 @@
+"""The Python interface, on the same code path as the commands."""

@@ -1,0 +1,51 @@
+"""Reading models and runs back."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.errors import InputError
+from workbench.model.file import load_model, model_from_json
+from workbench.model.model import Model
+from workbench.run import names
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def load(model: str | Path, tracking_uri: str | None = None) -> Model:
+    """A model file, a run by its id, or a study's chosen model."""
+    path = Path(model).expanduser()
+    if isinstance(model, Path) or path.suffix.lower() == ".json" or _is_model_file(path):
+        return load_model(path)
+    from workbench.analysis.choice import chosen_run
+    from workbench.analysis.study import Study
+    from workbench.tracking.store import open_store
+
+    with open_store(tracking_uri) as store:
+        if re.fullmatch("[0-9a-f]{32}", model):
+            found = store.find_run(model)
+            if found is None:
+                raise InputError(f"There is no run {model}.")
+            if found[1]["status"] == "FAILED":
+                raise InputError(f"Run {model} has no model: {found[1][names.FAILURE]}")
+            run_id = model
+        else:
+            run_id = chosen_run(Study(model, store))
+        return model_from_json(next(store.artifacts([run_id], names.MODEL_FILE)))
+
+
+def _is_model_file(path: Path) -> bool:
+    """A study is often named after its table, and that file must not be taken for a model."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(100).lstrip().startswith(b"{")
+
+
+def runs(study: str, tracking_uri: str | None = None) -> "pd.DataFrame":
+    """One row per run, with its settings, tags and results under their stored names."""
+    from workbench.tracking.store import open_store
+
+    with open_store(tracking_uri) as store:
+        return store.runs(study)

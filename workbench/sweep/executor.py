@@ -1,0 +1,55 @@
+"""Where batches of jobs run: in this process, in local workers or on a cluster."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import Future
+from typing import Protocol
+
+from workbench.config.session import Session
+from workbench.data.table import Dataset
+from workbench.run.job import Job
+from workbench.run.record import RunRecord
+
+
+class WorkerDiedError(Exception):
+    """The batch's worker died, and the executor is ready for more."""
+
+
+class Executor(Protocol):
+    workers: int
+    # Called now and then while `submit` itself is training.
+    on_wait: Callable[[], None]
+
+    def compile(self, trainers: Sequence[str]) -> None: ...
+    def submit(self, jobs: Sequence[Job]) -> Future[list[RunRecord]]: ...
+    def result(self, batch: Future[list[RunRecord]]) -> list[RunRecord]: ...
+
+    def activity(self) -> str:
+        """A few words on a long run in hand."""
+
+    def hurry(self) -> None:
+        """Ask running batches to return what they have."""
+
+    def close(self) -> None: ...
+
+
+def worker_count(session: Session) -> int:
+    from joblib import cpu_count
+
+    return session.workers or int(cpu_count())
+
+
+def start_executor(
+    session: Session, datasets: Mapping[str, Dataset], runs: int, trainers: Collection[str]
+) -> Executor:
+    if session.cluster.address:
+        from workbench.sweep.cluster import ClusterExecutor
+
+        return ClusterExecutor(session.cluster.address, datasets)
+    workers = min(worker_count(session), runs)
+    if workers == 1:
+        from workbench.sweep.inline import InlineExecutor
+
+        return InlineExecutor(datasets)
+    from workbench.sweep.pool import PoolExecutor
+
+    return PoolExecutor(workers, datasets, trainers)

@@ -1,0 +1,45 @@
+"""Runs batches in this process."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+
+from workbench.data.table import Dataset
+from workbench.engine.train import compile_trainer
+from workbench.run.execute import Worker
+from workbench.run.job import Job
+from workbench.run.record import RunRecord
+from workbench.sweep.board import Board
+
+
+class InlineExecutor:
+    workers = 1
+
+    def __init__(self, datasets: Mapping[str, Dataset], threads: int = 1) -> None:
+        self.on_wait: Callable[[], None] = lambda: None
+        self._board = Board()
+        self._worker = Worker(datasets, threads, self._post)
+
+    def _post(self, epoch: int, error: float) -> None:
+        self._board.post(epoch, error)
+        self.on_wait()
+
+    def compile(self, trainers: Sequence[str]) -> None:
+        for name in trainers:
+            compile_trainer(name)
+
+    def submit(self, jobs: Sequence[Job]) -> Future[list[RunRecord]]:
+        batch: Future[list[RunRecord]] = Future()
+        batch.set_result(self._worker.run_batch(jobs))
+        return batch
+
+    def result(self, batch: Future[list[RunRecord]]) -> list[RunRecord]:
+        return batch.result()
+
+    def activity(self) -> str:
+        return self._board.latest()
+
+    def hurry(self) -> None:
+        self._board.stop()
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,74 @@
+"""Runs batches in local worker processes. loky starts them without re-running the main script."""
+
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import Future
+from multiprocessing.sharedctypes import RawArray
+from typing import Any
+
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+from workbench.data.table import Dataset
+from workbench.engine.cache import is_compiled
+from workbench.engine.train import compile_trainer
+from workbench.run.job import Job
+from workbench.run.record import RunRecord
+from workbench.sweep import pool_worker
+from workbench.sweep.board import CELLS, Board
+from workbench.sweep.executor import WorkerDiedError
+
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
+
+
+class PoolExecutor:
+    def __init__(
+        self, workers: int, datasets: Mapping[str, Dataset], trainers: Collection[str]
+    ) -> None:
+        self.workers = workers
+        self.on_wait: Callable[[], None] = lambda: None
+        cells: Any = RawArray("d", CELLS)
+        self._board = Board(cells)
+        self._start = (os.getpid(), datasets, cells, list(filter(is_compiled, trainers)))
+        self._pool = self._new_pool()
+
+    def _new_pool(self) -> ProcessPoolExecutor:
+        pool = ProcessPoolExecutor(
+            self.workers, initializer=pool_worker.start, initargs=self._start, env=_ONE_THREAD
+        )
+        # A first task starts the workers, which then load the engine while the store opens.
+        pool.submit(int)
+        return pool
+
+    def _submit(self, function: Callable[[Any], Any], argument: Any) -> Future[Any]:
+        try:
+            future: Future[Any] = self._pool.submit(function, argument)
+        except BrokenProcessPool:
+            self.close()
+            self._pool = self._new_pool()
+            future = self._pool.submit(function, argument)
+        return future
+
+    def compile(self, trainers: Sequence[str]) -> None:
+        # The first goes alone, since it also compiles the kernels that all trainers share.
+        for names in (trainers[:1], trainers[1:]):
+            for future in [self._submit(compile_trainer, name) for name in names]:
+                # A run that needs what failed here tries again, and reports the failure.
+                future.exception()
+
+    def submit(self, jobs: Sequence[Job]) -> Future[list[RunRecord]]:
+        return self._submit(pool_worker.run_batch, jobs)
+
+    def result(self, batch: Future[list[RunRecord]]) -> list[RunRecord]:
+        try:
+            return batch.result()
+        except BrokenProcessPool as error:
+            raise WorkerDiedError from error
+
+    def activity(self) -> str:
+        return self._board.latest()
+
+    def hurry(self) -> None:
+        self._board.stop()
+
+    def close(self) -> None:
+        self._pool.shutdown(kill_workers=True)

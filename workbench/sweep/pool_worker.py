@@ -1,0 +1,43 @@
+"""What runs inside a local worker process. It imports no more than training needs."""
+
+import gc
+import os
+import signal
+import threading
+import time
+from collections.abc import Collection, Mapping, MutableSequence, Sequence
+
+from workbench.data.table import Dataset
+from workbench.engine.train import compile_trainer
+from workbench.run.execute import Worker
+from workbench.run.job import Job
+from workbench.run.record import RunRecord
+from workbench.sweep.board import Board
+
+_worker: Worker
+
+
+def _die_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.1)
+    os._exit(1)
+
+
+def start(
+    parent: int,
+    datasets: Mapping[str, Dataset],
+    cells: MutableSequence[float],
+    compiled_trainers: Collection[str],
+) -> None:
+    global _worker
+    # Ctrl-C reaches every process of the terminal; the parent decides what to keep.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+    _worker = Worker(datasets, on_progress=Board(cells).post)
+    for name in compiled_trainers:
+        compile_trainer(name)
+    gc.freeze()
+
+
+def run_batch(jobs: Sequence[Job]) -> list[RunRecord]:
+    return _worker.run_batch(jobs)

@@ -1,0 +1,69 @@
+"""Trains a stored run again, from the store alone, and compares the results."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.data.load import load_datasets
+from workbench.data.table import Dataset
+from workbench.errors import InputError
+from workbench.model.file import layers_from_json
+from workbench.run import names
+from workbench.run.record import RunRecord
+from workbench.sweep.dispatch import Dispatcher
+from workbench.sweep.inline import InlineExecutor
+from workbench.sweep.plan import Planner
+from workbench.sweep.progress import Progress
+from workbench.sweep.runner import compile_for
+from workbench.sweep.start import start_from
+from workbench.sweep.stored_run import StoredRun
+
+
+@dataclass(frozen=True, eq=False)
+class Rerun:
+    record: RunRecord
+    differences: dict[str, tuple[object, object]]  # stored, then new
+    same_engine: bool
+
+
+def _dataset(run: StoredRun) -> Dataset:
+    if run.dataset:
+        return run.dataset
+    reserved = (run.spec.split.column,) if run.spec.split.column else ()
+    dataset = load_datasets([run.spec.data], reserved)[run.spec.data]
+    if dataset.table.digest != run.row[names.DATA_DIGEST]:
+        raise InputError(f"{dataset.name} has changed since the run, and the store has no copy.")
+    return dataset
+
+
+def _weights(model_file: bytes | None) -> list[float]:
+    layers = layers_from_json(model_file) if model_file else []
+    return [value for layer in layers for array in layer for value in array.ravel().tolist()]
+
+
+def rerun(run: StoredRun, progress: Progress) -> Rerun:
+    planner = Planner()
+    start = start_from(run.spec.init, run.start_file) if run.start_file else None
+    job = planner.job(run.spec, _dataset(run), start, run.split)
+    executor = InlineExecutor(planner.datasets, int(run.row.get(names.THREADS, 1)))
+    compile_for([job], executor, progress)
+    records: list[RunRecord] = []
+    with progress.tracking("Training", 1) as update:
+        Dispatcher(executor, records.extend, update).run([job])
+    (record,) = records
+
+    differences: dict[str, tuple[object, object]] = {}
+    for key in (names.STOP_REASON, names.FAILURE):
+        if run.row.get(key) != record.tags.get(key):
+            differences[key] = run.row.get(key), record.tags.get(key)
+    for key, new in record.results.items():
+        old = run.row.get(key, np.nan)
+        if key != "final/seconds" and not np.array_equal(old, new, equal_nan=True):
+            differences[key] = old, new
+    weights = zip(
+        _weights(run.model_file), _weights(record.artifacts.get(names.MODEL_FILE)), strict=False
+    )
+    furthest = max(weights, key=lambda pair: abs(pair[0] - pair[1]), default=(0, 0))
+    if furthest[0] != furthest[1]:
+        differences["the weight that differs most"] = furthest
+    return Rerun(record, differences, job.identity == run.row[names.IDENTITY])

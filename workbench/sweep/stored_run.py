@@ -1,0 +1,62 @@
+"""A stored run, read back as the spec, table and split that it trained on."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import yaml
+
+from workbench.config.validate import Validator
+from workbench.data.split import Split
+from workbench.data.stored import table_from_bytes
+from workbench.data.table import Dataset
+from workbench.errors import InputError
+from workbench.run import names
+from workbench.run.spec import RunSpec
+from workbench.tracking.store import Store
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRun:
+    row: pd.Series
+    spec: RunSpec
+    dataset: Dataset | None  # None when the data was kept out of the store
+    split: Split
+    model_file: bytes | None
+    start_file: bytes | None
+
+
+def read_run(store: Store, run_id: str) -> StoredRun:
+    """The config is parsed as plain data and checked like a user's, so it can name no code."""
+    found = store.find_run(run_id)
+    if found is None:
+        raise InputError(f"There is no run {run_id}. `workbench runs STUDY` lists a study's runs.")
+    study, row = found
+    if row[names.ROLE] != names.TRAINING:
+        raise InputError(f"Run {run_id} holds a model made from other runs, not one training.")
+
+    def artifact(name: str) -> bytes:
+        return next(store.artifacts([run_id], name))
+
+    try:
+        config = dict(yaml.safe_load(artifact(names.CONFIG_FILE)))
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise InputError(f"The {names.CONFIG_FILE} of run {run_id} is not a config.") from error
+    spec = Validator().run_spec(config)
+    digest = row[names.DATA_DIGEST]
+    split = store.shared_file(study, names.split_file(digest, row[names.SPLIT_DIGEST]))
+    if split is None:
+        raise InputError(f"The split of run {run_id} is gone from the summary run of {study}.")
+    dataset = None
+    if table := store.shared_file(study, names.table_file(digest)):
+        data = spec.data
+        task = data.task or "regression"
+        dataset = Dataset(row["data"], table_from_bytes(table), data.inputs, data.target, task)
+    has_model = pd.notna(row.get("final/train_mse"))
+    return StoredRun(
+        row,
+        spec,
+        dataset,
+        Split.from_json(split),
+        artifact(names.MODEL_FILE) if has_model else None,
+        artifact(names.START_FILE) if spec.init.name in ("file", "run") else None,
+    )

@@ -1,0 +1,112 @@
+"""From composed requests to stored runs: what `run`, `sweep` and the Python API share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from workbench.config.app import Launch
+from workbench.config.session import Request, Session
+from workbench.data.load import load_datasets
+from workbench.errors import InputError
+from workbench.sweep.executor import Executor, start_executor, worker_count
+from workbench.sweep.inline import InlineExecutor
+from workbench.sweep.plan import Loader, Plan, Planned, Planner, plan_requests
+from workbench.sweep.progress import Progress
+from workbench.sweep.runner import Outcome, Runner, trainers_of
+
+if TYPE_CHECKING:
+    from workbench.tracking.store import Store
+
+
+@contextmanager
+def writable_store(session: Session) -> Iterator["Store"]:
+    # Imported this late so that bad input is refused, and workers start, before MLflow loads.
+    from workbench.tracking.store import open_store
+
+    with open_store(session.tracking.uri, create=True) as store:
+        yield store
+
+
+def make_plan(
+    requests: Sequence[Request], command: str, progress: Progress, load: Loader = load_datasets
+) -> Plan:
+    session = requests[0].session
+    unnamed = replace(session, study=None)
+    if any(replace(other, study=None) != unnamed for other in {r.session for r in requests}):
+        raise InputError("tracking, workers, cluster and report settings cannot be swept.")
+    plan = plan_requests(
+        requests, Planner(command, min(worker_count(session), len(requests))), load
+    )
+    for note in plan.planner.notes:
+        progress.notice(note)
+    return plan
+
+
+def _run_studies(
+    plan: Plan, store: "Store", executor: Executor, progress: Progress
+) -> list[Outcome]:
+    outcomes = []
+    for study, planned in plan.studies.items():
+        runner = Runner(store, study, plan.session, plan.planner.datasets, progress)
+        runner.run([job for job, _ in planned.values()], executor)
+        outcomes.append(runner.outcome)
+    return outcomes
+
+
+def run_plan(plan: Plan, progress: Progress) -> list[Outcome]:
+    jobs = [job for planned in plan.studies.values() for job, _ in planned.values()]
+    executor = start_executor(plan.session, plan.planner.datasets, len(jobs), trainers_of(jobs))
+    with closing(executor), writable_store(plan.session) as store:
+        return _run_studies(plan, store, executor, progress)
+
+
+def run_alone(
+    request: Request, command: str, progress: Progress, threads: int
+) -> tuple[Outcome, str]:
+    """One run, in this process unless a cluster is named. Gives its id too."""
+    plan = make_plan([request], command, progress)
+    if request.session.cluster.address:
+        (outcome,) = run_plan(plan, progress)
+    else:
+        with writable_store(plan.session) as store:
+            executor = InlineExecutor(plan.planner.datasets, threads)
+            (outcome,) = _run_studies(plan, store, executor, progress)
+    (identity,) = plan.studies[outcome.study]
+    return outcome, outcome.run_ids[identity]
+
+
+def launch_plan(plan: Plan, launch: Launch, progress: Progress) -> list[Outcome]:
+    """Through a stock Hydra launcher, each of whose jobs calls `run_alone`."""
+    outcomes = []
+    for study, planned in plan.studies.items():
+        with writable_store(plan.session) as store:
+            runner = Runner(store, study, plan.session, plan.planner.datasets, progress)
+            pending = runner.admit([job for job, _ in planned.values()])
+        requests = [planned[job.identity].request for job in pending]
+        outcome = runner.outcome
+        for request, result in zip(requests, launch(requests) if requests else [], strict=True):
+            if isinstance(result, BaseException):
+                outcome.failures.append((" ".join(request.overrides), str(result)))
+            else:
+                outcome.add(result[0])
+        outcomes.append(outcome)
+    return outcomes
+
+
+def pending_in(plan: Plan) -> list[Planned]:
+    """What a sweep would train. Creates nothing."""
+    from workbench.tracking.address import resolve_uri, scheme, sqlite_file
+    from workbench.tracking.store import open_store
+
+    uri = resolve_uri(plan.session.tracking.uri)
+    held: dict[str, dict[str, str]] = {}
+    if scheme(uri) != "sqlite" or sqlite_file(uri).exists():
+        with open_store(uri) as store:
+            held = {study: store.identities(study) for study in plan.studies}
+    return [
+        each
+        for study, planned in plan.studies.items()
+        for identity, each in planned.items()
+        if identity not in held.get(study, {})
+    ]
