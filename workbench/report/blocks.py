@@ -30,6 +30,7 @@ class Listing:
     frame: pd.DataFrame  # numbers stay numbers, so that they sort
     links: tuple[str, ...] = ()  # one address per row, for its first cell
     digits: int = 3  # significant digits shown; the CSV file keeps all
+    most_rows: int = 200  # likewise
 
 
 Block = Paragraph | Code | Chart | Listing

@@ -7,10 +7,10 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
+from workbench.report.blocks import Listing
 from workbench.report.numbers import MISSING, format_number
 
-MOST_ROWS = 200  # the CSV file has them all
-MOST_COLUMNS = 24
+_MOST_COLUMNS = 24  # the CSV file has them all
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,9 @@ def _cell(value: object, digits: int) -> Cell:
     return Cell(str(value))
 
 
-def make_grid(frame: pd.DataFrame, digits: int = 3) -> Grid:
-    shown = frame.iloc[:MOST_ROWS, :MOST_COLUMNS]
+def make_grid(listing: Listing) -> Grid:
+    frame, digits = listing.frame, listing.digits
+    shown = frame.iloc[: listing.most_rows, :_MOST_COLUMNS]
     rows = [[_cell(v, digits) for v in row] for row in shown.itertuples(index=False, name=None)]
     numeric = [any(row[i].number is not None for row in rows) for i in range(shown.shape[1])]
     cuts = [

@@ -17,6 +17,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
+from numpy.typing import ArrayLike
 
 # Okabe and Ito's palette for colour-blind readers, with their faint yellow replaced by grey.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8a8a8a")
@@ -24,6 +25,7 @@ DASHES = ("-", "--", "-.", ":")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 INK = "#222222"
 MUTED = "#6b7280"
+FAINT = "#c4c9d0"
 SEQUENTIAL = "viridis"
 DIVERGING = "RdBu_r"
 PART_NAMES = {"train": "training", "val": "validation", "test": "test"}
@@ -110,6 +112,15 @@ def new_figure(
     return figure, axes
 
 
+def new_row(widths: Sequence[float], height: float, gap: float) -> tuple[Figure, list[Axes]]:
+    """Panels of different widths in one row, all in inches."""
+    total = sum(widths) + gap * (len(widths) - 1)
+    figure = Figure(figsize=(total, height), dpi=72, frameon=False)
+    lefts = np.cumsum([0, *widths[:-1]]) + gap * np.arange(len(widths))
+    places = zip(lefts / total, np.divide(widths, total), strict=True)
+    return figure, [figure.add_axes((left, 0, width, 1)) for left, width in places]
+
+
 def series(index: int) -> dict[str, Any]:
     """Colour and dashes for the n-th line, distinct in black and white too."""
     turn, place = divmod(index, len(COLOURS))
@@ -137,6 +148,14 @@ def plain(text: object, most: int = 40) -> str:
         label = f"{label[: keep // 2]}…{label[len(label) - keep // 2 :]}"
     # Legends skip a label that starts with an underscore; a zero-width space hides it.
     return f"\u200b{label}" if label.startswith("_") else label
+
+
+def name_ticks(axes: Axes, places: ArrayLike, labels: Sequence[str]) -> None:
+    """Words along the x axis, slanted if they would not fit side by side."""
+    if max(map(text_width, labels)) * FONT_SIZE * len(labels) <= axes.bbox.width:
+        axes.set_xticks(places, labels)
+    else:
+        axes.set_xticks(places, labels, rotation=45, ha="right", rotation_mode="anchor")
 
 
 def add_legend(figure: Figure, handles: Sequence[Artist] | None = None) -> None:
@@ -168,15 +187,18 @@ def add_legend(figure: Figure, handles: Sequence[Artist] | None = None) -> None:
 class _LogTicks(ticker.Locator):
     """A few round values however narrow or wide the range is."""
 
+    def __init__(self, most: int) -> None:
+        self._most = most
+
     def __call__(self) -> Sequence[float]:
         assert self.axis is not None
         low, high = sorted(self.axis.get_view_interval())
         first, last = math.floor(math.log10(low)), min(math.ceil(math.log10(high)), 307)
-        powers = range(first, last + 1, math.ceil((last - first + 1) / 8))
+        powers = range(first, last + 1, math.ceil((last - first + 1) / self._most))
         for multiples in ((1,), (1, 3), (1, 2, 5)):
             ticks = [m * 10.0**power for power in powers for m in multiples]
             ticks = [tick for tick in ticks if low <= tick <= high]
-            if len(ticks) >= 3:
+            if len(ticks) >= min(3, self._most // 2):
                 return ticks
         even = np.asarray(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))
         return list(even[(even >= low) & (even <= high)])
@@ -197,11 +219,11 @@ def log_label(value: float, _position: int | None = None) -> str:
     return f"{factor}10{str(int(power)).translate(_SUPERSCRIPTS)}"
 
 
-def log_axis(axes: Axes, which: Literal["x", "y"] = "y") -> None:
+def log_axis(axes: Axes, which: Literal["x", "y"] = "y", most: int = 8) -> None:
     """Use this for every log scale: matplotlib's own ticks are slow and need its maths parser."""
     (axes.set_xscale if which == "x" else axes.set_yscale)("log")
     axis = axes.xaxis if which == "x" else axes.yaxis
-    axis.set_major_locator(_LogTicks())
+    axis.set_major_locator(_LogTicks(most))
     axis.set_major_formatter(ticker.FuncFormatter(log_label))
     axis.set_minor_locator(ticker.NullLocator())
 

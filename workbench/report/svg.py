@@ -88,5 +88,7 @@ def _compact(content: str) -> str:
     def shorten(attribute: re.Match[str]) -> str:
         return re.sub(r"(\.\d\d)\d+", r"\1", attribute[0]).replace(" \n", "").replace("\n", " ")
 
-    content = re.sub(r'<(?:path|use) [^>]*?(?= (?:style|transform|clip-path)=|/?>)', shorten, content)
+    content = re.sub(
+        r"<(?:path|use) [^>]*?(?= (?:style|transform|clip-path)=|/?>)", shorten, content
+    )
     return re.sub(r">\n +<", ">\n<", content)

@@ -58,7 +58,7 @@ class _Renderer:
             svg, width = render_svg(block.figure, block.name + repeat)
             self.files[f"{stem}{repeat}.svg"] = svg
             return _Item(*heading, svg=svg, width=width)
-        grid = make_grid(block.frame, block.digits)
+        grid = make_grid(block)
         self.files[f"{stem}{repeat}.csv"] = csv_text(block.frame)
         self.files[f"{stem}{repeat}.tex"] = latex_table(block.name + repeat, block.caption, grid)
         return _Item(*heading, grid=grid, links=block.links)

@@ -1,0 +1,96 @@
+"""The chosen model with its rows, and its peers, which show how much of it is luck."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from workbench.analysis.study import Study
+from workbench.arrays import FloatArray, IntArray
+from workbench.data.split import Split
+from workbench.data.table import Column, Table
+from workbench.model.model import Model, Network
+from workbench.run import names
+
+MOST_PEERS = 30
+
+
+class Peer(NamedTuple):
+    """Another run of the same configuration, or a member of an ensemble."""
+
+    network: Network
+    split: Split
+
+
+class Part(NamedTuple):
+    rows: IntArray
+    actual: FloatArray  # (rows, outputs), one-hot for classes
+    outputs: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    model: Model
+    table: Table
+    split: Split
+    peers: Sequence[Peer]  # a single network is among its own peers
+
+    def columns(self, rows: IntArray) -> dict[str, Column]:
+        wanted = (*self.model.input_names, *self.model.target_names)
+        return {name: self.table.columns[name][rows] for name in wanted}
+
+    @cached_property
+    def parts(self) -> dict[str, Part]:
+        """Those of train, val and test that have rows, in that order."""
+        parts = {}
+        for name in ("train", "val", "test"):
+            if len(rows := getattr(self.split, name)):
+                columns = self.columns(rows)
+                actual = self.model.members[0].encoder.actual(columns)
+                parts[name] = Part(rows, actual, self.model.values(columns))
+        return parts
+
+    @property
+    def judged_part(self) -> str:
+        """The part that training knew least about."""
+        return list(self.parts)[-1]
+
+    @cached_property
+    def unanswered(self) -> IntArray:
+        """The rows that have no target."""
+        used = np.concatenate([self.split.train, self.split.val, self.split.test])
+        return np.setdiff1d(np.arange(len(self.table)), used)
+
+    def peer_values(self, columns: dict[str, Column]) -> FloatArray:
+        """(peers, rows, outputs)"""
+        return np.array([Model((peer.network,)).values(columns) for peer in self.peers])
+
+
+def evenly(rows: IntArray, most: int) -> IntArray:
+    """All the rows, or `most` of them spread from the first to the last."""
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
+
+
+def load_chosen(
+    study: Study, run: pd.Series, model: Model, siblings: Sequence[str]
+) -> Chosen | None:
+    """None when the data was kept out of the store."""
+    digest = run[names.DATA_DIGEST]
+    table, split = study.table(digest), study.split(digest, run[names.SPLIT_DIGEST])
+    if table is None or split is None:
+        return None
+    peers = [Peer(member, split) for member in model.members]
+    if len(peers) == 1:
+        runs = study.all_runs
+        others = runs[runs["run_id"].isin(siblings) & (runs["run_id"] != run["run_id"])]
+        others = others.iloc[evenly(np.arange(len(others)), MOST_PEERS - 1)]
+        models = study.models(others["run_id"].tolist())
+        for other, split_digest in zip(models, others[names.SPLIT_DIGEST], strict=True):
+            if own_split := study.split(digest, split_digest):
+                peers.append(Peer(other.members[0], own_split))
+    return Chosen(
+        model, table, split, [peers[k] for k in evenly(np.arange(len(peers)), MOST_PEERS)]
+    )

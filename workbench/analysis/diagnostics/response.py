@@ -1,0 +1,124 @@
+"""How the output answers to the inputs, within the range of the training rows."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.analysis.diagnostics.chosen import Chosen
+from workbench.analysis.diagnostics.hold import Value
+from workbench.arrays import FloatArray, IntArray
+from workbench.data.table import Column, holds_words
+from workbench.errors import InputError
+
+_POINTS = 101
+_MOST_LEVELS = 12
+_STARTS = 2_000
+_ROUNDS = 30
+
+
+class Curve(NamedTuple):
+    levels: Column
+    outputs: FloatArray  # (levels, outputs)
+    peers: FloatArray  # (peers, levels, outputs)
+
+
+class Extreme(NamedTuple):
+    inputs: dict[str, Value]
+    output: float
+
+
+def levels_of(column: Column) -> Column:
+    """What an input can be: its commonest words, its few whole numbers, or an even grid."""
+    if holds_words(column):
+        common = Counter(filter(None, column.tolist())).most_common(_MOST_LEVELS)
+        return np.array(sorted(word for word, _ in common) or [None], dtype=object)
+    values = np.unique(column[~np.isnan(column)])
+    if len(values) <= _MOST_LEVELS and (values == values.round()).all():
+        return values if len(values) else np.array([np.nan])
+    return np.unique(np.linspace(values[0], values[-1], _POINTS))
+
+
+def _typical(column: Column) -> Value:
+    if holds_words(column):
+        return Counter(list(filter(None, column.tolist())) or [""]).most_common(1)[0][0]
+    known = column[~np.isnan(column)]
+    if not len(known):
+        return np.nan
+    # For whole numbers the median is one of them: a 0-or-1 input is never held at a half.
+    return float(np.quantile(known, 0.5, method="lower" if (known % 1 == 0).all() else "linear"))
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    chosen: Chosen
+    training: dict[str, Column]
+    held: dict[str, Value]  # by the user
+    base: dict[str, Value]  # every input's value while it does not vary
+
+    @classmethod
+    def of(cls, chosen: Chosen, hold: Mapping[str, Value]) -> "Response":
+        inputs = chosen.model.input_names
+        training = chosen.columns(chosen.split.train)
+        held = {name: value for name, value in hold.items() if name in inputs}
+        response = cls(chosen, training, held, {n: _typical(training[n]) for n in inputs} | held)
+        try:
+            chosen.model.values(response._rows({}, 1))
+        except InputError as error:
+            raise InputError(f"hold: {str(error).removeprefix('Row 1, ')}") from None
+        return response
+
+    def _rows(self, varied: Mapping[str, Column], count: int) -> dict[str, Column]:
+        return {
+            name: varied[name]
+            if name in varied
+            else np.full(count, value, self.training[name].dtype)
+            for name, value in self.base.items()
+        }
+
+    def curves(self, inputs: Sequence[str]) -> dict[str, Curve]:
+        """Each input varied alone. All go through the networks together, encoded once."""
+        levels = [levels_of(self.training[name]) for name in inputs]
+        ends = np.cumsum([len(own) for own in levels])
+        spans = [slice(end - len(own), end) for end, own in zip(ends, levels, strict=True)]
+        rows = self._rows({}, ends[-1])
+        for name, own, span in zip(inputs, levels, spans, strict=True):
+            rows[name][span] = own
+        outputs, peers = self.chosen.model.values(rows), self.chosen.peer_values(rows)
+        return {
+            name: Curve(own, outputs[span], peers[:, span])
+            for name, own, span in zip(inputs, levels, spans, strict=True)
+        }
+
+    def extreme(self, output: int, sign: int) -> Extreme:
+        """The highest (+1) or lowest (-1) output found when all inputs but the held ones vary.
+
+        From the best of many random points it climbs: each input's best move is found alone, and
+        as many of those moves are made together as helps most.
+        """
+        levels = {n: levels_of(self.training[n]) for n in self.base if n not in self.held}
+        sizes = [len(own) for own in levels.values()]
+
+        def heights(points: IntArray) -> FloatArray:
+            varied = {name: own[points[:, k]] for k, (name, own) in enumerate(levels.items())}
+            values = self.chosen.model.values(self._rows(varied, len(points)))[:, output]
+            return np.nan_to_num(sign * values, nan=-np.inf)
+
+        starts = np.random.default_rng(0).integers(sizes, size=(_STARTS, len(sizes)))
+        best, height = starts[heights(starts).argmax()], -np.inf
+        moved = np.repeat(np.arange(len(sizes)), sizes)
+        for _ in range(_ROUNDS):
+            moves = np.tile(best, (len(moved), 1))
+            moves[np.arange(len(moved)), moved] = np.concatenate([np.arange(n) for n in sizes])
+            by_input = np.split(heights(moves), np.cumsum(sizes)[:-1])
+            rank = np.argsort(np.argsort([-own.max() for own in by_input]))
+            made = rank <= np.arange(len(sizes))[:, None]
+            trials = np.where(made, [own.argmax() for own in by_input], best)
+            reached = heights(trials)
+            if not reached.max() > height:
+                break
+            best, height = trials[reached.argmax()], reached.max()
+        found = {name: own[k] for (name, own), k in zip(levels.items(), best, strict=True)}
+        return Extreme(self.base | found, float(sign * height))

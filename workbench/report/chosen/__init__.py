@@ -1,0 +1,1 @@
+"""The sections about a study's chosen model."""

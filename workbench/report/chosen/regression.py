@@ -1,0 +1,173 @@
+"""How well a regression fits."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from workbench.analysis.diagnostics.chosen import Chosen, evenly
+from workbench.analysis.diagnostics.errors import error_summary, relative_errors
+from workbench.arrays import FloatArray
+from workbench.report import style
+from workbench.report.blocks import Block, Chart, Listing
+from workbench.report.chosen.inputs import label_input, peers_noun
+from workbench.report.style import PART_COLOURS, PART_NAMES, add_legend, new_figure, plain
+
+MOST_TARGETS = 4  # that get figures; the tables cover all
+_MOST_POINTS = 500  # per part
+_MOST_IN_ORDER = 60
+_MOST_LISTED = 10_000
+
+
+def has_fit_curve(chosen: Chosen) -> bool:
+    kinds = list(chosen.model.input_kinds.values())
+    return chosen.model.task == "regression" and kinds in (["number"], ["date"])
+
+
+def regression_blocks(chosen: Chosen) -> list[Block]:
+    targets = chosen.model.target_names
+    charts: list[Block] = []
+    for index in range(min(len(targets), MOST_TARGETS)):
+        charts += [(_fit_curve if has_fit_curve(chosen) else _fit_by_row)(chosen, index)]
+        charts += [_output_against_target(chosen, index)]
+    if len(targets) == 1:
+        charts += [_histogram(chosen), _residuals(chosen)]
+    return [_summary(chosen), *charts, _row_errors(chosen)]
+
+
+def _scatter(axes: Axes, points: dict[str, tuple[FloatArray, FloatArray]]) -> str:
+    """Draws each part's points, and returns what the caption must say about thinning."""
+    total = sum(len(x) for x, _ in points.values())
+    for part, (x, y) in points.items():
+        kept = evenly(np.arange(len(x)), _MOST_POINTS)
+        axes.plot(
+            x[kept],
+            y[kept],
+            style.PART_MARKERS[part],
+            color=PART_COLOURS[part],
+            markersize=4 if total < 200 else 2.8,
+            markeredgewidth=0,
+            alpha=0.85 if total < 200 else 0.6,
+            label=PART_NAMES[part],
+        )
+    thinned = any(len(x) > _MOST_POINTS for x, _ in points.values())
+    return f" At most {_MOST_POINTS} rows of each part are drawn." if thinned else ""
+
+
+def _fit_curve(chosen: Chosen, index: int) -> Chart:
+    (name,), target = chosen.model.input_names, chosen.model.target_names[index]
+    column = chosen.table.columns[name]
+    figure, (axes,) = new_figure()
+    note = _scatter(
+        axes, {k: (column[p.rows], p.actual[:, index]) for k, p in chosen.parts.items()}
+    )
+    answered = np.delete(column, chosen.unanswered)
+    # Reach the rows to be predicted, unless that leaves the domain of a log or a root.
+    transformed = any(m.encoder.document["inputs"][0]["transform"] != "none" for m in chosen.model.members)  # fmt: skip
+    span = answered if transformed else column
+    grid = {name: np.linspace(np.nanmin(span), np.nanmax(span), 300)}
+    axes.plot(
+        grid[name], chosen.model.values(grid)[:, index], color=style.INK, lw=1.1, label="model"
+    )
+    if len(chosen.peers) > 1:
+        axes.margins(y=0.15)
+        axes.set_ylim(axes.get_ylim())
+        curves = chosen.peer_values(grid)[:, :, index].T
+        axes.plot(grid[name], curves, color=style.FAINT, linewidth=0.6, zorder=1)
+        note += f" Grey lines are {peers_noun(chosen)}."
+    label_input(axes, chosen, name)
+    axes.set_ylabel(plain(target, 30))
+    add_legend(figure)
+    return Chart("model-fit", f"The model’s curve through the rows.{note}", figure)
+
+
+def _fit_by_row(chosen: Chosen, index: int) -> Chart:
+    name, part = PART_NAMES[chosen.judged_part], chosen.parts[chosen.judged_part]
+    actual, outputs = part.actual[:_MOST_IN_ORDER, index], part.outputs[:_MOST_IN_ORDER, index]
+    places = np.arange(1, len(actual) + 1)
+    figure, (axes,) = new_figure()
+    axes.vlines(places, actual, outputs, color=style.MUTED, linewidth=0.7)
+    axes.plot(places, actual, "o", color=style.INK, markerfacecolor="white", label="target")
+    axes.plot(places, outputs, "x", color=PART_COLOURS[chosen.judged_part], label="output")
+    axes.set(xlabel=f"{name} row, in the table’s order")
+    axes.set_ylabel(plain(chosen.model.target_names[index], 30))
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    add_legend(figure)
+    which = "each" if len(actual) == len(part.rows) else f"the first {len(actual)}"
+    return Chart("model-fit", f"Target and output for {which} of the {name} rows.", figure)
+
+
+def _output_against_target(chosen: Chosen, index: int) -> Chart:
+    points = {k: (p.actual[:, index], p.outputs[:, index]) for k, p in chosen.parts.items()}
+    figure, (axes,) = new_figure()
+    note = _scatter(axes, points)
+    ends = [extreme([extreme(x) for x, _ in points.values()]) for extreme in (np.min, np.max)]
+    axes.plot(ends, ends, color=style.MUTED, linewidth=0.8, zorder=1)
+    axes.set(xlabel=f"target: {plain(chosen.model.target_names[index], 32)}", ylabel="output")
+    add_legend(figure)
+    caption = f"Output against target. A perfect model’s points lie on the line.{note}"
+    return Chart("model-output", caption, figure)
+
+
+def _histogram(chosen: Chosen) -> Chart:
+    errors = {name: (p.outputs - p.actual)[:, 0] for name, p in chosen.parts.items()}
+    every = np.concatenate(list(errors.values()))
+    reach = np.abs(every[np.isfinite(every)]).max(initial=0) or 1
+    bins = 2 * int(np.clip(np.sqrt(len(every)), 5, 20)) + 1
+    edges, floor = np.linspace(-reach, reach, bins + 1), np.zeros(bins)
+    figure, (axes,) = new_figure()
+    for name, own in errors.items():
+        top = floor + np.histogram(own, edges)[0]
+        axes.stairs(
+            top, edges, baseline=floor, fill=True, color=PART_COLOURS[name], label=PART_NAMES[name]
+        )
+        floor = top
+    axes.axvline(0, color=style.INK, linewidth=0.8)
+    axes.set(xlabel="error (output − target)", ylabel="rows")
+    axes.locator_params(axis="y", integer=True)
+    add_legend(figure)
+    stacked = ", with the parts stacked" if len(errors) > 1 else ""
+    return Chart("model-histogram", f"The errors’ distribution{stacked}.", figure)
+
+
+def _residuals(chosen: Chosen) -> Chart:
+    points = {k: (p.outputs[:, 0], (p.outputs - p.actual)[:, 0]) for k, p in chosen.parts.items()}
+    figure, (axes,) = new_figure()
+    note = _scatter(axes, points)
+    axes.axhline(0, color=style.MUTED, linewidth=0.8, zorder=1)
+    axes.set(xlabel="output", ylabel="error (output − target)")
+    add_legend(figure)
+    caption = f"Error against output. A pattern is something that the model has missed.{note}"
+    return Chart("model-residuals", caption, figure)
+
+
+def _summary(chosen: Chosen) -> Listing:
+    targets = chosen.model.target_names
+    rows = [
+        ({"target": target} if len(targets) > 1 else {})
+        | {"part": PART_NAMES[name]}
+        | error_summary(part.actual[:, index], part.outputs[:, index])
+        for index, target in enumerate(targets)
+        for name, part in chosen.parts.items()
+    ]
+    caption = "The model’s errors, in the target’s own units. Relative errors skip targets of zero."
+    return Listing("model-errors", caption, pd.DataFrame(rows), digits=4)
+
+
+def _row_errors(chosen: Chosen) -> Listing:
+    targets, frames = chosen.model.target_names, []
+    for name, part in reversed(chosen.parts.items()):
+        rows, actual, outputs = (values[:_MOST_LISTED] for values in part)
+        columns = {
+            "row": np.repeat(chosen.table.row_numbers[rows], len(targets)),
+            "part": PART_NAMES[name],
+            **({"of": np.tile(targets, len(rows))} if len(targets) > 1 else {}),
+            "target": actual.ravel(),
+            "output": outputs.ravel(),
+            "error": (outputs - actual).ravel(),
+            "relative error, %": relative_errors(actual, outputs).ravel(),
+        }
+        frames.append(pd.DataFrame(columns))
+    caption = "The error of each row" + (", held-out rows first." if len(frames) > 1 else ".")
+    if any(len(part.rows) > _MOST_LISTED for part in chosen.parts.values()):
+        caption += f" It covers up to {_MOST_LISTED:,} rows of each part."
+    return Listing("model-rows", caption, pd.concat(frames), digits=4, most_rows=25)

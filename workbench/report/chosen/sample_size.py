@@ -1,0 +1,38 @@
+"""Whether the table has enough rows for the network, by the classic rules."""
+
+import pandas as pd
+
+from workbench.analysis.diagnostics.sample_rules import sample_rules
+from workbench.model.model import Model
+from workbench.report.blocks import Block, Listing, Paragraph
+from workbench.report.numbers import counted, format_number
+
+
+def sample_size_blocks(model: Model, run: pd.Series, rows: int) -> list[Block]:
+    network = max(model.members, key=lambda member: member.n_weights)
+    ensemble = len(model.members) > 1
+    # Networks joined side by side hold zeros that are not weights.
+    networks = len(model.target_names) if run.get("network.per_target") == "true" else 1
+    weights = network.n_weights if networks == 1 else int(run["final/weights"]) // networks
+    widest = max((len(layer.biases) for layer in network.layers[:-1]), default=0) // networks
+    rules = sample_rules(len(network.encoder.feature_names), widest, weights)
+
+    whose = "its largest member’s" if ensemble else "each network’s" if networks > 1 else "its"
+    text = (
+        f"The model has N = {counted(rows, 'training row')} for {whose} W = {weights:,} weights "
+        f"and biases: {format_number(rows / weights, 2)} rows per weight."
+    )
+    if rows <= weights:
+        text += (
+            " So few rows cannot settle so many weights, and a small training error says little."
+        )
+    if not ensemble and pd.notna(effective := run.get("final/effective_parameters")):
+        text += f" Bayesian regularisation leaves about {effective:.0f} of the weights in use."
+    if rows < 2 * weights and not ensemble and run.get("split") != "kfold":
+        text += " With so few rows, judge a network by cross-validation (split=kfold)."
+    frame = pd.DataFrame(
+        [(rule.text, rule.rows_needed, rows >= rule.rows_needed) for rule in rules],
+        columns=["rule", "training rows needed", "met"],
+    )
+    caption = "The classic rules of thumb. The error on held-out rows counts for more than they do."
+    return [Paragraph(text), Listing("model-sample-size", caption, frame)]

@@ -1,0 +1,158 @@
+"""How one network was trained, and the weights that it ended with."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import CenteredNorm, LogNorm
+
+from workbench.analysis.diagnostics.chosen import Chosen, evenly
+from workbench.analysis.diagnostics.surface import error_surface
+from workbench.model.model import Network
+from workbench.report import style
+from workbench.report.blocks import Chart
+from workbench.report.numbers import counted, format_number
+from workbench.report.style import add_colour_bar, add_legend, log_axis, new_figure, plain
+
+_STATE = {
+    "gradient": "gradient",
+    "mu": "damping μ",
+    "learning_rate": "learning rate",
+    "effective_parameters": "effective weights",
+}
+_STRETCHES = 400
+_MOST_NAMED = 12
+_MOST_LAYERS = 4
+_CELL_TEXT: dict[str, Any] = {"ha": "center", "va": "center", "size": 7.5}
+
+
+def _thinned(values: pd.Series) -> pd.Series:
+    """The lowest and highest point of each stretch, so that oscillation stays visible."""
+    values = values[np.isfinite(values)]
+    if len(values) <= 2 * _STRETCHES:
+        return values
+    stretches = values.groupby(np.arange(len(values)) * _STRETCHES // len(values))
+    return values.loc[np.union1d(stretches.idxmin(), stretches.idxmax())]
+
+
+def _loggable(values: pd.Series) -> pd.Series:
+    return _thinned(values.where(values > 0))
+
+
+def history_charts(history: pd.DataFrame, run: pd.Series) -> list[Chart]:
+    if len(history) < 2:
+        return []
+    state = {key: _loggable(history[key]) for key in _STATE if key in history}
+    state = {key: values for key, values in state.items() if len(values) > 1}
+    return [_error_chart(history, run), *([_state_chart(state)] if state else [])]
+
+
+def _error_chart(history: pd.DataFrame, run: pd.Series) -> Chart:
+    measure = "cross_entropy" if "cross_entropy/train" in history else "mse"
+    figure, (axes,) = new_figure()
+    log_axis(axes)
+    for dashes, (part, name) in zip(style.DASHES, style.PART_NAMES.items(), strict=False):
+        if (key := f"{measure}/{part}") in history:
+            axes.plot(_loggable(history[key]), dashes, color=style.PART_COLOURS[part], label=name)
+    goal = pd.to_numeric(run.get("stop.goal"), errors="coerce")
+    if measure == "mse" and goal > 0:
+        axes.axhline(goal, color=style.INK, linestyle=":", linewidth=1, label="goal")
+    caption = "This run’s error by epoch."
+    if (best := int(run["final/best_epoch"])) < history.index[-1]:
+        axes.axvline(best, color=style.MUTED, linewidth=0.8)
+        caption += f" The upright line marks epoch {best:,}, whose weights were kept."
+    axes.set(xlabel="epoch", ylabel="MSE" if measure == "mse" else "cross-entropy")
+    axes.locator_params(axis="x", integer=True)
+    add_legend(figure)
+    return Chart("model-training", caption, figure)
+
+
+def _state_chart(state: dict[str, pd.Series]) -> Chart:
+    gap = 0.35
+    height = (2.4 - gap * (len(state) - 1)) / len(state)
+    figure, panels = new_figure(len(state), columns=1, height=height, gap=(0, gap), sharex=True)
+    for axes, (key, values) in zip(panels, state.items(), strict=True):
+        axes.plot(values, linewidth=0.9)
+        axes.set_title(_STATE[key], pad=3)
+        axes.tick_params(labelbottom=axes is panels[-1])
+        if key == "effective_parameters":
+            axes.locator_params(axis="y", nbins=2)
+        else:
+            log_axis(axes, most=int(height / 0.17))
+    panels[-1].set_xlabel("epoch")
+    panels[-1].locator_params(axis="x", integer=True)
+    return Chart("model-state", "The trainer’s state by epoch.", figure)
+
+
+def weights_chart(network: Network) -> Chart:
+    """One map per layer: a column for each neuron, and a row for each of its inputs."""
+    layers = network.layers[:_MOST_LAYERS]
+    names = [[plain(name, 18) for name in network.encoder.feature_names]]
+    names += [[str(k + 1) for k in range(len(layer.biases))] for layer in layers]
+    outputs = network.encoder.classes or network.encoder.target_names
+    if len(layers) == len(network.layers):
+        names[-1] = [plain(name, 12) for name in outputs]
+    widths = [np.clip(0.42 * len(layer.biases), 0.6, 4.2) for layer in layers]
+    widths = [width * min(1, (style.FULL - 0.7 * len(layers)) / sum(widths)) for width in widths]
+    height = np.clip(0.2 * (max(map(len, names[:-1])) + 1), 1.2, 2.8)
+    figure, panels = style.new_row(widths, height, gap=0.65)
+
+    for depth, (axes, layer) in enumerate(zip(panels, layers, strict=True)):
+        matrix = np.vstack([layer.weights.T, layer.biases])
+        norm = CenteredNorm(halfrange=np.abs(matrix).max() or 1)
+        axes.imshow(matrix, cmap=style.DIVERGING, norm=norm, aspect="auto", interpolation="none")
+        rows, columns = (evenly(np.arange(size), _MOST_NAMED + 2) for size in matrix.shape)
+        columns = evenly(columns, max(int(widths[depth] / 0.2), 1))
+        axes.set_yticks(rows, [[*names[depth], "bias"][k] for k in rows])
+        style.name_ticks(axes, columns, [names[depth + 1][k] for k in columns])
+        axes.set_title("output" if layer is network.layers[-1] else f"layer {depth + 1}")
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+        if widths[depth] / matrix.shape[1] > 0.36 and len(rows) == len(matrix):
+            for row, column in itertools.product(*map(range, matrix.shape)):
+                value = matrix[row, column]
+                colour = "white" if abs(value) > 0.6 * norm.halfrange else style.INK
+                text = format_number(value, 2) if 0.01 <= abs(value) < 1e4 else f"{value:.0e}"
+                axes.text(column, row, text if value else "0", c=colour, **_CELL_TEXT)
+    largest = ", ".join(format_number(max(np.abs(part).max() for part in own)) for own in layers)
+    caption = (
+        "The weights, as they act on scaled values: a column for each neuron, a row for each of "
+        f"its inputs. Red is positive and blue negative; the deepest shade is {largest}"
+        f"{', layer by layer' if len(layers) > 1 else ''}."
+    )
+    if len(layers) < len(network.layers):
+        caption += f" Only the first {_MOST_LAYERS} layers are drawn."
+    return Chart("model-weights", caption, figure)
+
+
+def surface_charts(chosen: Chosen) -> list[Chart]:
+    surface = error_surface(chosen)
+    usable = surface.errors[np.isfinite(surface.errors) & (surface.errors > 0)]
+    if not len(usable) or usable.max() < 1.001 * usable.min():
+        return []
+    low, high = max(usable.min(), 1e-5 * usable.max()), usable.max()
+    figure, (axes,) = new_figure(width=2.7)
+    axes.contourf(
+        surface.weights,
+        surface.biases,
+        np.clip(surface.errors, low, high),
+        levels=np.geomspace(low * 0.9999, high * 1.0001, 16),
+        norm=(norm := LogNorm(low, high)),
+    )
+    marks = {"color": "white", "markeredgecolor": style.INK, "markeredgewidth": 0.5}
+    axes.plot(*surface.path.T, "-o", linewidth=1, markersize=2.5, **marks)
+    axes.plot(*surface.path[0], "s", markersize=6, **marks)
+    axes.plot(np.median(surface.weights), np.median(surface.biases), "*", markersize=11, **marks)
+    feature = chosen.model.members[0].encoder.feature_names[surface.feature]
+    axes.set(xlabel=f"weight from {plain(feature, 24)}", ylabel="bias")
+    add_colour_bar(figure, ScalarMappable(norm, style.SEQUENTIAL), "training MSE", log=True)
+    sampled = f" of {surface.rows} training rows" if surface.rows < len(chosen.split.train) else ""
+    caption = (
+        f"The error{sampled} over one weight and the bias of neuron {surface.neuron + 1} in the "
+        "first layer, all other weights held at their trained values. The star is the trained "
+        f"network. The path is {counted(len(surface.path) - 1, 'step')} of steepest descent on "
+        "these two weights alone, from the square; it is not the path that this run took."
+    )
+    return [Chart("model-surface", caption, figure)]

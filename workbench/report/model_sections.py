@@ -1,0 +1,85 @@
+"""The sections about the chosen model, each only where it has something to show."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from workbench.analysis.diagnostics.chosen import load_chosen
+from workbench.analysis.diagnostics.hold import parse_hold
+from workbench.analysis.study import Study
+from workbench.engine.stop_reasons import STOP_REASONS
+from workbench.model.model import Model
+from workbench.report.blocks import Block, Paragraph, Section
+from workbench.report.chosen.classification import classification_blocks
+from workbench.report.chosen.effects import effect_blocks
+from workbench.report.chosen.predictions import prediction_blocks
+from workbench.report.chosen.regression import regression_blocks
+from workbench.report.chosen.sample_size import sample_size_blocks
+from workbench.report.chosen.training import history_charts, surface_charts, weights_chart
+from workbench.report.numbers import counted
+from workbench.report.style import report_style
+from workbench.run import names
+
+_NO_DATA = (
+    "The table is not in the store (tracking.store_data=false), so its fit, the inputs’ effects "
+    "and predictions cannot be shown."
+)
+
+
+@report_style()
+@np.errstate(all="ignore")  # a wild network's overflow shows as a gap, not as a warning
+def model_sections(
+    study: Study, run_id: str, siblings: Sequence[str], hold: Sequence[str]
+) -> list[Section]:
+    """`siblings` are the runs of the same configuration that have a model."""
+    run = study.all_runs[study.all_runs["run_id"] == run_id].iloc[0]
+    (model,) = study.models([run_id])
+    chosen = load_chosen(study, run, model, siblings)
+    swept = run[names.ROLE] == names.TRAINING  # the models that `fit` ends with have no history
+
+    fit: list[Block] = [Paragraph(_introduction(run, model))]
+    effects: list[Block] = []
+    training: list[Block] = []
+    if swept:
+        training += history_charts(next(study.histories([run_id])), run)
+    if chosen:
+        effects = effect_blocks(chosen, parse_hold(hold, chosen.table))
+        fit += classification_blocks(chosen) if model.classes else regression_blocks(chosen)
+    else:
+        fit.append(Paragraph(_NO_DATA))
+    if len(model.members) == 1:
+        training += surface_charts(chosen) if chosen else []
+        training.append(weights_chart(model.members[0]))
+    rows = len(chosen.split.train) if chosen else run.get("final/train_rows")
+    sections = [
+        Section("The chosen model", fit),
+        Section("Predictions", prediction_blocks(chosen) if chosen else []),
+        Section("What the inputs do", effects),
+        Section("Its training and weights" if swept else "Its weights", training),
+        Section(
+            "Enough rows?", sample_size_blocks(model, run, int(rows)) if pd.notna(rows) else []
+        ),
+    ]
+    return [section for section in sections if section.blocks]
+
+
+def _introduction(run: pd.Series, model: Model) -> str:
+    if len(model.members) > 1:
+        return (
+            f"The model is the average of {len(model.members)} networks, with "
+            f"{model.n_weights:,} weights in all (run {run['run_id']})."
+        )
+    (network,) = model.members
+    sizes = [len(network.encoder.feature_names), *(len(layer.biases) for layer in network.layers)]
+    text = f"The model is a network of {'-'.join(map(str, sizes))} nodes"
+    text += f" ({', '.join(network.activations)})"
+    if run.get("network.per_target") == "true" and len(model.target_names) > 1:
+        text += ", made of one network for each target, side by side"
+    if run[names.ROLE] != names.TRAINING:
+        return f"{text} (run {run['run_id']})."
+    return (
+        f"{text}, from “{run[names.LABEL]}” with seed {run['seed']} (run {run['run_id']}). After "
+        f"{counted(int(run['final/epochs']), 'epoch')} it stopped on "
+        f"{STOP_REASONS[run[names.STOP_REASON]]}."
+    )
