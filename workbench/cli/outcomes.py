@@ -10,7 +10,7 @@ import pandas as pd
 from workbench.engine.stop_reasons import STOP_REASONS
 from workbench.report.numbers import format_number
 from workbench.run import names
-from workbench.sweep.runner import Outcome
+from workbench.sweeps.runner import Outcome
 from workbench.tracking.address import redact
 
 SOME_RUNS_FAILED = 1
@@ -54,9 +54,11 @@ def print_run(study: str, run: pd.Series) -> None:
         return
     epochs, best = int(run["final/epochs"]), int(run["final/best_epoch"])
     reason = run[names.STOP_REASON]
-    verb = "Diverged" if reason == "diverged" else "Stopped"
+    ending = "(diverged), as" if reason == "diverged" else "by"
     print(
-        f"{verb} at epoch {epochs:,}, {'as' if verb == 'Diverged' else 'by'} {STOP_REASONS[reason]}."
+        f"Stopped at epoch {epochs:,} {ending} {STOP_REASONS[reason]}.\n"
+        f"Kept the {int(run['final/weights']):,} weights of epoch {best:,}. "
+        f"Training took {format_number(run['final/seconds'])} s.\n"
     )
     print(
         f"Kept the {int(run['final/weights']):,} weights of epoch {best:,}. "

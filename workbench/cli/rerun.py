@@ -12,9 +12,9 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("run_id", metavar="RUN_ID", help="as `workbench runs STUDY` lists it")
     options = parser.parse_with_store(arguments)
 
-    from workbench.sweep.progress import Progress
-    from workbench.sweep.rerun import rerun
-    from workbench.sweep.stored_run import read_run
+    from workbench.sweeps.progress import Progress
+    from workbench.sweeps.rerun import rerun
+    from workbench.sweeps.stored_run import read_run
     from workbench.tracking.store import open_store
 
     with open_store(options.tracking_uri) as store:

@@ -1,7 +1,7 @@
 """`workbench sweep`: a Hydra multirun, then the verdict and the report."""
 
 from workbench.cli.arguments import CommandParser
-from workbench.config.experiment import Experiment, experiment_names, load_experiment
+from workbench.config.experiment import experiment_names, split_experiment
 
 
 def main(arguments: list[str]) -> int:
@@ -21,9 +21,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--config-name", "-cn", metavar="NAME", help="your own root config")
     parser.set_defaults(multirun=True, config_path=None)
     options = parser.parse_intermixed_args(arguments)
-    named = [word for word in options.overrides if "=" not in word and not _deletes(word)][:1]
-    experiment = load_experiment(named[0]) if named else Experiment()
-    options.overrides = [word for word in options.overrides if word not in named]
+    experiment, options.overrides = split_experiment(options.overrides)
 
     from workbench.cli.training import train_many
 
@@ -35,7 +33,3 @@ def main(arguments: list[str]) -> int:
         report=not options.no_report,
         dry_run=options.dry_run,
     )
-
-
-def _deletes(word: str) -> bool:
-    return word.startswith("~") and "/" not in word

@@ -2,17 +2,16 @@
 
 import argparse
 from collections import Counter
-from functools import partial
 
 from workbench.cli.outcomes import command_line, print_outcomes, print_run
 from workbench.config.app import Launch, Task, start
 from workbench.config.experiment import Experiment
 from workbench.config.session import Request
-from workbench.sweep.executor import worker_count
-from workbench.sweep.plan import Plan
-from workbench.sweep.progress import Progress
-from workbench.sweep.studies import (
-    launch_plan,
+from workbench.sweeps.executor import worker_count
+from workbench.sweeps.plan import Plan
+from workbench.sweeps.progress import Progress
+from workbench.sweeps.studies import (
+    launched_job,
     make_plan,
     pending_in,
     run_alone,
@@ -56,7 +55,7 @@ def train_many(
         if dry_run:
             _list_pending(plan, progress)
             return 0
-        outcomes = launch_plan(plan, launch, progress) if launch else run_plan(plan, progress)
+        outcomes = run_plan(plan, progress, launch)
         if report:
             from workbench.cli.report import publish
 
@@ -65,8 +64,7 @@ def train_many(
                     publish(store, [outcome.study])
         return print_outcomes(outcomes)
 
-    run_one = partial(run_alone, command=command, progress=Progress(quiet=True), threads=1)
-    status = start(options, Task(run_one, run_many, experiment or Experiment()))
+    status = start(options, Task(launched_job(command), run_many, experiment or Experiment()))
     # Another sweeper gives what its jobs returned, having raised any failure itself.
     return status if isinstance(status, int) else 0
 

@@ -79,6 +79,10 @@ def hydra_parser() -> argparse.ArgumentParser:
     return get_args_parser()
 
 
+def multirun_options(overrides: list[str]) -> argparse.Namespace:
+    return hydra_parser().parse_args(["--multirun", "--", *overrides])
+
+
 def describe(options: argparse.Namespace) -> None:
     """Answer --help, --cfg, --info and their like, as Hydra does."""
     options.overrides = list(map(quote_override, options.overrides))

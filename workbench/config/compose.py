@@ -1,8 +1,8 @@
 """Composes a sweep's configs: once per choice of groups, then by applying plain values."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import cast
 
@@ -22,6 +22,7 @@ from yaml import YAMLError
 from workbench.config.advice import advise_key, advise_value
 from workbench.config.folders import CONF
 from workbench.config.grid import Grid, Setting
+from workbench.config.quoting import written
 from workbench.config.session import Request
 from workbench.config.tree import Tree, UnknownKeyError, applied, leaf_keys
 from workbench.config.validate import Validator
@@ -152,23 +153,23 @@ def shipped_composer() -> Composer:
     return Composer(make_loader())
 
 
-def compose_requests(overrides: Sequence[str]) -> list[Request]:
-    """The jobs of overrides that are already in Hydra's grammar, on the shipped configs."""
+def single_request(settings: Mapping[str, object]) -> Request:
+    """The one job that these values make of the shipped configs."""
+    return _single_request(tuple(f"{key}={written(value)}" for key, value in settings.items()))
+
+
+@lru_cache(maxsize=1024)
+def _single_request(overrides: tuple[str, ...]) -> Request:
     composer = shipped_composer()
     with plain_errors():
-        return composer.requests(Grid(composer.loader, overrides))
+        return composer.requests(Grid(composer.loader, overrides))[0]
 
 
 def default_spec(spec: RunSpec) -> RunSpec:
     """The shipped defaults for the trainer, search and kind of split that `spec` chose."""
-    choices = [f"trainer={spec.trainer.name}"]
+    choices = {"trainer": spec.trainer.name}
     if spec.search and spec.search.trainer.name in shipped_composer().options("search"):
-        choices.append(f"search={spec.search.trainer.name}")
+        choices["search"] = spec.search.trainer.name
     if spec.split.name in ("block", "kfold"):
-        choices.append(f"split={spec.split.name}")
-    return _only_spec(*choices)
-
-
-@cache
-def _only_spec(*overrides: str) -> RunSpec:
-    return compose_requests(overrides)[0].spec
+        choices["split"] = spec.split.name
+    return single_request(choices).spec

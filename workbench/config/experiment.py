@@ -1,6 +1,7 @@
 """An experiment file: a question, fixed settings and the axes to sweep."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from omegaconf import OmegaConf
 from workbench.config.compose import plain_errors
 from workbench.config.folders import EXPERIMENTS
 from workbench.config.grid import Case
-from workbench.config.quoting import quote_override, written
+from workbench.config.quoting import quote_override, swept, written
 from workbench.errors import InputError
 from workbench.spelling import suggest
 
@@ -46,9 +47,7 @@ def _fixed(settings: Any) -> list[str]:
 def _swept(key: str, values: Any) -> str:
     if not isinstance(values, list):
         return quote_override(f"{key}={'null' if values is None else values}")
-    if not values:
-        raise InputError(f"The experiment sweeps {key} over no values.")
-    return f"{key}={','.join(written(value, interpolate=True) for value in values)}"
+    return swept(key, values, interpolate=True)
 
 
 def _zipped(columns: dict[str, Any]) -> list[dict[str, Any]]:
@@ -90,3 +89,10 @@ def load_experiment(name: str) -> Experiment:
     ]
     axes = (parts.get("cases"), _zipped(_flat(parts.get("zip", {}))))
     return Experiment(tuple(overrides), tuple(tuple(map(_fixed, axis)) for axis in axes if axis))
+
+
+def split_experiment(words: Sequence[str]) -> tuple[Experiment, list[str]]:
+    """The experiment that a sweep's arguments name, if any, and the overrides beside it."""
+    named = [word for word in words if "=" not in word and not re.fullmatch(r"~[\w.@]+", word)][:1]
+    experiment = load_experiment(named[0]) if named else Experiment()
+    return experiment, [word for word in words if word not in named]

@@ -96,3 +96,13 @@ def written(value: object, *, interpolate: bool = False) -> str:
     if isinstance(value, Iterable):
         return f"[{','.join(written(item, interpolate=interpolate) for item in value)}]"
     return str(value)
+
+
+def swept(key: str, values: Iterable[object], *, interpolate: bool = False) -> str:
+    """The override that sweeps a key over Python or YAML values."""
+    if isinstance(values, range):
+        return f"{key}=range({values.start},{values.stop},{values.step})"
+    texts = [written(value, interpolate=interpolate) for value in values]
+    if not texts:
+        raise InputError(f"{key} is swept over no values.")
+    return f"{key}={','.join(texts)}"

@@ -99,7 +99,7 @@ def determining(params: dict[str, str]) -> dict[str, str]:
 
 
 def label_of(spec: RunSpec, defaults: RunSpec) -> str:
-    """The network, the trainer and whatever differs from `defaults`, which made the same choices."""
+    """The network, the trainer and whatever else differs from the defaults for its choices."""
     params, usual = params_of(spec), params_of(defaults)
     usual |= {"split": "random", "scale": "minmax", "init": InitSpec.name, "search": "none"}
     usual |= (

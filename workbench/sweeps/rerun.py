@@ -10,13 +10,13 @@ from workbench.errors import InputError
 from workbench.model.file import layers_from_json
 from workbench.run import names
 from workbench.run.record import RunRecord
-from workbench.sweep.dispatch import Dispatcher
-from workbench.sweep.inline import InlineExecutor
-from workbench.sweep.plan import Planner
-from workbench.sweep.progress import Progress
-from workbench.sweep.runner import compile_for
-from workbench.sweep.start import start_from
-from workbench.sweep.stored_run import StoredRun
+from workbench.sweeps.dispatch import Dispatcher
+from workbench.sweeps.inline import InlineExecutor
+from workbench.sweeps.plan import Planner
+from workbench.sweeps.progress import Progress
+from workbench.sweeps.runner import compile_for
+from workbench.sweeps.start import start_from
+from workbench.sweeps.stored_run import StoredRun
 
 
 @dataclass(frozen=True, eq=False)

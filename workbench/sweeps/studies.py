@@ -1,19 +1,20 @@
 """From composed requests to stored runs: what `run`, `sweep` and the Python API share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from workbench.config.app import Launch
 from workbench.config.session import Request, Session
 from workbench.data.load import load_datasets
 from workbench.errors import InputError
-from workbench.sweep.executor import Executor, start_executor, worker_count
-from workbench.sweep.inline import InlineExecutor
-from workbench.sweep.plan import Loader, Plan, Planned, Planner, plan_requests
-from workbench.sweep.progress import Progress
-from workbench.sweep.runner import Outcome, Runner, trainers_of
+from workbench.sweeps.executor import Executor, start_executor, worker_count
+from workbench.sweeps.inline import InlineExecutor
+from workbench.sweeps.plan import Loader, Plan, Planned, Planner, plan_requests
+from workbench.sweeps.progress import Progress
+from workbench.sweeps.runner import Outcome, Runner, trainers_of
 
 if TYPE_CHECKING:
     from workbench.tracking.store import Store
@@ -54,7 +55,9 @@ def _run_studies(
     return outcomes
 
 
-def run_plan(plan: Plan, progress: Progress) -> list[Outcome]:
+def run_plan(plan: Plan, progress: Progress, launch: Launch | None = None) -> list[Outcome]:
+    if launch:
+        return _launch_plan(plan, launch, progress)
     jobs = [job for planned in plan.studies.values() for job, _ in planned.values()]
     executor = start_executor(plan.session, plan.planner.datasets, len(jobs), trainers_of(jobs))
     with closing(executor), writable_store(plan.session) as store:
@@ -76,8 +79,12 @@ def run_alone(
     return outcome, outcome.run_ids[identity]
 
 
-def launch_plan(plan: Plan, launch: Launch, progress: Progress) -> list[Outcome]:
-    """Through a stock Hydra launcher, each of whose jobs calls `run_alone`."""
+def launched_job(command: str) -> Callable[[Request], tuple[Outcome, str]]:
+    """What each job of a stock Hydra launcher or sweeper runs."""
+    return partial(run_alone, command=command, progress=Progress(quiet=True), threads=1)
+
+
+def _launch_plan(plan: Plan, launch: Launch, progress: Progress) -> list[Outcome]:
     outcomes = []
     for study, planned in plan.studies.items():
         with writable_store(plan.session) as store:

@@ -16,9 +16,9 @@ from workbench.engine.cache import is_compiled
 from workbench.run import names
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
-from workbench.sweep.dispatch import Dispatcher
-from workbench.sweep.executor import Executor
-from workbench.sweep.progress import Progress
+from workbench.sweeps.dispatch import Dispatcher
+from workbench.sweeps.executor import Executor
+from workbench.sweeps.progress import Progress
 
 
 class RunStore(Protocol):

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
 from workbench.run.recording import failed_record
-from workbench.sweep.executor import Executor, WorkerDiedError
-from workbench.sweep.progress import Update
+from workbench.sweeps.executor import Executor, WorkerDiedError
+from workbench.sweeps.progress import Update
 
 _LARGEST_BATCH = 96
 # A job that was in hand at this many deaths runs alone, and at the last count it has failed.

@@ -25,7 +25,7 @@ from workbench.run.describe import config_text, determining, digest, label_of, p
 from workbench.run.job import Job, Preparation, Setup
 from workbench.run.shape import layer_sizes
 from workbench.run.spec import RunSpec
-from workbench.sweep.start import Start, adopt, check_fit, keep_old_parts, read_start
+from workbench.sweeps.start import Start, adopt, check_fit, keep_old_parts, read_start
 
 Loader = Callable[[list[DataSpec], tuple[str, ...]], dict[DataSpec, Dataset]]
 

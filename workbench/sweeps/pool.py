@@ -13,9 +13,9 @@ from workbench.engine.cache import is_compiled
 from workbench.engine.train import compile_trainer
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
-from workbench.sweep import pool_worker
-from workbench.sweep.board import CELLS, Board
-from workbench.sweep.executor import WorkerDiedError
+from workbench.sweeps import pool_worker
+from workbench.sweeps.board import CELLS, Board
+from workbench.sweeps.executor import WorkerDiedError
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
 

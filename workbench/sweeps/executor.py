@@ -42,14 +42,14 @@ def start_executor(
     session: Session, datasets: Mapping[str, Dataset], runs: int, trainers: Collection[str]
 ) -> Executor:
     if session.cluster.address:
-        from workbench.sweep.cluster import ClusterExecutor
+        from workbench.sweeps.cluster import ClusterExecutor
 
         return ClusterExecutor(session.cluster.address, datasets)
     workers = min(worker_count(session), runs)
     if workers == 1:
-        from workbench.sweep.inline import InlineExecutor
+        from workbench.sweeps.inline import InlineExecutor
 
         return InlineExecutor(datasets)
-    from workbench.sweep.pool import PoolExecutor
+    from workbench.sweeps.pool import PoolExecutor
 
     return PoolExecutor(workers, datasets, trainers)

@@ -18,7 +18,7 @@ from workbench.run.describe import digest
 from workbench.run.spec import RunSpec
 
 if TYPE_CHECKING:
-    from workbench.sweep.stored_run import StoredRun
+    from workbench.sweeps.stored_run import StoredRun
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ def read_start(init: InitSpec, tracking_uri: str | None) -> Start | None:
         return start_from(init, path.read_bytes())
     if init.name != "run":
         return None
-    from workbench.sweep.stored_run import read_run
+    from workbench.sweeps.stored_run import read_run
     from workbench.tracking.store import open_store
 
     with open_store(tracking_uri) as store:

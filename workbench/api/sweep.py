@@ -1,0 +1,86 @@
+"""`workbench.sweep`: the command of the same name, as a function."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.config.app import Launch, Task, multirun_options, start
+from workbench.config.experiment import split_experiment
+from workbench.config.quoting import swept, written
+from workbench.config.session import Request
+from workbench.data.load import dataset_from_frame, load_datasets
+from workbench.data.spec import DataSpec
+from workbench.data.table import Dataset
+from workbench.errors import InputError
+from workbench.run import names
+from workbench.sweeps.progress import Progress
+from workbench.sweeps.studies import launched_job, make_plan, run_plan, writable_store
+
+_FRAME_NAME = "table"
+
+
+def _overrides(arguments: tuple[str | Path | Mapping[str, Any], ...]) -> Iterator[str]:
+    for argument in arguments:
+        if not isinstance(argument, Mapping):
+            yield str(argument)
+            continue
+        for key, value in argument.items():
+            several = isinstance(value, list | range | np.ndarray)
+            yield swept(key, value) if several else f"{key}={written(value)}"
+
+
+def sweep(
+    *arguments: str | Path | Mapping[str, Any],
+    data: pd.DataFrame | str | Path | None = None,
+    report: bool = False,
+    quiet: bool = False,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Train every combination, store the runs and return them, one row each.
+
+    Arguments are an experiment and overrides as on the command line, or mappings from key to value.
+    In a mapping or a keyword, a list or range is swept and a tuple is one value. `data` is a
+    DataFrame, a file or a built-in table's name. With `report`, the verdict and the page's path
+    are in the result's `attrs`.
+    """
+    frame = data if isinstance(data, pd.DataFrame) else None
+    if frame is not None:
+        settings["data.path"] = _FRAME_NAME
+    elif data is not None:
+        settings["data.path" if Path(data).suffix or Path(data).exists() else "data"] = data
+    experiment, overrides = split_experiment(list(_overrides((*arguments, settings))))
+    command = f"workbench.sweep({', '.join(map(repr, _overrides((*arguments, settings))))})"
+    progress = Progress(quiet=quiet)
+
+    def load(specs: list[DataSpec], reserved: tuple[str, ...]) -> dict[DataSpec, Dataset]:
+        if frame is None:
+            return load_datasets(specs, reserved)
+        return {spec: dataset_from_frame(frame, spec, _FRAME_NAME, reserved) for spec in specs}
+
+    def run_many(requests: list[Request], launch: Launch | None) -> pd.DataFrame:
+        if launch and frame is not None:
+            raise InputError("A Hydra launcher needs the data as a file, not as a DataFrame.")
+        plan = make_plan(requests, command, progress, load)
+        outcomes = run_plan(plan, progress, launch)
+        if failures := [reason for outcome in outcomes for _, reason in outcome.failures]:
+            warnings.warn(f"{len(failures)} runs failed. The first: {failures[0]}", stacklevel=2)
+        with writable_store(plan.session) as store:
+            tables = []
+            for study, planned in plan.studies.items():
+                stored = store.runs(study).set_index(names.IDENTITY, drop=False)
+                tables.append(stored.loc[[key for key in planned if key in stored.index]])
+            runs = pd.concat(tables, ignore_index=True)
+            if report:
+                from workbench.report.build import publish_report
+
+                written_report = publish_report(store, list(plan.studies))
+                runs.attrs = {"verdict": written_report.verdict, "report": written_report.page}
+        return runs
+
+    task = Task(launched_job(command), run_many, experiment)
+    result: pd.DataFrame = start(multirun_options(overrides), task)
+    return result
