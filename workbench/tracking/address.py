@@ -14,27 +14,28 @@ UI_PORT = 5000
 _SQLITE = "sqlite:///"
 _SERVERS = ("http", "https")
 _DATABASES = ("postgresql", "mysql", "mssql")
+_ADDRESS = re.compile(r"[\w.+-]{2,}:")  # one letter before the colon is a Windows drive
 _PASSWORD = re.compile(r"(://[^:/\s]*:)\S*(?=@)|([?&;](?:ssl)?password=)[^&\s]*", re.IGNORECASE)
 
 
 def resolve_uri(uri: str | None) -> str:
     """The store's full address. A file or folder becomes an absolute SQLite address."""
     uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_FILE
-    if uri.startswith(_SQLITE):
+    if uri.startswith(_SQLITE) and ":memory:" not in uri:
         return sqlite_uri(sqlite_file(uri).expanduser().resolve())
     if uri.startswith("file:"):
         raise StoreError(
             f"{redact(uri)} names one of MLflow's retired file stores. Set tracking.uri to a "
             f"database, such as {DEFAULT_FILE}."
         )
-    if "://" not in uri:
+    if not _ADDRESS.match(uri):
         path = Path(uri).expanduser().resolve()
         is_folder = path.is_dir() or not (path.exists() or path.suffix)
         return sqlite_uri(path / DEFAULT_FILE if is_folder else path)
     if scheme(uri) not in (*_SERVERS, *_DATABASES):
         raise StoreError(
-            f"tracking.uri cannot be {redact(uri)}. It takes a file, sqlite:///FILE, "
-            "postgresql://HOST/DATABASE or http://HOST:PORT."
+            "tracking.uri takes a file, sqlite:///FILE, postgresql://HOST/DATABASE or "
+            f"http://HOST:PORT; found an address that starts {uri.partition(':')[0]}:"
         )
     # Libraries split such an address wrongly, then quote part of the password as the host.
     if re.search(r"://[^:/]*:[^@]*[/?#@\s].*@", uri):

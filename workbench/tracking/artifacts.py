@@ -9,10 +9,13 @@ from urllib.request import url2pathname
 
 from workbench.errors import StoreError
 from workbench.run.record import RunRecord
-from workbench.tracking.address import redact
+from workbench.tracking.address import redact, scheme, sqlite_file
 from workbench.tracking.backend import Experiment
 
-ROOT = "mlruns"
+
+def artifact_root(uri: str) -> Path:
+    """The folder in which a database's new experiments keep their files."""
+    return (sqlite_file(uri).parent if scheme(uri) == "sqlite" else Path.cwd()) / "mlruns"
 
 
 def is_local(location: str) -> bool:

@@ -1,12 +1,15 @@
 """What `Store` needs from a database or a server."""
 
 import getpass
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, Protocol
 
+from workbench.errors import StoreError
 from workbench.run.record import RunRecord
+from workbench.tracking.address import display, redact
 
 FINISHED = "FINISHED"
 FAILED = "FAILED"
@@ -57,6 +60,20 @@ class Backend(Protocol):
     def has_artifact(self, run_id: str, name: str) -> bool: ...
     def write_artifacts(self, run_id: str, files: Mapping[str, bytes]) -> None: ...
     def close(self) -> None: ...
+
+
+def store_failure(uri: str, cause: BaseException) -> StoreError:
+    reason = redact(str(cause).strip().partition("\n")[0].rstrip("."))
+    if "No space left" in reason or "disk is full" in reason:
+        return StoreError(
+            f"The disk that holds {display(uri)} is full. What was stored is safe: "
+            "free some space and repeat the command."
+        )
+    return StoreError(f"The store {display(uri)} cannot be used: {reason}.")
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
 
 
 @cache

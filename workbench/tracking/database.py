@@ -8,7 +8,8 @@ from functools import cached_property
 import sqlalchemy as sa
 
 from workbench.errors import StoreError
-from workbench.tracking.address import display, redact, scheme
+from workbench.tracking.address import redact, scheme
+from workbench.tracking.backend import store_failure
 
 _LOCK_WAIT_SECONDS = 60
 _CONNECT_SECONDS = 5
@@ -59,16 +60,6 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
-
-
-def store_failure(uri: str, cause: BaseException) -> StoreError:
-    reason = redact(str(cause).strip().partition("\n")[0].rstrip("."))
-    if "No space left" in reason or "disk is full" in reason:
-        return StoreError(
-            f"The disk that holds {display(uri)} is full. What was stored is safe: "
-            "free some space and repeat the command."
-        )
-    return StoreError(f"The store {display(uri)} cannot be used: {reason}.")
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:

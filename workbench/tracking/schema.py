@@ -13,8 +13,8 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from workbench.errors import StoreError
-from workbench.tracking import artifacts
 from workbench.tracking.address import display, sqlite_file, sqlite_uri
+from workbench.tracking.artifacts import artifact_root, replace_files
 from workbench.tracking.database import Database
 
 REVISION = "a8f7c2d654e9"  # that of MLflow 3.19
@@ -30,12 +30,6 @@ def prepare(database: Database, create: bool) -> None:
             _prepare_postgres(database, create)
 
 
-def artifact_root(database: Database) -> Path:
-    """The folder in which new experiments keep their files."""
-    folder = sqlite_file(database.uri).parent if database.is_sqlite else Path.cwd()
-    return folder / artifacts.ROOT
-
-
 def _prepare_sqlite(database: Database, create: bool) -> None:
     path = sqlite_file(database.uri)
     if _is_absent(path):
@@ -43,7 +37,7 @@ def _prepare_sqlite(database: Database, create: bool) -> None:
             raise _no_store(database)
         with _lock(database):
             if _is_absent(path):
-                _create_sqlite(path, artifact_root(database))
+                _create_sqlite(path, artifact_root(database.uri))
     if (revision := _revision(database)) is None:
         raise StoreError(
             f"{path} is not a complete MLflow database. Move it away, or set tracking.uri."
@@ -64,7 +58,7 @@ def _prepare_postgres(database: Database, create: bool) -> None:
         with database.transaction() as connection:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
             if _revision(database) is None:
-                _let_mlflow_create(database.uri, artifact_root(database))
+                _let_mlflow_create(database.uri, artifact_root(database.uri))
     if (revision := _revision(database)) != REVISION:
         _refuse_newer(database, revision)
         raise StoreError(
@@ -85,7 +79,7 @@ def _no_store(database: Database) -> StoreError:
 
 
 def _lock(database: Database) -> FileLock:
-    return FileLock(artifact_root(database) / ".lock")
+    return FileLock(artifact_root(database.uri) / ".lock")
 
 
 def _revision(database: Database) -> str | None:
@@ -142,7 +136,7 @@ def _empty_database() -> bytes:
         _let_mlflow_create(sqlite_uri(built), Path(scratch))
         content = built.read_bytes()
     with suppress(OSError):  # the cache only saves time
-        artifacts.replace_files(cache.absolute().as_uri(), {kept.name: content})
+        replace_files(cache.absolute().as_uri(), {kept.name: content})
     return content
 
 

@@ -2,7 +2,6 @@
 
 import json
 import math
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -13,7 +12,14 @@ from workbench.errors import StoreError
 from workbench.run import names
 from workbench.run.record import RunRecord
 from workbench.tracking import artifacts, schema
-from workbench.tracking.backend import FAILED, FINISHED, RESULT_PREFIXES, Experiment, StoredRun
+from workbench.tracking.backend import (
+    FAILED,
+    FINISHED,
+    RESULT_PREFIXES,
+    Experiment,
+    StoredRun,
+    now_ms,
+)
 from workbench.tracking.bulk import insert_runs
 from workbench.tracking.database import Database
 from workbench.tracking.moving import follow_move
@@ -33,7 +39,7 @@ class SqlBackend:
             schema.prepare(self._database, create)
             self._tables = self._database.tables
             self._experiments, self._runs = self._tables["experiments"], self._tables["runs"]
-            self._root = schema.artifact_root(self._database)
+            self._root = artifacts.artifact_root(uri)
             if self._database.is_sqlite:
                 follow_move(self._database, self.experiments(), self._root)
         except BaseException:
@@ -54,7 +60,7 @@ class SqlBackend:
         ]
 
     def create_experiment(self, name: str) -> None:
-        table, now = self._experiments, _now_ms()
+        table, now = self._experiments, now_ms()
         insert = sa.insert(table).values(
             name=name, lifecycle_stage="active", creation_time=now, last_update_time=now
         )
@@ -215,7 +221,7 @@ class SqlBackend:
             self._experiments.c.experiment_id == int(experiment.id)
         )
         before = connection.scalar(update.values({updated: updated}).returning(updated)) or 0
-        after = max(before + 1, _now_ms())
+        after = max(before + 1, now_ms())
         connection.execute(update.values({updated: after}))
         return before, after
 
@@ -225,7 +231,7 @@ class SqlBackend:
             connection.execute(
                 sa.update(self._runs)
                 .where(self._runs.c.run_uuid.in_(run_ids))
-                .values(lifecycle_stage="deleted", deleted_time=_now_ms())
+                .values(lifecycle_stage="deleted", deleted_time=now_ms())
             )
 
     def _set_tags(self, table: str, owner: str, owner_id: object, tags: Mapping[str, str]) -> None:
@@ -236,7 +242,3 @@ class SqlBackend:
         with self._database.transaction() as connection:
             for key, value in sorted(tags.items()):
                 connection.execute(upsert, {"key": key, "value": value, "owner": owner_id})
-
-
-def _now_ms() -> int:
-    return time.time_ns() // 1_000_000

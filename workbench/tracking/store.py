@@ -1,7 +1,7 @@
 """Studies in MLflow: run records go in, tables and files come out."""
 
 import dataclasses
-import time
+import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ from workbench.run.record import RunRecord
 from workbench.spelling import suggest
 from workbench.tracking import views
 from workbench.tracking.address import display, redact, resolve_uri, scheme, ui_origin
-from workbench.tracking.backend import Backend, Experiment
+from workbench.tracking.backend import FINISHED, Backend, Experiment, now_ms
 from workbench.tracking.frames import OWN_PREFIX, runs_frame, timestamps
 
 REPORT_FOLDER = "report"
@@ -63,6 +63,12 @@ class Store:
         frame["updated"] = timestamps(frame["updated"])
         return frame.sort_values(["updated", "study"], ascending=[False, True], ignore_index=True)
 
+    def latest_study(self) -> str:
+        studies = self.studies()
+        if studies.empty:
+            raise InputError(f"{display(self.uri)} holds no study yet. Run a sweep first.")
+        return studies["study"].iloc[0]
+
     def open_study(self, study: str, notes: Mapping[str, str]) -> None:
         """Create the study if it is new, and add the notes to those it has."""
         if not study.strip() or len(study) > _LONGEST_NAME:
@@ -90,7 +96,7 @@ class Store:
         An identity that is already finished is skipped; one that had failed is replaced.
         """
         # Where a batch repeats an identity, a finished record wins.
-        ranked = sorted(records, key=lambda record: record.status == "FINISHED")
+        ranked = sorted(records, key=lambda record: record.status == FINISHED)
         distinct = {record.tags[names.IDENTITY]: record for record in ranked}
         cleaned = [
             dataclasses.replace(
@@ -109,6 +115,8 @@ class Store:
 
     def find_run(self, run_id: str) -> tuple[str, pd.Series] | None:
         """The run's study, and its row as `runs` gives it."""
+        if not re.fullmatch("[0-9a-f]{32}", run_id):
+            return None
         owner = self._backend.experiment_id_of(run_id)
         for experiment in self._backend.experiments():
             if experiment.id == owner and not experiment.deleted:
@@ -152,6 +160,16 @@ class Store:
         """The address of a run, or of the study's runs, once `workbench ui` is running."""
         return ui_origin(self.uri) + views.route(self._experiment(study).id, run_id)
 
+    def save_views(self, study: str) -> dict[str, str]:
+        """Fit the UI's saved views to the study's results. Returns each view's route."""
+        experiment = self._experiment(study)
+        results = {key for run in self._backend.runs(experiment) for key in run.results}
+        self._backend.set_experiment_tags(experiment, views.view_tags(results, now_ms()))
+        return {
+            view: views.route(experiment.id, view=view)
+            for view in (views.LEADERBOARD, views.CURVES)
+        }
+
     def _find(self, study: str) -> Experiment | None:
         experiment = next((e for e in self._backend.experiments() if e.name == study), None)
         if experiment and experiment.deleted:
@@ -185,7 +203,7 @@ class Store:
 
 
 def _summary_record() -> RunRecord:
-    now = time.time_ns() // 1_000_000
+    now = now_ms()
     return RunRecord(
         run_id=uuid.uuid4().hex,
         name="summary",

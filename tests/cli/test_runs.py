@@ -1,0 +1,58 @@
+import io
+
+import pandas as pd
+import pytest
+from rich.cells import cell_len
+
+from tests.tracking.records import failed, record
+from workbench.run import names
+from workbench.tracking.store import open_store
+
+STUDY = "[red]臭氧"
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    odd = {names.LABEL: "=臭氧 [bold]\x1b[2J"}
+    with open_store(str(tmp_path_factory.mktemp("runs")), create=True) as store:
+        store.open_study("older", {})
+        store.write("older", [record(0)])
+        store.open_study(STUDY, {})
+        small = record(2, results={"final/test_mse": 0.0009}, start_ms=2_000_000_000_000)
+        store.write(STUDY, [record(10), small, failed(4), record(11, params=odd)])
+    return f"tracking.uri={store.uri}"
+
+
+def test_studies_are_listed_newest_first(workbench, address):
+    lines = workbench("runs", address).stdout.splitlines()
+    assert [line.split()[:2] for line in lines] == [["study", "runs"], [STUDY, "4"], ["older", "1"]]
+
+
+def test_runs_stand_by_configuration_and_seed(workbench, address):
+    text = workbench("runs", STUDY, address).stdout
+    header, *rows = text.splitlines()
+    assert header.split()[:5] == ["run", "id", "config", "seed", "stopped"]
+    assert [row.split()[1:5] for row in rows[:3]] == [
+        ["4", "lm", "2", "epochs"],
+        ["4", "lm", "4", "failed"],
+        ["4", "lm", "10", "epochs"],
+    ]
+    assert rows[0].endswith("0.000900")
+    assert "=臭氧 [bold]" in rows[3]
+    assert "\x1b" not in text
+    assert {cell_len(row) for row in rows} == {cell_len(header)}
+
+
+def test_csv_has_every_column_and_digit_and_no_formula(workbench, address):
+    text = workbench("runs", "--csv", STUDY, address).stdout
+    table = pd.read_csv(io.StringIO(text), float_precision="round_trip").set_index("seed")
+    expected = record(10)
+    assert table.loc[10, list(expected.results)].to_dict() == expected.results
+    assert {*expected.params, *expected.tags} - {"seed"} <= set(table)
+    assert table.loc[11, names.LABEL].startswith("'=")
+
+
+def test_a_missing_study_or_store_gets_one_line(workbench, address, folder):
+    assert "Did you mean older?" in workbench("runs", "oldr", address, status=2).stderr
+    assert "There is no store" in workbench("runs", status=2).stderr
+    assert not list(folder.iterdir())

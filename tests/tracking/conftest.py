@@ -1,0 +1,41 @@
+import uuid
+
+import pytest
+
+from tests.servers import mlflow_server, postgres_server
+from workbench.tracking.store import open_store
+
+
+@pytest.fixture(scope="package")
+def http_uri(tmp_path_factory):
+    with mlflow_server(tmp_path_factory.mktemp("server")) as uri:
+        yield uri
+
+
+@pytest.fixture(scope="package")
+def postgres_uri():
+    with postgres_server() as uri:
+        yield uri
+
+
+@pytest.fixture
+def sqlite_uri(folder):
+    return str(folder / "mlflow.db")
+
+
+@pytest.fixture(params=["sqlite", "postgres", "http"])
+def uri(request, folder):
+    return request.getfixturevalue(f"{request.param}_uri")
+
+
+@pytest.fixture
+def study():
+    """A name of its own, since tests share the servers."""
+    return f"臭氧 'a%' {uuid.uuid4().hex}"
+
+
+@pytest.fixture
+def store(uri, study):
+    with open_store(uri, create=True) as store:
+        store.open_study(study, {})
+        yield store

@@ -1,0 +1,231 @@
+"""A tracking server, or any store without a bulk writer, through MLflow's public client."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, Run, ViewType
+from mlflow.exceptions import MlflowException
+from mlflow.utils.credentials import get_default_host_creds
+from mlflow.utils.rest_utils import http_request
+
+from workbench.errors import StoreError
+from workbench.run import names
+from workbench.run.record import RunRecord
+from workbench.tracking import artifacts
+from workbench.tracking.address import display, is_server
+from workbench.tracking.backend import (
+    FAILED,
+    FINISHED,
+    RESULT_PREFIXES,
+    Experiment,
+    StoredRun,
+    all_tags,
+    store_failure,
+)
+
+_ANSWER_SECONDS = 5
+_ATTEMPTS = 3
+_OURS = f"tags.`{names.ROLE}` != ''"
+
+
+class ClientBackend:
+    """A run takes several requests here, so it counts only once the last has marked it ended."""
+
+    def __init__(self, uri: str) -> None:
+        self._uri = uri
+        with self._explained():
+            if is_server(uri):
+                _check_answers(uri)
+            self._client = MlflowClient(uri)
+
+    def experiments(self) -> list[Experiment]:
+        return [
+            Experiment(
+                id=found.experiment_id,
+                name=found.name,
+                artifact_location=found.artifact_location,
+                created_ms=found.creation_time,
+                deleted=found.lifecycle_stage != "active",
+            )
+            for found in self._pages(self._client.search_experiments, ViewType.ALL)
+        ]
+
+    def create_experiment(self, name: str) -> None:
+        with self._explained(unless="RESOURCE_ALREADY_EXISTS"):
+            self._client.create_experiment(name)
+
+    def experiment_tags(self, experiment: Experiment) -> dict[str, str]:
+        with self._explained():
+            return self._client.get_experiment(experiment.id).tags
+
+    def set_experiment_tags(self, experiment: Experiment, tags: Mapping[str, str]) -> None:
+        with self._explained():
+            for key, value in tags.items():
+                self._client.set_experiment_tag(experiment.id, key, value)
+
+    def set_run_tag(self, run_id: str, key: str, value: str) -> None:
+        with self._explained():
+            self._client.set_tag(run_id, key, value)
+
+    def finished(self, experiment: Experiment, identity: str | None = None) -> dict[str, str]:
+        """Also deletes the twins that a killed writer has left beside finished runs."""
+        twins = defaultdict(list)
+        for run in self._search(experiment, _having(identity) if identity else _OURS):
+            twins[run.data.tags.get(names.IDENTITY)].append(run)
+        return {
+            identity: self._keep_best(runs).info.run_id
+            for identity, runs in twins.items()
+            if identity and any(run.info.status == FINISHED for run in runs)
+        }
+
+    def write(self, experiment: Experiment, records: Sequence[RunRecord]) -> dict[str, str]:
+        return {run.tags[names.IDENTITY]: self._write_once(experiment, run) for run in records}
+
+    def runs(self, experiment: Experiment, run_id: str | None = None) -> list[StoredRun]:
+        condition = f"attributes.run_id = '{run_id}'" if run_id else _OURS
+        return [
+            StoredRun(
+                run_id=run.info.run_id,
+                status=run.info.status,
+                start_ms=run.info.start_time,
+                name=run.info.run_name,
+                params=run.data.params,
+                tags=run.data.tags,
+                results={
+                    key: value
+                    for key, value in run.data.metrics.items()
+                    if key.startswith(RESULT_PREFIXES)
+                },
+            )
+            for run in self._search(experiment, condition)
+            if run.info.status in (FINISHED, FAILED)
+        ]
+
+    def activity(self, experiment: Experiment) -> tuple[int, int | None]:
+        runs = self._search(experiment, f"tags.`{names.ROLE}` != '{names.SUMMARY}'")
+        ends = [run.info.end_time for run in runs if run.info.status in (FINISHED, FAILED)]
+        return len(ends), max(ends, default=None)
+
+    def experiment_id_of(self, run_id: str) -> str | None:
+        with self._explained(unless="RESOURCE_DOES_NOT_EXIST"):
+            return self._client.get_run(run_id).info.experiment_id
+        return None
+
+    def read_artifacts(self, run_ids: Sequence[str], name: str) -> Iterator[bytes | None]:
+        for run_id in run_ids:
+            if not self.has_artifact(run_id, name):
+                yield None
+                continue
+            with self._explained(), tempfile.TemporaryDirectory() as scratch:
+                content = Path(self._client.download_artifacts(run_id, name, scratch)).read_bytes()
+            yield content
+
+    def has_artifact(self, run_id: str, name: str) -> bool:
+        folder = str(PurePosixPath(name).parent) if "/" in name else None
+        with self._explained():
+            return any(file.path == name for file in self._client.list_artifacts(run_id, folder))
+
+    def write_artifacts(self, run_id: str, files: Mapping[str, bytes]) -> None:
+        with self._explained(), tempfile.TemporaryDirectory() as scratch:
+            artifacts.replace_files(Path(scratch).as_uri(), files)
+            self._client.log_artifacts(run_id, scratch)
+
+    def close(self) -> None:
+        """The client holds nothing that needs closing."""
+
+    def _write_once(self, experiment: Experiment, record: RunRecord) -> str:
+        """A server has no lock to offer: every writer uploads, then all keep the same twin."""
+        same = _having(record.tags[names.IDENTITY])
+        failure = StoreError(f"Another program keeps deleting runs of {experiment.name!r}.")
+        uploads_left = _ATTEMPTS
+        uploaded = False
+        while True:
+            twins = self._search(experiment, same)
+            settled = {FINISHED, record.status} if uploaded else {FINISHED}
+            if any(run.info.status in settled for run in twins):
+                best = self._keep_best(twins)
+                if len(twins) == 1:
+                    return best.info.run_id
+                continue  # two writers may just have deleted each other's run
+            if not uploads_left:
+                raise failure
+            uploads_left -= 1
+            try:
+                self._upload(experiment, record)
+                uploaded = True
+            except StoreError as error:  # perhaps a quicker writer deleted our unfinished run
+                failure = error
+
+    def _upload(self, experiment: Experiment, record: RunRecord) -> None:
+        metrics = [Metric(key, value, record.end_ms, 0) for key, value in record.results.items()]
+        for key, curve in record.curves.items():
+            points = zip(curve.tolist(), record.steps.tolist(), strict=True)
+            metrics += [Metric(key, value, record.end_ms, step) for value, step in points]
+        params = [Param(key, value) for key, value in record.params.items()]
+        with self._explained():
+            run = self._client.create_run(experiment.id, record.start_ms, all_tags(record))
+            self._client.log_batch(run.info.run_id, metrics, params, synchronous=True)
+            self.write_artifacts(run.info.run_id, record.artifacts)
+            self._client.set_terminated(run.info.run_id, record.status, record.end_ms)
+
+    def _keep_best(self, twins: list[Run]) -> Run:
+        best, *others = sorted(twins, key=_rank)
+        with self._explained():
+            for run in others:
+                self._client.delete_run(run.info.run_id)
+        return best
+
+    def _search(self, experiment: Experiment, condition: str) -> list[Run]:
+        found = self._pages(self._client.search_runs, [experiment.id], condition)
+        # Pages are offsets, so a run repeats when another is added meanwhile.
+        return list({run.info.run_id: run for run in found}.values())
+
+    def _pages(self, search: Callable[..., Any], *arguments: object) -> list[Any]:
+        with self._explained():
+            page = search(*arguments)
+            found = list(page)
+            while page.token:
+                page = search(*arguments, page_token=page.token)
+                found += page
+        return found
+
+    @contextmanager
+    def _explained(self, unless: str | None = None) -> Iterator[None]:
+        try:
+            yield
+        except (MlflowException, OSError, ImportError) as error:
+            if unless is None or getattr(error, "error_code", None) != unless:
+                raise _failure(self._uri, error) from None
+
+
+def _check_answers(uri: str) -> None:
+    """The client would wait minutes for a server that is silent."""
+    credentials = get_default_host_creds(uri)
+    http_request(credentials, "/health", "GET", max_retries=0, timeout=_ANSWER_SECONDS)
+
+
+def _failure(uri: str, error: Exception) -> StoreError:
+    # The errors of `requests`, which MLflow wraps, derive from OSError.
+    if isinstance(error, MlflowException) and isinstance(error.__context__, OSError):
+        return StoreError(
+            f"The MLflow server at {display(uri)} does not answer. What it has stored is safe: "
+            "check tracking.uri and the server, then repeat the command."
+        )
+    return store_failure(uri, error)
+
+
+def _having(identity: str) -> str:
+    return f"tags.`{names.IDENTITY}` = '{identity}'"
+
+
+def _rank(run: Run) -> tuple[int, int, str]:
+    """The first to finish, else the last to fail."""
+    info = run.info
+    if info.status == FINISHED:
+        return 0, info.start_time, info.run_id
+    return (1 if info.status == FAILED else 2), -info.start_time, info.run_id
