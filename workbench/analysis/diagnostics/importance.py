@@ -14,7 +14,7 @@ _MOST_ACTIVATIONS = 600_000  # per network; bounds time and memory on wide table
 
 
 def importances(chosen: Chosen) -> pd.DataFrame:
-    """The rise in MSE over the target's variance: a row per peer, a column per input, largest first.
+    """The rise in MSE over the target's variance, by peer (rows) and input, largest first.
 
     Each peer is scored on its own training and validation rows.
     """

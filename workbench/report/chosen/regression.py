@@ -62,8 +62,8 @@ def _fit_curve(chosen: Chosen, index: int) -> Chart:
     )
     answered = np.delete(column, chosen.unanswered)
     # Reach the rows to be predicted, unless that leaves the domain of a log or a root.
-    transformed = any(m.encoder.document["inputs"][0]["transform"] != "none" for m in chosen.model.members)  # fmt: skip
-    span = answered if transformed else column
+    entries = [member.encoder.document["inputs"][0] for member in chosen.model.members]
+    span = column if all(entry["transform"] == "none" for entry in entries) else answered
     grid = {name: np.linspace(np.nanmin(span), np.nanmax(span), 300)}
     axes.plot(
         grid[name], chosen.model.values(grid)[:, index], color=style.INK, lw=1.1, label="model"
