@@ -1,27 +1,37 @@
-"""CSV text that is safe to open in a spreadsheet."""
+"""CSV text that is safe to open in a spreadsheet. Arrow builds it much faster than pandas."""
 
-from typing import TYPE_CHECKING
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_FORMULA = r"\s*[=+\-@]|[\t\r]"
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 # Signed numbers in any country's spelling, and a lone dash, run nothing.
-_HARMLESS = r" *[+\-]+[\d.,]*(?:[eE][+\-]?\d+)? *%? *"
+_HARMLESS = r"^ *[+\-]+[\d.,]*([eE][+\-]?\d+)? *%? *$"
 
 
-def _inert(cells: "pd.Series") -> "pd.Series":
-    if cells.dtype.kind != "O":
-        return cells
-    text = cells.astype("str")
-    risky = text.str.match(_FORMULA) & ~text.str.fullmatch(_HARMLESS)
-    return text.mask(risky, "'" + text[risky]) if risky.any() else text
+def _text(value: str) -> pa.Scalar:
+    return pa.scalar(value, pa.large_string())
 
 
-def csv_text(frame: "pd.DataFrame", *, separator: str = ",", header: bool = True) -> str:
+def _fields(cells: pd.Series, separator: str) -> pa.Array:
+    numeric = cells.dtype.kind in "iuf"
+    text = pa.array(cells if numeric else cells.astype("str"), from_pandas=True)
+    text = text.cast(pa.large_string()).fill_null("")
+    needs_quotes = f'["\r\n{separator}]'
+    if numeric or not pc.any(pc.match_substring_regex(text, f"{_FORMULA}|{needs_quotes}")).as_py():
+        return text
+    risky = pc.and_not(*(pc.match_substring_regex(text, form) for form in (_FORMULA, _HARMLESS)))
+    text = pc.if_else(risky, pc.binary_join_element_wise(_text("'"), text, _text("")), text)
+    doubled = pc.replace_substring(text, '"', '""')
+    quoted = pc.binary_join_element_wise(_text('"'), doubled, _text('"'), _text(""))
+    return pc.if_else(pc.match_substring_regex(text, needs_quotes), quoted, text)
+
+
+def csv_text(frame: pd.DataFrame, *, separator: str = ",", header: bool = True) -> str:
     """The frame without its index. A cell or name that would run as a formula gets a leading '."""
-    names = _inert(frame.columns.to_series().astype("str")).tolist()
-    safe = frame.set_axis(range(frame.shape[1]), axis=1).reset_index(drop=True)
-    for position in safe:
-        safe[position] = _inert(safe[position])
-    return safe.to_csv(index=False, sep=separator, header=header and names, lineterminator="\n")
+    names = _fields(pd.Series(frame.columns, dtype=object), separator).to_pylist()
+    lines = [separator.join(names)] if header else []
+    if not frame.empty:
+        columns = [_fields(cells, separator) for _, cells in frame.items()]
+        lines += pc.binary_join_element_wise(*columns, _text(separator)).to_pylist()
+    return "\n".join([*lines, ""])

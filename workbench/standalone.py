@@ -17,6 +17,8 @@ Floats = NDArray[np.float64]
 # Numbers are float64 with NaN for missing; words are objects, each a str or None for missing.
 Columns = Mapping[str, NDArray[Any]]
 
+CHUNK_ROWS = 16_384  # few enough that intermediate arrays stay small
+
 
 def _softmax(sums: Floats) -> Floats:
     powers = np.exp(sums - sums.max(axis=1, keepdims=True))
@@ -63,6 +65,10 @@ def input_kinds(model: Document) -> dict[str, Any]:
     return {entry["name"]: entry["kind"] for net in networks(model) for entry in net["inputs"]}
 
 
+def is_missing(column: NDArray[Any]) -> NDArray[np.bool_]:
+    return column == np.array(None) if column.dtype == object else np.isnan(column)
+
+
 def check_domain(name: str, values: Floats, transform: str) -> None:
     bad, reason = np.isinf(values), "is not a finite number"
     if transform == "log" and not bad.any():
@@ -102,7 +108,7 @@ def word_indices(known: Sequence[str], column: NDArray[Any]) -> NDArray[np.int64
 
 def _number_feature(entry: Document, values: Floats) -> Floats:
     check_domain(entry["name"], values, "none" if "floor" in entry else entry["transform"])
-    filled = np.where(np.isnan(values) | entry["constant"], entry["fill"], values)
+    filled = np.where(is_missing(values) | entry["constant"], entry["fill"], values)
     return (transformed(entry, filled) - entry["offset"]) / entry["scale"]
 
 
@@ -147,9 +153,7 @@ def decode(network: Document, outputs: Floats) -> Floats:
     return decoded / decoded.sum(axis=1, keepdims=True)
 
 
-def values(model: Document, columns: Columns) -> Floats:
-    """The mean of the networks' decoded outputs: (rows, targets or classes)."""
-    members = networks(model)
+def _mean_output(members: Sequence[Document], columns: Columns) -> Floats:
     total: Any = 0.0
     encoding = None
     for network in members:
@@ -158,6 +162,19 @@ def values(model: Document, columns: Columns) -> Floats:
             features = encode(network, columns)
         total = total + decode(network, forward(network["layers"], features))
     return total / len(members)
+
+
+def values(model: Document, columns: Columns) -> Floats:
+    """The mean of the networks' decoded outputs: (rows, targets or classes)."""
+    names = list(input_kinds(model))
+    chunks = []
+    for start in range(0, max(1, len(columns[names[0]])), CHUNK_ROWS):
+        chunk = {name: columns[name][start : start + CHUNK_ROWS] for name in names}
+        try:
+            chunks.append(_mean_output(networks(model), chunk))
+        except CellError as error:
+            raise CellError(start + error.row, error.problem) from None
+    return np.concatenate(chunks)
 
 
 def named_values(model: Document, predicted: Floats) -> dict[str, NDArray[Any]]:
@@ -190,8 +207,7 @@ def _number(word: str | None, kind: str) -> float:
     return float(word)
 
 
-def _column(name: str, kind: str, cells: Any) -> NDArray[Any]:
-    array = np.atleast_1d(cells)
+def _column(name: str, kind: str, array: NDArray[Any]) -> NDArray[Any]:
     if kind != "word" and array.dtype.kind in "biuf":
         return array.astype(np.float64)
     words = [_word(cell) for cell in array]
@@ -206,19 +222,28 @@ def _column(name: str, kind: str, cells: Any) -> NDArray[Any]:
     return numbers
 
 
+def by_name(names: Sequence[str], table: Any) -> dict[str, NDArray[Any]]:
+    """Columns by name, from a list of dicts or from rows in the order of `names`."""
+    if hasattr(table, "keys"):
+        return {name: np.atleast_1d(table[name]) for name in table.keys()}  # noqa: SIM118
+    if isinstance(table, list) and table and isinstance(table[0], Mapping):
+        keys = dict.fromkeys(key for row in table for key in row)
+        return {key: np.array([row.get(key) for row in table], dtype=object) for key in keys}
+    rows = table if isinstance(table, np.ndarray) else np.array(table, dtype=object)
+    if rows.ndim < 2:
+        rows = rows.reshape((-1, 1) if len(names) == 1 else (1, -1))
+    if rows.shape[1:] != (len(names),):
+        raise ValueError(f"Each row needs {len(names)} values, one for each input.")
+    return dict(zip(names, rows.T, strict=True))
+
+
 def evaluate(model: Document, table: Any) -> dict[str, NDArray[Any]]:
     """Predict for a dict of columns, a DataFrame, a list of dicts, or rows in input order."""
     kinds = input_kinds(model)
-    if isinstance(table, list) and table and isinstance(table[0], Mapping):
-        table = {name: [row.get(name) for row in table] for name in set().union(*table)}
-    elif not hasattr(table, "keys"):
-        rows = table if isinstance(table, np.ndarray) else np.array(table, dtype=object)
-        if rows.ndim < 2:
-            rows = rows.reshape((-1, 1) if len(kinds) == 1 else (1, -1))
-        if rows.shape[1] != len(kinds):
-            raise ValueError(f"Each row needs {len(kinds)} values: {list(kinds)}.")
-        table = dict(zip(kinds, rows.T, strict=True))
-    if absent := [name for name in kinds if name not in table]:
+    cells = by_name(list(kinds), table)
+    if absent := [name for name in kinds if name not in cells]:
         raise ValueError(f"The table lacks the columns {absent}.")
-    columns = {name: _column(name, kind, table[name]) for name, kind in kinds.items()}
+    columns = {name: _column(name, kind, cells[name]) for name, kind in kinds.items()}
+    if len({len(column) for column in columns.values()}) > 1:
+        raise ValueError("The table's columns differ in length.")
     return named_values(model, values(model, columns))

@@ -148,10 +148,15 @@ def _value_outputs(
     targets: Mapping[str, FloatArray], transform: str, scaling: str, output: str
 ) -> dict[str, Any]:
     fitted = []
-    for column in targets.values():
+    for name, column in targets.items():
         values = standalone.TRANSFORMS[transform](column)
+        low, high = float(values.min()), float(values.max())
+        if len(column) > 1 and not (low < high and 1e-150 < np.ptp(column) < 1e150):
+            raise InputError(
+                f"The target {name!r} varies too much or too little for its errors to be "
+                "computed: change its unit."
+            )
         if output in INNER_RANGES and scaling != "none":
-            low, high = float(values.min()), float(values.max())
             fitted.append(fit_range(low, high, *INNER_RANGES[output]))
         else:
             fitted.append(fit_scaling(values, scaling))

@@ -31,7 +31,8 @@ def fit_pca(features: FloatArray, wanted: float, scaling: str) -> dict[str, Any]
     variances = np.square(spreads / spreads[0])
     shares = np.cumsum(variances) / variances.sum()
     count = int(wanted) if wanted >= 1 else int(np.searchsorted(shares, wanted)) + 1
-    components = directions[: min(count, int(np.sum(spreads > _NEGLIGIBLE * spreads[0])))]
+    rank = min(len(features) - 1, int(np.sum(spreads > _NEGLIGIBLE * spreads[0])))
+    components = directions[: min(count, rank)]
     # Either sign is a solution. The first of the large loadings decides, as two may tie exactly.
     sizes = np.abs(components)
     leading = np.argmax(sizes > (1 - 1e-6) * sizes.max(axis=1, keepdims=True), axis=1)

@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench import standalone
 from workbench.arrays import IntArray
+from workbench.data.columns import abridge
 from workbench.data.encoder import Encoder, naming_rows
 from workbench.data.fit_encoder import fit_encoder, input_kind, input_transforms
 from workbench.data.preparation_spec import ScaleSpec, TransformSpec
@@ -16,8 +17,6 @@ from workbench.engine.problem import Problem
 from workbench.errors import InputError
 
 MOST_VALUES = 500_000_000
-_CHUNK_ROWS = 16_384  # few enough that a chunk's intermediate arrays stay in the cache
-_MOST_LISTED = 8
 _OUTPUT_LIMITS = {"logsig": (0, 1), "tansig": (-1, 1), "bipolar": (-1, 1), "relu": (0, np.inf)}
 
 
@@ -61,8 +60,8 @@ def prepare(
             f"limit of {MOST_VALUES:,} values. Leave columns of many words out with data.ignore."
         )
     inputs, targets = np.empty((len(rows), width)), np.empty((len(rows), n_outputs))
-    for start in range(0, len(rows), _CHUNK_ROWS):
-        chunk = slice(start, start + _CHUNK_ROWS)
+    for start in range(0, len(rows), standalone.CHUNK_ROWS):
+        chunk = slice(start, start + standalone.CHUNK_ROWS)
         columns = _take(dataset, (*encoder.input_names, *dataset.targets), rows[chunk])
         with naming_rows(dataset.table.row_numbers[rows[chunk]]):
             inputs[chunk] = standalone.encode(encoder.document, columns)
@@ -120,15 +119,17 @@ def _check_reusable(encoder: Encoder, dataset: Dataset, split: Split, output: st
     stored = standalone.input_kinds(encoder.document)
     if (kinds, dataset.targets, dataset.task) != (stored, encoder.target_names, encoder.task):
         raise InputError(
-            f"The stored model ({encoder.task}) predicts {_listed(encoder.target_names)} from "
-            f"{_listed(stored)}. To continue it, the table needs the same columns, of the same "
+            f"The stored model ({encoder.task}) predicts {abridge(encoder.target_names)} from "
+            f"{abridge(list(stored))}. To continue it, the table needs the same columns, of the same "
             "kinds: see data.target, data.inputs and data.categorical."
         )
     if (output == "softmax") != (encoder.document["outputs"]["kind"] == "probabilities"):
         raise InputError(f"The stored model was not trained with network.output={output}.")
     labels = np.array(sorted(_labels(dataset, split.train, split.val)), dtype=object)
     if len(new := labels[standalone.word_indices(encoder.classes, labels) < 0]):
-        raise InputError(f"The stored model has no output for {_listed(new)}: train a new one.")
+        raise InputError(
+            f"The stored model has no output for {abridge(list(new))}: train a new one."
+        )
 
 
 def _balanced(dataset: Dataset, encoder: Encoder, train: IntArray) -> IntArray:
@@ -139,19 +140,13 @@ def _balanced(dataset: Dataset, encoder: Encoder, train: IntArray) -> IntArray:
     return np.concatenate([train, *(np.resize(group, largest - len(group)) for group in groups)])
 
 
-def _listed(names: Iterable[str]) -> str:
-    quoted = [repr(name) for name in names]
-    more = f" and {len(quoted) - _MOST_LISTED} more" if len(quoted) > _MOST_LISTED else ""
-    return ", ".join(quoted[:_MOST_LISTED]) + more
-
-
 def _input_notes(encoder: Encoder) -> Iterator[str]:
     entries = encoder.document["inputs"]
     if constant := [entry["name"] for entry in entries if entry.get("constant")]:
-        yield f"Constant on the training rows, so without effect: {_listed(constant)}."
+        yield f"Constant on the training rows, so without effect: {abridge(constant)}."
     for transform in ("sqrt", "cbrt", "log"):
         if skewed := [e["name"] for e in entries if "floor" in e and e["transform"] == transform]:
-            yield f"Skewed, so flattened by {transform}: {_listed(skewed)}."
+            yield f"Skewed, so flattened by {transform}: {abridge(skewed)}."
     if pca := encoder.document["pca"]:
         yield (
             f"PCA keeps {len(pca['components'])} of {len(pca['mean'])} dimensions, with "
@@ -161,7 +156,7 @@ def _input_notes(encoder: Encoder) -> Iterator[str]:
 
 def _target_notes(dataset: Dataset, split: Split, problem: Problem, output: str) -> Iterator[str]:
     if untrained := _labels(dataset, split.val, split.test) - _labels(dataset, split.train):
-        yield f"Classes with no training row cannot be learnt: {_listed(sorted(untrained))}."
+        yield f"Classes with no training row cannot be learnt: {abridge(sorted(untrained))}."
     low, high = _OUTPUT_LIMITS.get(output, (-np.inf, np.inf))
     targets = problem.targets[: problem.n_train]
     if targets.min() < low or targets.max() > high:

@@ -5,7 +5,7 @@ import numpy as np
 from workbench.arrays import FloatArray
 
 # Wide enough for a spreadsheet's 15 digits. Relative, so a column of values near 1e-15 varies.
-_ROUNDING = 64 * np.finfo(np.float64).eps
+ROUNDING = 64 * np.finfo(np.float64).eps
 
 # Where targets go under an output that cannot reach every value: clear of its flat ends.
 INNER_RANGES = {
@@ -18,7 +18,7 @@ INNER_RANGES = {
 
 def is_constant(low: float, high: float) -> bool:
     """Whether values from low to high differ by no more than rounding."""
-    return bool(high - low <= _ROUNDING * max(abs(low), abs(high)))
+    return bool(high - low <= ROUNDING * max(abs(low), abs(high)))
 
 
 def fit_range(low: float, high: float, bottom: float, top: float) -> tuple[float, float]:

@@ -8,12 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.arrays import BoolArray, IntArray
+from workbench.arrays import IntArray
 from workbench.data.columns import find_column
 from workbench.data.preparation_spec import SplitSpec
-from workbench.data.table import Dataset, holds_words
+from workbench.data.table import Dataset
 from workbench.errors import InputError
 from workbench.spelling import fold
+from workbench.standalone import is_missing
 
 FORMAT_VERSION = 1
 _PARTS = ("train", "val", "test")
@@ -54,7 +55,8 @@ class Split:
 
 def make_split(dataset: Dataset, spec: SplitSpec) -> Split:
     """Rows with no target are in no part."""
-    rows = np.flatnonzero(_has_targets(dataset))
+    gaps = [is_missing(dataset.table.columns[name]) for name in dataset.targets]
+    rows = np.flatnonzero(~np.logical_or.reduce(gaps))
     if not len(rows):
         raise InputError(f"No row of {dataset.name} has a value for every target.")
     if spec.name == "none":
@@ -84,12 +86,6 @@ def make_split(dataset: Dataset, spec: SplitSpec) -> Split:
     part[order[:n_test]] = 2
     part[_fold(rest, classes, spec) if spec.name == "kfold" else rest[:n_val]] = 1
     return Split(*(rows[part == k] for k in range(3)))
-
-
-def _has_targets(dataset: Dataset) -> BoolArray:
-    columns = [dataset.table.columns[name] for name in dataset.targets]
-    present = [c != np.array(None) if holds_words(c) else ~np.isnan(c) for c in columns]
-    return np.logical_and.reduce(present)
 
 
 def _count(share: float | None, n_rows: int) -> int:

@@ -101,11 +101,11 @@ class Model:
 
         return predict_table(self, table)
 
-    def save(self, path: str | Path, format: str = "json") -> None:
-        """Write the model as `json`, `python`, `onnx` or `mat`."""
-        from workbench.model.export import export_file
+    def save(self, path: str | Path, format: str | None = None) -> None:
+        """Write the model as `json`, `python`, `onnx` or `mat`; by default as the ending says."""
+        from workbench.model.exports.formats import export_file
 
-        export_file(self, format, Path(path))
+        export_file(self, Path(path), format)
 
     def __repr__(self) -> str:
         return (

@@ -1,0 +1,109 @@
+import csv
+import io
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from tests.model.examples import FORMULA, MODELS, VERSION_1, new_columns, version_1_value
+
+ROWS = "id,Water,age,dose\n007,tap,1,2.50\n=1+1,well,9,40\n"
+RIGHT = [version_1_value(2.5, 1, 0), version_1_value(40, 9, 0.25)]
+
+
+@pytest.fixture
+def rows(folder):
+    (folder / "rows.csv").write_text(ROWS)
+    return folder / "rows.csv"
+
+
+def predictions(text):
+    return pd.read_csv(io.StringIO(text))["predicted_removal"]
+
+
+def test_rows_come_back_as_written_with_predictions_and_warnings(workbench, rows):
+    done = workbench("predict", VERSION_1, rows)
+    header, first, second = csv.reader(io.StringIO(done.stdout))
+    assert header[:5] == ["id", "Water", "age", "dose", "predicted_removal"]
+    assert (first[:4], first[-1]) == (["007", "tap", "1", "2.50"], "")
+    assert second[0] == "'=1+1"
+    assert second[-1] == "outside the training range: dose; unseen category: water"
+    assert_allclose(predictions(done.stdout), RIGHT)
+    assert "Predicted 2 rows; 1 flagged" in done.stderr
+    assert list(rows.parent.iterdir()) == [rows]
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("new/结果.CSV", pd.read_csv),
+        ("out.tsv", pd.read_table),
+        ("out.parquet", pd.read_parquet),
+    ],
+)
+def test_the_ending_decides_the_output(workbench, rows, name, read):
+    assert workbench("predict", "-o", name, VERSION_1, rows).stdout == ""
+    assert_allclose(read(name)["predicted_removal"], RIGHT)
+
+
+def test_reading_settings(workbench, folder):
+    with pd.ExcelWriter("rows.xlsx") as book:
+        pd.DataFrame({"note": ["nothing"]}).to_excel(book, sheet_name="first")
+        table = pd.DataFrame({"dose": [-999], "age": [1], "water": ["tap"]})
+        table.to_excel(book, sheet_name="新", index=False)
+    done = workbench("predict", VERSION_1, "data.sheet='新'", "rows.xlsx", "data.missing=[-999,x]")
+    assert_allclose(predictions(done.stdout), version_1_value(2, 1, 0))
+    assert "missing input: dose" in done.stdout
+
+
+def test_names_and_labels_stay_text(workbench, folder):
+    MODELS["softmax"]().save("model.json")
+    frame = pd.DataFrame(new_columns())
+    frame.assign(day=pd.to_datetime(frame["day"], unit="D")).to_parquet("rows.parquet")
+    text = workbench("predict", "model.json", "rows.parquet").stdout
+    cells = [cell for row in csv.reader(io.StringIO(text)) for cell in row]
+    assert f"'{FORMULA}" in cells
+    assert not [cell for cell in cells if cell.startswith("=")]
+
+
+def test_a_long_table_is_written_in_order(workbench, folder):
+    ages = [k % 17 for k in range(150_000)]
+    pd.DataFrame({"dose": 2, "age": ages, "water": "tap"}).to_csv("rows.csv", index=False)
+    right = [version_1_value(2, age, 0) for age in range(17)]
+    text = workbench("predict", VERSION_1, "rows.csv").stdout
+    assert_allclose(predictions(text), [right[age] for age in ages])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["rows.csv", "-o", "./rows.csv"], "overwrite an input"),
+        (["rows.csv", "-o", "out.xlsx"], ".csv, .tsv"),
+        (["rows.csv", "data.shet=2"], "Did you mean data.sheet?"),
+        (["rows.csv", "out.csv"], "one FILE"),
+        (["absent.csv", "-o", "out.csv"], "absent.csv"),
+    ],
+)
+def test_bad_input_changes_nothing(workbench, rows, arguments, message):
+    done = workbench("predict", VERSION_1, *arguments, status=2)
+    assert message in done.stderr
+    assert done.stderr.count("\n") == 1
+    assert (list(rows.parent.iterdir()), rows.read_text()) == ([rows], ROWS)
+
+
+def test_a_truncated_model(workbench, rows):
+    (rows.parent / "cut.json").write_bytes(VERSION_1.read_bytes()[:300])
+    assert "cut.json is cut short" in workbench("predict", "cut.json", rows, status=2).stderr
+
+
+def test_a_model_file_needs_no_heavy_library(rows):
+    code = (
+        "import sys; from workbench.cli.predict import main; "
+        "main(sys.argv[1:]); print(*sys.modules)"
+    )
+    command = [sys.executable, "-c", code, VERSION_1, rows, "-o", "out.csv"]
+    loaded = subprocess.check_output(command, text=True).split()
+    assert "workbench.model.predict" in loaded
+    assert not {"mlflow", "hydra", "omegaconf", "numba", "sklearn", "matplotlib"} & set(loaded)

@@ -1,0 +1,30 @@
+import errno
+
+import pytest
+
+from workbench.errors import InputError
+from workbench.model.destination import staged
+
+
+@pytest.mark.parametrize(
+    ("fault", "raised"),
+    [
+        (OSError(errno.ENOSPC, "No space left"), InputError),
+        (KeyboardInterrupt(), KeyboardInterrupt),
+    ],
+)
+def test_a_failed_write_leaves_the_old_file(tmp_path, fault, raised):
+    path = tmp_path / "out.csv"
+    path.write_text("old")
+    with pytest.raises(raised), staged(path) as draft:
+        draft.write_text("half")
+        raise fault
+    assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(path, "old")]
+
+
+def test_a_folder_with_content_is_never_replaced(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    for folder in (True, False):
+        with pytest.raises(InputError, match="name"), staged(tmp_path, folder=folder):
+            pass
+    assert (tmp_path / "notes.txt").read_text() == "mine"

@@ -1,0 +1,87 @@
+"""`workbench predict`: adds a model's predictions to a table."""
+
+import sys
+from pathlib import Path
+
+from workbench.cli.arguments import CommandParser
+from workbench.data.spec import DataSpec
+from workbench.errors import InputError
+from workbench.spelling import suggest
+
+_KEYS = ("data.sheet", "data.encoding", "data.missing")
+_EPILOG = """\
+The model's inputs are found by name, in any order. Each row gets its prediction, and a warning
+if it lies outside the training range, holds an unseen category or lacks an input.
+
+example:
+  workbench predict ozone new.xlsx data.sheet=2 -o predicted.csv"""
+
+
+def _parser() -> CommandParser:
+    parser = CommandParser("predict", _EPILOG)
+    parser.add_argument("model", metavar="MODEL", help="a study, a run id or a model.json")
+    parser.add_argument("file", metavar="FILE", help="the rows to predict")
+    parser.add_argument(
+        "settings", metavar="KEY=VALUE", nargs="*", default=[], help=", ".join(_KEYS)
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        type=lambda text: Path(text).expanduser(),
+        help="a .csv, .tsv or .parquet file (default: CSV on standard output)",
+    )
+    return parser
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+
+
+def _data_spec(words: list[str]) -> DataSpec:
+    """The file and its settings may come in either order."""
+    settings, files = {}, []
+    for word in words:
+        key, equals, value = word.partition("=")
+        if not equals or Path(word).exists():
+            files.append(word)
+        elif key in _KEYS:
+            settings[key] = _unquoted(value)
+        else:
+            raise InputError(f"predict has no setting {key}. {suggest(key, _KEYS)}")
+    if len(files) != 1:
+        raise InputError(f"predict takes one FILE, and -o for the output; found {len(files)}.")
+    codes = settings.get("data.missing", "")
+    codes_listed = codes[1:-1].split(",") if codes.startswith("[") else [codes]
+    return DataSpec(
+        path=files[0],
+        sheet=settings.get("data.sheet"),
+        encoding=settings.get("data.encoding"),
+        missing=tuple(_unquoted(code) for code in codes_listed if code),
+    )
+
+
+def main(arguments: list[str]) -> int:
+    options = _parser().parse_with_store(arguments)
+    spec = _data_spec([options.file, *options.settings])
+
+    from workbench.api.stored import load
+    from workbench.data.load import read_rows
+    from workbench.model.destination import check_not_source, staged
+    from workbench.model.predict import predict_rows
+    from workbench.model.table_output import write_text, writer_for
+
+    if options.output:
+        check_not_source(options.output, str(spec.path), options.model)
+        write = writer_for(options.output)
+    model = load(options.model, options.tracking_uri)
+    predictions = predict_rows(model, read_rows(spec, model.input_kinds))
+    if options.output:
+        with staged(options.output) as draft, draft.open("wb") as stream:
+            write(predictions.frame, stream)
+    else:
+        write_text(predictions.frame, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    print(*predictions.notes, sep="\n", file=sys.stderr)
+    return 0

@@ -1,0 +1,34 @@
+"""Writes a file or folder whole or not at all."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from workbench.errors import InputError
+
+
+def check_not_source(destination: Path, *sources: str) -> None:
+    for source in (Path(source).expanduser() for source in sources):
+        if destination.exists() and source.exists() and destination.samefile(source):
+            raise InputError(f"-o {destination} would overwrite an input: choose another name.")
+
+
+@contextmanager
+def staged(destination: Path, *, folder: bool = False) -> Iterator[Path]:
+    """A path to write to, which takes the destination's place once the block has succeeded."""
+    target = destination.expanduser().resolve()
+    if folder and target.exists() and not (target.is_dir() and not any(target.iterdir())):
+        raise InputError(f"{destination} exists already: name a new or empty folder.")
+    if not folder and target.exists() and not target.is_file():
+        raise InputError(f"{destination} is not a file: name the file to write.")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".workbench-", dir=target.parent) as scratch:
+            draft = Path(scratch) / "draft"
+            yield draft
+            if folder and target.exists():
+                target.rmdir()
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {destination}: {error.strerror or error}.") from None

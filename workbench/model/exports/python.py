@@ -1,0 +1,34 @@
+"""A model as one Python file: the workbench's own evaluator, followed by the model as data."""
+
+import inspect
+
+from workbench import standalone
+from workbench.model.file import model_to_json
+from workbench.model.model import Model
+
+_USAGE = """\
+# A model exported by bp-workbench. It needs Python 3.10 or later and NumPy.
+#
+#   predict({"input": [1.5, 2.0], ...})    a dict of columns, a DataFrame or a list of dicts
+#   predict([[1.5, ...], [2.0, ...]])      rows in the order of INPUTS
+#
+# predict takes raw inputs, and returns a dict of columns such as "predicted_<target>".
+"""
+
+_ENTRY_POINTS = """
+INPUTS = list(input_kinds(MODEL))
+
+
+def predict(table: Any) -> dict[str, NDArray[Any]]:
+    return evaluate(MODEL, table)
+"""
+
+
+def evaluator_source(model: Model) -> str:
+    """Source that defines `MODEL` and `evaluate`. The user's text is inside one string literal."""
+    literal = repr(model_to_json(model).decode("ascii"))
+    return f"{inspect.getsource(standalone)}\n\nimport json\n\nMODEL = json.loads({literal})\n"
+
+
+def python_file(model: Model) -> str:
+    return _USAGE + evaluator_source(model) + _ENTRY_POINTS

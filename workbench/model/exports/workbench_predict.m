@@ -1,0 +1,137 @@
+function [predicted, labels] = workbench_predict(model, X)
+%WORKBENCH_PREDICT Predict from raw inputs with a model exported by bp-workbench.
+%   model = load('model.mat');
+%   predicted = workbench_predict(model, X)
+%   [probabilities, labels] = workbench_predict(model, X)
+%
+%   X has one row per case, and its columns are in the order of model.input_names.
+%   It is a matrix, or a cell array if some inputs are words: {1.5, 'red'; 2, 'blue'}.
+%   NaN, [] and '' are missing values. A date is datenum(date) - datenum(1970, 1, 1).
+%   The result has one column for each of the model's targets, or for each of its classes.
+
+if model.version > 1
+    error('This model is newer than workbench_predict.m. Delete that file and export again.');
+end
+if size(X, 2) ~= numel(model.input_names)
+    error('X needs one column for each of the %d model.input_names.', numel(model.input_names));
+end
+members = {model};
+if isfield(model, 'members')
+    members = model.members;
+end
+predicted = 0;
+for m = 1:numel(members)
+    A = encode(members{m}, model.input_names, X);
+    for k = 1:numel(members{m}.layers)
+        layer = members{m}.layers{k};
+        A = activate(layer.activation, A * layer.weights' + layer.biases);
+    end
+    predicted = predicted + decode(members{m}.outputs, A) / numel(members);
+end
+labels = {};
+if ~isempty(members{1}.classes)
+    [~, best] = max(predicted, [], 2);
+    labels = reshape(members{1}.classes(best), [], 1);
+end
+end
+
+function F = encode(network, names, X)
+blocks = cell(1, numel(network.inputs));
+for k = 1:numel(network.inputs)
+    entry = network.inputs{k};
+    column = X(:, strcmp(names, entry.name));
+    if strcmp(entry.kind, 'word')
+        blocks{k} = word_features(entry, column);
+    else
+        blocks{k} = number_feature(entry, column);
+    end
+end
+F = [blocks{:}];
+if ~isempty(network.pca)
+    p = network.pca;
+    F = ((F - p.mean) * p.components' - p.offset) ./ p.scale;
+end
+end
+
+function F = word_features(entry, column)
+if ~iscell(column)
+    column = num2cell(column);
+end
+F = repmat(reshape(entry.shares, 1, []), numel(column), 1);
+for row = 1:numel(column)
+    word = strtrim(num2str(column{row}, 15));
+    match = strcmp(entry.categories, word);
+    if ~any(match)
+        match = strcmpi(entry.categories, word);
+    end
+    if sum(match) == 1
+        F(row, :) = match;
+    end
+end
+end
+
+function x = number_feature(entry, x)
+if iscell(x)
+    x(cellfun('isempty', x)) = {NaN};
+    if any(cellfun(@ischar, x))
+        error('The input %s needs numbers.', entry.name);
+    end
+    x = cellfun(@double, x);
+end
+x = double(x);
+x(isnan(x) | entry.constant) = entry.fill;
+if isfield(entry, 'floor')
+    excess = x - entry.floor;
+    y = transform(entry.transform, max(excess, 0) + entry.start) + entry.slope * min(excess, 0);
+else
+    y = transform(entry.transform, x);
+end
+bad = find(~isfinite(y) | imag(y) ~= 0, 1);
+if ~isempty(bad)
+    error('Row %d, column %s: the model cannot take %g.', bad, entry.name, x(bad));
+end
+x = (y - entry.offset) / entry.scale;
+end
+
+function x = transform(name, x)
+switch name
+    case 'log'
+        x = log(x);
+    case 'sqrt'
+        x = sqrt(x);
+    case 'cbrt'
+        x = nthroot(x, 3);
+end
+end
+
+function A = activate(name, A)
+switch name
+    case 'tansig'
+        A = tanh(A);
+    case 'logsig'
+        A = 1 ./ (1 + exp(-A));
+    case 'bipolar'
+        A = tanh(A / 2);
+    case 'relu'
+        A = max(A, 0);
+    case 'softmax'
+        A = exp(A - max(A, [], 2));
+        A = A ./ sum(A, 2);
+end
+end
+
+function Y = decode(outputs, A)
+Y = A .* outputs.scale + outputs.offset;
+switch outputs.transform
+    case 'log'
+        Y = exp(Y);
+    case 'sqrt'
+        Y = Y .^ 2;
+    case 'cbrt'
+        Y = Y .^ 3;
+end
+if strcmp(outputs.kind, 'scores')
+    Y = max(Y + (1 - sum(Y, 2)) / size(Y, 2), 0);
+    Y = Y ./ sum(Y, 2);
+end
+end

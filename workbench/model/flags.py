@@ -1,0 +1,72 @@
+"""Finds the rows on which a model is asked about something it never saw in training."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from workbench import standalone
+from workbench.arrays import BoolArray
+from workbench.data.columns import abridge
+from workbench.data.scaling import ROUNDING
+from workbench.data.table import Column, holds_words
+
+OUTSIDE = "outside the training range"
+UNSEEN = "unseen category"
+IMPUTED = "missing input"
+
+# For each reason that occurs, the rows to which it applies in each column.
+Flags = dict[str, dict[str, BoolArray]]
+
+
+def find_flags(model: standalone.Document, columns: Mapping[str, Column]) -> Flags:
+    """An ensemble has seen whatever any of its members has."""
+    entries: dict[str, list[Any]] = defaultdict(list)
+    for network in standalone.networks(model):
+        for entry in network["inputs"]:
+            entries[entry["name"]].append(entry)
+    flags: Flags = {OUTSIDE: {}, UNSEEN: {}, IMPUTED: {}}
+    for name, fitted in entries.items():
+        column = columns[name]
+        missing = standalone.is_missing(column)
+        if holds_words(column):
+            known = list({word for entry in fitted for word in entry["categories"]})
+            reason, strange = UNSEEN, (standalone.word_indices(known, column) < 0) & ~missing
+        else:
+            ends = [end for entry in fitted for end in entry["range"]]
+            low, high = min(ends), max(ends)
+            slack = ROUNDING * max(-low, high)
+            reason, strange = OUTSIDE, (column < low - slack) | (column > high + slack)
+        for cause, rows in ((reason, strange), (IMPUTED, missing)):
+            if rows.any():
+                flags[cause][name] = rows
+    return {reason: by_column for reason, by_column in flags.items() if by_column}
+
+
+def warning_texts(flags: Flags, n_rows: int) -> Column:
+    """For each row, its reasons with their columns; empty for a row with none."""
+    texts = np.full(n_rows, "", dtype=object)
+    for reason, by_column in flags.items():
+        names = list(by_column)
+        marks = np.column_stack(list(by_column.values()))
+        rows = np.flatnonzero(marks.any(axis=1))
+        # Many rows share few patterns, so each pattern is worded once.
+        packed = np.packbits(marks[rows], axis=1)
+        keys = packed.view(f"V{packed.shape[1]}").ravel()
+        _, examples, pattern = np.unique(keys, return_index=True, return_inverse=True)
+        worded = [
+            f"{reason}: {abridge([names[k] for k in np.flatnonzero(marks[row])])}"
+            for row in rows[examples]
+        ]
+        texts[rows[texts[rows] != ""]] += "; "
+        texts[rows] += np.array(worded, dtype=object)[pattern]
+    return texts
+
+
+def count_flags(flags: Flags) -> dict[str, int]:
+    """The number of rows for each reason."""
+    return {
+        reason: int(np.logical_or.reduce(list(by_column.values())).sum())
+        for reason, by_column in flags.items()
+    }

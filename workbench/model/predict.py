@@ -1,0 +1,77 @@
+"""Adds a model's predictions to the rows of a user's table."""
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from workbench import standalone
+from workbench.data.columns import abridge, counted
+from workbench.data.encoder import naming_rows
+from workbench.data.load import Rows, read_rows, rows_from_frame
+from workbench.data.spec import DataSpec
+from workbench.errors import InputError
+from workbench.model.flags import Flags, count_flags, find_flags, warning_texts
+
+if TYPE_CHECKING:
+    from workbench.model.model import Model
+
+WARNING_COLUMN = "warning"
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    frame: pd.DataFrame  # the user's columns, then the added ones
+    notes: tuple[str, ...]
+
+
+def predict_rows(model: "Model", rows: Rows) -> Predictions:
+    with naming_rows(rows.row_numbers):
+        added = standalone.named_values(
+            model.document, standalone.values(model.document, rows.columns)
+        )
+    flags = find_flags(model.document, rows.columns)
+    added[WARNING_COLUMN] = warning_texts(flags, len(rows.frame))
+    renamed = _free_names(list(rows.frame.columns), list(added))
+    frame = rows.frame.rename(columns=renamed).assign(**added)
+
+    notes = [*rows.notes]
+    notes += [f"The table's own column {old!r} is kept as {new!r}." for old, new in renamed.items()]
+    if model.interval:
+        notes.append(f"The lower and upper columns bound a {model.interval.coverage:.0%} interval.")
+    notes.append(_summary(flags, added[WARNING_COLUMN]))
+    return Predictions(frame, tuple(notes))
+
+
+def predict_table(model: "Model", table: Any) -> pd.DataFrame:
+    """For a path, a DataFrame, a dict of columns, or rows in the order of the model's inputs."""
+    kinds = model.input_kinds
+    if isinstance(table, str | os.PathLike):
+        return predict_rows(model, read_rows(DataSpec(path=os.fspath(table)), kinds)).frame
+    if not isinstance(table, pd.DataFrame):
+        try:
+            table = pd.DataFrame(standalone.by_name(list(kinds), table)).infer_objects()
+        except ValueError as error:
+            raise InputError(f"{error} The inputs are {abridge(list(kinds))}.") from None
+    return predict_rows(model, rows_from_frame(table, kinds)).frame
+
+
+def _free_names(own: list[str], added: list[str]) -> dict[str, str]:
+    """New names for the user's columns that an added one would otherwise replace."""
+    renamed = {}
+    for name in (name for name in added if name in own):
+        renamed[name] = name
+        while renamed[name] in (*own, *added):
+            renamed[name] += "_input"
+    return renamed
+
+
+def _summary(flags: Flags, warnings: np.ndarray) -> str:
+    predicted = f"Predicted {counted(len(warnings), 'row')}"
+    if not flags:
+        return f"{predicted}; none is flagged."
+    reasons = ", ".join(f"{reason}: {count:,}" for reason, count in count_flags(flags).items())
+    flagged = np.count_nonzero(warnings != "")
+    return f"{predicted}; {flagged:,} flagged in the {WARNING_COLUMN} column ({reasons})."

@@ -1,0 +1,42 @@
+"""Writes a table of predictions."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+
+from workbench.errors import InputError
+from workbench.spreadsheet import csv_text
+
+_CHUNK_CELLS = 500_000
+
+Writer = Callable[[pd.DataFrame, BinaryIO], None]
+
+
+def write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str = ",") -> None:
+    step = max(1, _CHUNK_CELLS // frame.shape[1])
+    for start in range(0, max(1, len(frame)), step):
+        chunk = frame.iloc[start : start + step]
+        stream.write(csv_text(chunk, separator=separator, header=start == 0).encode())
+
+
+def write_parquet(frame: pd.DataFrame, stream: BinaryIO) -> None:
+    # A spreadsheet's column may mix numbers and words, which Parquet cannot.
+    mixed = {name: "str" for name, dtype in frame.dtypes.items() if dtype == "object"}
+    frame.astype(mixed).to_parquet(stream, index=False)
+
+
+_WRITERS: dict[str, Writer] = {
+    ".csv": write_text,
+    ".tsv": partial(write_text, separator="\t"),
+    ".txt": partial(write_text, separator="\t"),
+    ".parquet": write_parquet,
+}
+
+
+def writer_for(path: Path) -> Writer:
+    if writer := _WRITERS.get(path.suffix.lower()):
+        return writer
+    raise InputError(f"-o {path} needs one of the endings {', '.join(_WRITERS)}.")

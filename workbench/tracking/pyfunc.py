@@ -1,0 +1,50 @@
+"""A model as an MLflow pyfunc folder that holds source code and no pickle."""
+
+from pathlib import Path
+
+import mlflow.pyfunc
+import numpy as np
+from mlflow.models import ModelSignature
+from mlflow.types.schema import AnyType, ColSpec, Schema
+
+from workbench import standalone
+from workbench.model.destination import staged
+from workbench.model.exports.python import evaluator_source
+from workbench.model.model import Model
+
+_WRAPPER = """
+import mlflow
+import pandas
+
+
+class WorkbenchModel(mlflow.pyfunc.PythonModel):
+    def predict(self, context, model_input: pandas.DataFrame, params=None):
+        return pandas.DataFrame(evaluate(MODEL, model_input), index=model_input.index)
+
+
+mlflow.models.set_model(WorkbenchModel())
+"""
+
+
+def _signature(model: Model) -> ModelSignature:
+    # Under `double`, MLflow would refuse a column that pandas has read as whole numbers, and
+    # under `string` a category such as 4. The model checks each cell itself.
+    inputs = [ColSpec(AnyType(), name) for name in model.input_names]
+    no_rows = np.empty((0, len(model.classes or model.target_names)))
+    outputs = [
+        ColSpec("string" if column.dtype == object else "double", name)
+        for name, column in standalone.named_values(model.document, no_rows).items()
+    ]
+    return ModelSignature(Schema(inputs), Schema(outputs))
+
+
+def export_pyfunc(model: Model, folder: Path) -> None:
+    with staged(folder, folder=True) as draft:
+        script = draft.parent / "workbench_model.py"
+        script.write_text(evaluator_source(model) + _WRAPPER, encoding="utf-8")
+        mlflow.pyfunc.save_model(
+            draft,
+            python_model=str(script),
+            signature=_signature(model),
+            pip_requirements=["numpy", "pandas"],
+        )
