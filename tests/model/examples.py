@@ -66,10 +66,10 @@ def new_columns():
     return columns
 
 
-def network(targets, activations, scale="minmax", seed=0, inputs=INPUTS, **transform):
-    data = dataset(mixed_columns(), targets, inputs, dates=["day"])
+def network(targets, activations, scale="minmax", seed=0, names=INPUTS, **transform):
+    data = dataset(mixed_columns(), targets, names, dates=["day"])
     split = make_split(data, SplitSpec("random", val=0.2, test=0.1, seed=seed))
-    ready = prepared(data, split, scale, activations[-1], **_renamed(transform))
+    ready = prepared(data, split, scale, activations[-1], **transform)
     hidden = [4] * (len(activations) - 1)
     sizes = (ready.problem.inputs.shape[1], *hidden, ready.problem.targets.shape[1])
     random = np.random.default_rng(seed)
@@ -80,16 +80,12 @@ def network(targets, activations, scale="minmax", seed=0, inputs=INPUTS, **trans
     return Network(ready.encoder, activations, layers)
 
 
-def _renamed(transform):
-    return {"inputs" if key == "flatten" else key: value for key, value in transform.items()}
-
-
 def _single(*arguments, **options):
     return lambda: Model((network(*arguments, **options),))
 
 
 def _ensemble(targets, output, interval=None):
-    options = [{}, {"flatten": "auto"}, {"pca": 3}, {"inputs": ("age", "颜色")}]
+    options = [{}, {"inputs": "auto"}, {"pca": 3}, {"names": ("age", "颜色")}]
     return lambda: Model(
         tuple(
             network(targets, ("tansig", output), seed=k // 2, **options[k // 2 % 4])
@@ -101,13 +97,13 @@ def _ensemble(targets, output, interval=None):
 
 MODELS = {
     "plain": _single(("y",), ("tansig", "purelin")),
-    "linear": _single(("y",), ("purelin",), "none", inputs=("dose",)),
-    "words only": _single(("y",), ("relu", "tansig"), inputs=("颜色",), target="sqrt"),
-    "auto": _single(("y", "z"), ("relu", "bipolar", "logsig"), flatten="auto", target="log"),
-    "log": _single(("y",), ("logsig", "purelin"), "max", flatten="log", columns=("age", "dose")),
-    "sqrt": _single(("y",), ("tansig", "purelin"), flatten="sqrt", columns=(CODE,)),
-    "pca": _single(("z",), ("tansig", "purelin"), "standard", flatten="cbrt", target="cbrt", pca=4),
-    "softmax": _single(("kind",), ("tansig", "softmax"), flatten="auto"),
+    "linear": _single(("y",), ("purelin",), "none", names=("dose",)),
+    "words only": _single(("y",), ("relu", "tansig"), names=("颜色",), target="sqrt"),
+    "auto": _single(("y", "z"), ("relu", "bipolar", "logsig"), inputs="auto", target="log"),
+    "log": _single(("y",), ("logsig", "purelin"), "max", inputs="log", columns=("age", "dose")),
+    "sqrt": _single(("y",), ("tansig", "purelin"), inputs="sqrt", columns=(CODE,)),
+    "pca": _single(("z",), ("tansig", "purelin"), "standard", inputs="cbrt", target="cbrt", pca=4),
+    "softmax": _single(("kind",), ("tansig", "softmax"), inputs="auto"),
     "scores": _single(("kind",), ("tansig", "logsig")),
     "ensemble": _ensemble(("y", "z"), "purelin", Interval(0.9, (0.5, 40.0))),
     "class ensemble": _ensemble(("kind",), "softmax"),

@@ -120,8 +120,8 @@ def _check_reusable(encoder: Encoder, dataset: Dataset, split: Split, output: st
     if (kinds, dataset.targets, dataset.task) != (stored, encoder.target_names, encoder.task):
         raise InputError(
             f"The stored model ({encoder.task}) predicts {abridge(encoder.target_names)} from "
-            f"{abridge(list(stored))}. To continue it, the table needs the same columns, of the same "
-            "kinds: see data.target, data.inputs and data.categorical."
+            f"{abridge(list(stored))}. To continue it, the table needs the same columns, of "
+            "the same kinds: see data.target, data.inputs and data.categorical."
         )
     if (output == "softmax") != (encoder.document["outputs"]["kind"] == "probabilities"):
         raise InputError(f"The stored model was not trained with network.output={output}.")

@@ -14,6 +14,7 @@ from workbench.standalone import Document, networks
 
 _OPSETS = {"": 20, "ai.onnx.ml": 2}
 _IR_VERSION = 9
+_OPERATORS = {"tansig": "Tanh", "logsig": "Sigmoid", "relu": "Relu", "softmax": "Softmax"}
 
 
 class _Graph:
@@ -91,7 +92,8 @@ def _word_features(add: _Graph, entry: Document) -> str:
 
 def _encode(add: _Graph, network: Document) -> str:
     # Like inputs share their nodes, and the features are put back in order afterwards.
-    blocks, positions, width = [], [], 0
+    blocks, width = [], 0
+    positions: list[int] = []
     groups: dict[tuple[str, bool], dict[int, Document]] = defaultdict(dict)
     for entry in network["inputs"]:
         if entry["kind"] != "word":
@@ -117,7 +119,7 @@ def _activate(add: _Graph, name: str, sums: str) -> str:
         return sums
     if name == "bipolar":
         return add("Tanh", add("Div", sums, np.array([2.0])))
-    return add(dict(tansig="Tanh", logsig="Sigmoid", relu="Relu", softmax="Softmax")[name], sums)
+    return add(_OPERATORS[name], sums)
 
 
 def _decode(add: _Graph, units: Document, outputs: str) -> str:
