@@ -68,7 +68,6 @@ def test_names_in_any_script_work_as_typed(folder, workbench):
         ["run", "data.path=absent.csv"],
         ["run", "seed=1,2"],
         ["run", "--bogus"],
-        ["run", "stop.epochs=null", "split=none"],
         ["sweep", "dept"],
         ["sweep", "split.val=0.1,0.9"],
         ["sweep", "workers=1,2"],

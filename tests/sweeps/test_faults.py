@@ -54,7 +54,7 @@ def test_a_dead_worker_costs_no_result(folder, undisturbed):
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_ctrl_c_ends_a_long_run_and_keeps_what_finished(workers, folder):
-    endless = ["stop.epochs=10,1000000000", "stop.min_grad=null", "seed=0", "data.rows=2000"]
+    endless = ["stop.epochs=10,5000000", "stop.min_grad=null", "seed=0", "data.rows=2000"]
     sweep = launch(folder, *endless, "network.hidden=30", f"workers={workers}")
     while "epoch" not in sweep.stderr.readline():
         assert sweep.poll() is None

@@ -19,7 +19,6 @@ from workbench.engine.cache import NUMERICS_VERSION
 from workbench.engine.memory import check_memory
 from workbench.engine.problem import Problem
 from workbench.engine.spec import NetworkSpec
-from workbench.errors import InputError
 from workbench.run import names
 from workbench.run.describe import config_text, determining, digest, label_of, params_of
 from workbench.run.job import Job, Preparation, Setup
@@ -138,8 +137,6 @@ def _outline(problem: Problem) -> Problem:
 
 def _settled(spec: RunSpec, dataset: Dataset) -> RunSpec:
     """The spec with nothing left open, and one spelling for settings that mean the same."""
-    if spec.stop.epochs is None and spec.stop.seconds is None and not _has_an_end(spec):
-        raise InputError("With stop.epochs=null, set stop.seconds or stop.goal, or keep patience.")
     network = spec.network
     if network.output == "auto":
         classes = dataset.task == "classification"
@@ -152,11 +149,6 @@ def _settled(spec: RunSpec, dataset: Dataset) -> RunSpec:
     if data.path:
         data = replace(data, name=None, rows=None, noise=None, bits=None)
     return replace(spec, data=replace(data, ignore=()), network=network)
-
-
-def _has_an_end(spec: RunSpec) -> bool:
-    watches = spec.split.name != "none" and (spec.stop.patience or spec.stop.rise)
-    return bool(spec.stop.goal or watches)
 
 
 def _input_words(data: DataSpec) -> list[str]:
