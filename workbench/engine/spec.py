@@ -1,9 +1,16 @@
 """What to train and how. Importing this does not import Numba."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from workbench.bounds import Count, NonNegative, Positive, Whole
+from workbench.bounds import Bounds, Count, NonNegative, Positive
+
+# The history holds every epoch, so even a run with no epoch limit ends here.
+MOST_EPOCHS = 5_000_000
+
+# Factors by which trainers raise and lower a step size.
+Growth = Annotated[float, Bounds(1)]
+Shrinkage = Annotated[float, Bounds(0, 1, low_open=True, high_open=True)]
 
 HiddenActivation = Literal["tansig", "logsig", "bipolar", "relu", "purelin"]
 OutputActivation = Literal["auto", "tansig", "logsig", "bipolar", "relu", "purelin", "softmax"]
@@ -47,14 +54,14 @@ class SearchSpec:
     """A global search whose best weights become the trainer's start."""
 
     trainer: TrainerSpec
-    epochs: Count
+    epochs: Annotated[int, Bounds(1, MOST_EPOCHS)]
 
 
 @dataclass(frozen=True)
 class StopSpec:
     """When to stop. None turns a rule off."""
 
-    epochs: Whole | None
+    epochs: Annotated[int, Bounds(0, MOST_EPOCHS)] | None
     patience: Count | None
     goal: NonNegative | None = 0.0
     min_grad: NonNegative | None = 1e-10

@@ -10,3 +10,7 @@ STOP_REASONS = {
     "no_step": "the line search: no further step lowers the error",
     "validation": "validation: the error on the validation rows stopped improving",
 }
+
+# In compiled code a reason is its position above.
+GOING = -1
+DIVERGED, GOAL, EPOCHS, TIME, GRADIENT, MU_LIMIT, NO_STEP, VALIDATION = range(len(STOP_REASONS))

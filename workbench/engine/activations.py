@@ -1,0 +1,65 @@
+"""The activations on a block's rows, and their slopes in terms of their outputs."""
+
+from workbench.arrays import FloatArray
+from workbench.engine.algebra.elementary import exp, log, logistic, tanh_of_half
+from workbench.engine.native.compiler import kernel
+from workbench.engine.native.simd import STRIP, load, splat, store, where
+from workbench.engine.network import ACTIVATIONS, PITCH
+
+TANSIG, LOGSIG, BIPOLAR, RELU, SOFTMAX = map(
+    ACTIVATIONS.index, ("tansig", "logsig", "bipolar", "relu", "softmax")
+)
+
+
+@kernel
+def activate(kind: int, values: FloatArray, neurons: int, rows: int) -> None:
+    """Replaces net inputs by outputs. purelin, and softmax's logits, stay as they are."""
+    gain = 2.0 if kind == TANSIG else 1.0
+    for start in range(0, neurons * PITCH, PITCH):
+        if kind in (TANSIG, BIPOLAR):
+            for at in range(start, start + rows, STRIP):
+                store(values, at, tanh_of_half(gain * load(values, at)))
+        elif kind == LOGSIG:
+            for at in range(start, start + rows, STRIP):
+                store(values, at, logistic(load(values, at)))
+        elif kind == RELU:
+            for at in range(start, start + rows, STRIP):
+                store(values, at, where(load(values, at) < 0.0, 0.0, load(values, at)))
+
+
+@kernel
+def scale_by_slope(
+    kind: int, deltas: FloatArray, values: FloatArray, neurons: int, rows: int
+) -> None:
+    gain = 1.0 if kind == TANSIG else 0.5
+    for start in range(0, neurons * PITCH, PITCH):
+        for at in range(start, start + rows, STRIP):
+            a = load(values, at)
+            if kind in (TANSIG, BIPOLAR):
+                store(deltas, at, load(deltas, at) * (gain - gain * a * a))
+            elif kind == LOGSIG:
+                store(deltas, at, load(deltas, at) * (a - a * a))
+            elif kind == RELU:
+                store(deltas, at, where(a > 0.0, load(deltas, at), 0.0))
+
+
+@kernel
+def softmax(
+    values: FloatArray, targets: FloatArray, losses: FloatArray, classes: int, rows: int
+) -> None:
+    """Replaces logits by probabilities, and gives each row's cross-entropy."""
+    for row in range(0, rows, STRIP):
+        end = classes * PITCH
+        largest = load(values, row)
+        for at in range(row + PITCH, end, PITCH):
+            largest = where(load(values, at) > largest, load(values, at), largest)
+        sums = loss = splat(0.0)
+        for at in range(row, end, PITCH):
+            shifted = load(values, at) - largest
+            loss -= load(targets, at) * shifted
+            store(values, at, exp(shifted))
+            sums += load(values, at)
+        store(losses, row, loss + log(sums))
+        inverse = 1.0 / sums
+        for at in range(row, end, PITCH):
+            store(values, at, load(values, at) * inverse)

@@ -1,0 +1,92 @@
+"""Splits a pass over the rows between threads.
+
+An epoch can be shorter than it takes to wake a thread, so helpers poll for work. Each share has its
+own sums, added in a fixed order: which thread did a share never changes the result.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from workbench.arrays import IntArray
+from workbench.engine.native.compiler import kernel
+from workbench.engine.native.structs import CACHE_LINE, Struct
+from workbench.engine.native.system import (
+    atomic_add,
+    atomic_read,
+    atomic_swap,
+    call,
+    yield_processor,
+)
+
+# Positions in `signals`. From _OFFERED on there is one for each share.
+_DISMISSED, _FINISHED, _OFFERED = 0, CACHE_LINE, 2 * CACHE_LINE
+
+
+class Task(Struct):
+    """A kernel of (first, second, share), and the addresses of those two structs."""
+
+    function: int
+    first: int
+    second: int
+
+
+class Crew(Struct):
+    size: int
+    task: Task
+    signals: IntArray
+
+
+def make_crew(size: int) -> Crew:
+    return Crew(size=size, signals=np.zeros(_OFFERED + size, np.int64))
+
+
+@kernel
+def _take(crew: Crew, share: int) -> None:
+    """Does a share, unless it is not on offer or another thread has it."""
+    if atomic_read(crew.signals, _OFFERED + share) and atomic_swap(
+        crew.signals, _OFFERED + share, 0
+    ):
+        call(crew.task.function, crew.task.first, crew.task.second, share)
+        atomic_add(crew.signals, _FINISHED, 1)
+
+
+@kernel
+def share_out(crew: Crew, task: Task) -> None:
+    """Returns when every share is done. Shares that no helper has begun are done here."""
+    if crew.size == 1:
+        call(task.function, task.first, task.second, 0)
+        return
+    crew.task = task
+    atomic_swap(crew.signals, _FINISHED, 0)
+    for share in range(1, crew.size):
+        atomic_swap(crew.signals, _OFFERED + share, 1)
+    call(task.function, task.first, task.second, 0)
+    for share in range(1, crew.size):
+        _take(crew, share)
+    while atomic_read(crew.signals, _FINISHED) < crew.size - 1:
+        yield_processor()
+
+
+@kernel
+def _help(crew: Crew, share: int) -> None:
+    while not atomic_read(crew.signals, _DISMISSED):
+        _take(crew, share)
+        yield_processor()
+
+
+@contextmanager
+def helping(crew: Crew) -> Iterator[None]:
+    """Runs the helper threads."""
+    helpers = [threading.Thread(target=_help, args=(crew, share)) for share in range(1, crew.size)]
+    try:
+        for helper in helpers:
+            helper.start()
+        yield
+    finally:
+        crew.signals[_DISMISSED] = 1
+        for helper in helpers:
+            if helper.is_alive():
+                helper.join()

@@ -1,0 +1,79 @@
+"""Starting weights."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from workbench.arrays import FloatArray
+from workbench.engine.problem import Layer, Problem
+from workbench.engine.spec import InitSpec
+
+# Half the width of the net inputs over which an activation is not flat.
+_ACTIVE_HALF_WIDTH = {"tansig": 2.0, "logsig": 4.0, "bipolar": 4.0}
+_NEVER_NEGATIVE = ("logsig", "relu")
+_SMALL = 0.1
+
+
+def initial_layers(
+    init: InitSpec,
+    sizes: tuple[int, ...],
+    activations: tuple[str, ...],
+    problem: Problem,
+    seed: int,
+) -> list[Layer]:
+    """`sizes` runs from the inputs to the outputs. Only training rows are looked at."""
+    random = np.random.default_rng(seed)
+    shapes = [(neurons, inputs) for inputs, neurons in pairwise(sizes)]
+    match init.name:
+        case "uniform":
+            return [_uniform(random, shape, init.range or 1.0) for shape in shapes]
+        case "glorot":
+            return [_glorot(random, shape) for shape in shapes]
+        case "balanced":
+            hidden = [_uniform(random, shape, init.range or _SMALL) for shape in shapes[:-1]]
+            return [*hidden, _balanced(random, shapes[-1])]
+        case "nguyen_widrow":
+            rows = problem.inputs[: problem.n_train]
+            low, high, layers = rows.min(axis=0), rows.max(axis=0), []
+            for shape, activation in zip(shapes, activations, strict=True):
+                layers.append(_nguyen_widrow(random, shape, activation, low, high))
+                high = np.ones(shape[0])
+                low = high * (0.0 if activation in _NEVER_NEGATIVE else -1.0)
+            return layers
+    raise ValueError(f"init={init.name} takes stored weights; it draws none.")
+
+
+def _uniform(random: np.random.Generator, shape: tuple[int, int], limit: float) -> Layer:
+    draws = random.uniform(-1, 1, (shape[0], shape[1] + 1)) * limit
+    return Layer(draws[:, :-1], draws[:, -1])
+
+
+def _glorot(random: np.random.Generator, shape: tuple[int, int]) -> Layer:
+    return Layer(_uniform(random, shape, (6 / sum(shape)) ** 0.5).weights, np.zeros(shape[0]))
+
+
+def _balanced(random: np.random.Generator, shape: tuple[int, int]) -> Layer:
+    signs = np.resize([1.0, -1.0], shape)
+    return Layer(random.permuted(signs, axis=1), np.zeros(shape[0]))
+
+
+def _nguyen_widrow(
+    random: np.random.Generator,
+    shape: tuple[int, int],
+    activation: str,
+    low: FloatArray,
+    high: FloatArray,
+) -> Layer:
+    """Spreads the neurons' active regions over the span of the inputs (Nguyen and Widrow, 1990)."""
+    varies = high > low
+    n_varying = np.count_nonzero(varies)
+    if activation not in _ACTIVE_HALF_WIDTH or not n_varying:
+        return _uniform(random, shape, 1.0)
+    neurons = shape[0]
+    length = 0.7 * _ACTIVE_HALF_WIDTH[activation] * neurons ** (1 / n_varying)
+    directions = random.uniform(-1, 1, shape) * varies
+    directions *= length / np.sqrt((directions * directions).sum(axis=1, keepdims=True))
+    places = np.arange(1 - neurons, neurons, 2) * (length / max(neurons - 1, 1))
+    weights = directions / np.where(varies, (high - low) / 2, 1.0)
+    centres = places * np.sign(directions[:, varies.argmax()])
+    return Layer(weights, centres - (weights * ((low + high) / 2)).sum(axis=1))

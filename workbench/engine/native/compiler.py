@@ -1,0 +1,114 @@
+"""The two kinds of compiled function: kernels and inlined helpers.
+
+Numba copies a callee into each caller and optimises it there again. A kernel is instead compiled
+once, cached on disk and called through its symbol, so a new trainer compiles only its own step.
+"""
+
+import inspect
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast, get_type_hints
+
+import numpy as np
+from llvmlite import binding
+from numba import njit
+from numba.core import caching, cgutils, types
+from numba.core.typing.templates import ConcreteTemplate, infer_global
+from numba.extending import lower_builtin, register_jitable
+
+from workbench.engine.cache import cache_folder
+from workbench.engine.native.structs import Struct, address_of, numba_type
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_unloaded: list["Kernel"] = []
+_loading = threading.Lock()
+
+
+def inlined(function: Function) -> Function:
+    """A helper that only compiled code calls."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def kernel(function: Function) -> Function:
+    """A function of one signature, given by its annotations, for Python and compiled callers.
+
+    It must be defined after the kernels that it calls.
+    """
+    made = Kernel(function)
+    _unloaded.append(made)
+    return cast(Function, made)
+
+
+def kernel_address(function: Callable[..., Any]) -> int:
+    """What `system.call` needs to call a kernel."""
+    load_kernels()
+    return cast(Kernel, function).address
+
+
+def load_kernels() -> None:
+    """Compiles every kernel defined so far, or reads it from the cache."""
+    with _loading:
+        while _unloaded:
+            _unloaded[0].load()
+            del _unloaded[0]
+
+
+class Kernel:
+    def __init__(self, function: Callable[..., Any], owner: type | None = None) -> None:
+        """`owner` is the class of `self`, for a method."""
+        hints = {"self": owner, **get_type_hints(function)}
+        arguments = [numba_type(hints[name]) for name in inspect.signature(function).parameters]
+        self.function = function
+        self.signature = numba_type(hints["return"])(*arguments)
+        self.symbol = f"{function.__module__}.{function.__qualname__}"
+        template = type("Call", (ConcreteTemplate,), {"key": self, "cases": [self.signature]})
+        infer_global(self, types.Function(template))
+        lower_builtin(self, *arguments)(lambda *call: self._emit_call(*call))
+
+    def load(self) -> None:
+        dispatcher = njit(nogil=True, **_OPTIONS)(self.function)
+        with suppress(OSError):  # with no writable folder, each process compiles for itself
+            dispatcher._cache = _Cache(self.function)
+        self.entry = dispatcher.compile(self.signature)
+        self.compiled = dispatcher.overloads[self.signature.args]
+        name = self.compiled.fndesc.llvm_func_name
+        self.address: int = self.compiled.library.get_pointer_to_function(name)
+        binding.add_symbol(self.symbol, self.address)
+
+    def __call__(self, *arguments: Any) -> Any:
+        load_kernels()
+        shared = (Struct, np.ndarray)
+        return self.entry(*[address_of(a) if isinstance(a, shared) else a for a in arguments])
+
+    def _emit_call(self, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        result, arguments = signature.return_type, signature.args
+        kind = context.call_conv.get_function_type(result, arguments)
+        callee = cgutils.get_or_insert_function(builder.module, kind, self.symbol)
+        return context.call_conv.call_function(builder, callee, result, arguments, values)[1]
+
+
+class _Locator(caching.InTreeCacheLocator):
+    """Keeps our code in our folder, and leaves the setting of other Numba users alone."""
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder())
+
+    def get_source_stamp(self) -> int:
+        return 0  # the folder's name already stands for the sources
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> "_Locator":
+        locator = cls(function, file)
+        locator.ensure_cache_path()
+        return locator
+
+
+class _CacheFormat(caching.CompileResultCacheImpl):
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _CacheFormat

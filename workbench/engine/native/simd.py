@@ -1,0 +1,224 @@
+"""Explicit vectors of float64 for compiled code.
+
+A vector supports + - * / and < > with vectors and numbers, and `a * b + c` is one fused operation.
+A *strip* is a vector of GROUP registers, which gives the processor independent work to overlap.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import config, types
+from numba.core import cgutils, codegen
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+Vector = Any  # for annotations: vectors exist only in compiled code
+
+
+def _has_avx512() -> bool:
+    features = config.CPU_FEATURES
+    return not config.CPU_NAME and "+avx512f" in (features or codegen.get_host_cpu_features())
+
+
+# Four strips of sums and their operands must fit in the registers: 32 of 8 lanes with AVX-512,
+# and the equal of 16 of 4 lanes with AVX2 or NEON.
+LANES, GROUP = (8, 4) if _has_avx512() else (4, 2)
+STRIP = LANES * GROUP
+
+_DOUBLE, _INT32, _INT64 = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
+_FUSE = ("contract",)
+
+
+class _VectorType(types.Type):
+    def __init__(self, width: int, is_mask: bool = False) -> None:
+        self.width, self.is_mask = width, is_mask
+        super().__init__(f"{'mask' if is_mask else 'vector'}{width}")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _VectorType) -> None:
+        element = ir.IntType(1) if kind.is_mask else _DOUBLE
+        super().__init__(manager, kind, ir.VectorType(element, kind.width))
+
+
+def _pick(builder: Any, vector: Any, lanes: Any, second: Any = None) -> Any:
+    order = ir.Constant(ir.VectorType(_INT32, len(lanes)), list(lanes))
+    return builder.shuffle_vector(vector, vector if second is None else second, order)
+
+
+def _spread(builder: Any, value: Any, width: int) -> Any:
+    """A number in every lane. A vector passes through."""
+    if isinstance(value.type, ir.VectorType):
+        return value
+    if value.type != _DOUBLE:
+        value = builder.sitofp(value, _DOUBLE)
+    single = builder.insert_element(ir.VectorType(_DOUBLE, 1)(ir.Undefined), value, _INT32(0))
+    return _pick(builder, single, [0] * width)
+
+
+def _define_operator(operations: tuple[Any, ...], emit: Any, is_mask: bool = False) -> None:
+    def typer(left: Any, right: Any) -> Any:
+        widths = {side.width for side in (left, right) if isinstance(side, _VectorType)}
+        return _VectorType(widths.pop(), is_mask) if len(widths) == 1 else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *(_spread(builder, v, signature.return_type.width) for v in values))
+
+    for operation in operations:
+        type_callable(operation)(lambda context: typer)
+        lower_builtin(operation, _VectorType, _VectorType)(lower)
+        lower_builtin(operation, _VectorType, types.Number)(lower)
+        lower_builtin(operation, types.Number, _VectorType)(lower)
+
+
+_define_operator((operator.add, operator.iadd), lambda b, x, y: b.fadd(x, y, flags=_FUSE))
+_define_operator((operator.sub, operator.isub), lambda b, x, y: b.fsub(x, y, flags=_FUSE))
+_define_operator((operator.mul, operator.imul), lambda b, x, y: b.fmul(x, y, flags=_FUSE))
+_define_operator((operator.truediv,), lambda b, x, y: b.fdiv(x, y))
+_define_operator((operator.lt,), lambda b, x, y: b.fcmp_ordered("<", x, y), is_mask=True)
+_define_operator((operator.gt,), lambda b, x, y: b.fcmp_ordered(">", x, y), is_mask=True)
+
+
+def _emits(result: Any, arguments: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
+    """An intrinsic's signature and code, from `emit(builder, *values)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        value = emit(builder, *values)
+        return context.get_dummy_value() if result is types.none else value
+
+    return result(*map(types.unliteral, arguments)), generate
+
+
+def _place(builder: Any, array: Any, index: Any, width: int) -> Any:
+    return builder.bitcast(builder.gep(array, [index]), ir.VectorType(_DOUBLE, width).as_pointer())
+
+
+def _read(builder: Any, array: Any, index: Any, width: int) -> Any:
+    return builder.load(_place(builder, array, index, width), align=8)
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+def _first(builder: Any, count: Any, width: int) -> Any:
+    positions = ir.VectorType(_DOUBLE, width)([float(lane) for lane in range(width)])
+    return builder.fcmp_ordered("<", positions, _spread(builder, count, width))
+
+
+def _halves(builder: Any, vector: Any, width: int) -> Any:
+    """Adds the upper half to the lower until `width` lanes are left."""
+    while (count := vector.type.count) > width:
+        lower, upper = range(count // 2), range(count // 2, count)
+        vector = builder.fadd(_pick(builder, vector, lower), _pick(builder, vector, upper))
+    return vector
+
+
+@intrinsic
+def splat(_: Any, number: Any) -> Any:
+    """A strip with the number in every lane."""
+    return _emits(_VectorType(STRIP), (number,), lambda b, x: _spread(b, x, STRIP))
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The strip that starts at array[index]."""
+    return _emits(_VectorType(STRIP), (array, index), lambda b, a, i: _read(b, a, i, STRIP))
+
+
+@intrinsic
+def load_lanes(_: Any, array: Any, index: Any) -> Any:
+    """The one register that starts at array[index]."""
+    return _emits(_VectorType(LANES), (array, index), lambda b, a, i: _read(b, a, i, LANES))
+
+
+@intrinsic
+def load_rows(_: Any, array: Any, index: Any, stride: Any) -> Any:
+    """A strip of one register from each of GROUP rows. Stride 0 repeats one row."""
+
+    def emit(builder: Any, array: Any, index: Any, stride: Any) -> Any:
+        starts = [builder.add(index, builder.mul(stride, _INT64(row))) for row in range(GROUP)]
+        parts = [_read(builder, array, start, LANES) for start in starts]
+        while len(parts) > 1:
+            pairs = zip(parts[::2], parts[1::2], strict=True)
+            parts = [_pick(builder, x, range(2 * x.type.count), y) for x, y in pairs]
+        return parts[0]
+
+    return _emits(_VectorType(STRIP), (array, index, stride), emit)
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    def emit(builder: Any, array: Any, index: Any, value: Any) -> None:
+        builder.store(value, _place(builder, array, index, vector.width), align=8)
+
+    return _emits(types.none, (array, index, vector), emit)
+
+
+@intrinsic
+def add_row_totals(_: Any, array: Any, index: Any, strip: Any, count: Any) -> Any:
+    """Adds the totals of the strip's first `count` registers to array[index:]."""
+
+    def emit(builder: Any, array: Any, index: Any, totals: Any, count: Any) -> None:
+        while (width := totals.type.count) > GROUP:
+            even, odd = range(0, width, 2), range(1, width, 2)
+            totals = builder.fadd(_pick(builder, totals, even), _pick(builder, totals, odd))
+        with builder.if_else(builder.icmp_signed(">=", count, _INT64(GROUP))) as (whole, part):
+            with whole:
+                sums = builder.fadd(_read(builder, array, index, GROUP), totals)
+                builder.store(sums, _place(builder, array, index, GROUP), align=8)
+            with part:
+                for lane in range(GROUP - 1):
+                    with builder.if_then(builder.icmp_signed(">", count, _INT64(lane))):
+                        cell = builder.gep(array, [builder.add(index, _INT64(lane))])
+                        addend = builder.extract_element(totals, _INT32(lane))
+                        builder.store(builder.fadd(builder.load(cell), addend), cell)
+
+    return _emits(types.none, (array, index, strip, count), emit)
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+    return _emits(
+        types.float64, (vector,), lambda b, v: b.extract_element(_halves(b, v, 1), _INT32(0))
+    )
+
+
+@intrinsic
+def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    def emit(builder: Any, condition: Any, *sides: Any) -> Any:
+        return builder.select(condition, *(_spread(builder, side, mask.width) for side in sides))
+
+    return _emits(_VectorType(mask.width), (mask, chosen, other), emit)
+
+
+@intrinsic
+def keep_first(_: Any, vector: Any, count: Any) -> Any:
+    """Zero in all lanes but the first `count`, whatever they held."""
+
+    def emit(builder: Any, value: Any, count: Any) -> Any:
+        return builder.select(_first(builder, count, vector.width), value, value.type(None))
+
+    return _emits(vector, (vector, count), emit)
+
+
+@intrinsic
+def sqrt(_: Any, vector: Any) -> Any:
+    name = f"llvm.sqrt.v{vector.width}f64"
+    return _emits(vector, (vector,), lambda b, v: _call(b, name, v.type, v))
+
+
+@intrinsic
+def power_of_two(_: Any, vector: Any) -> Any:
+    """Moves each lane's lowest bits, a biased exponent, into the exponent's place."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        integers = ir.VectorType(_INT64, vector.width)
+        shifted = builder.shl(builder.bitcast(value, integers), integers([52] * vector.width))
+        return builder.bitcast(shifted, value.type)
+
+    return _emits(vector, (vector,), emit)

@@ -1,0 +1,161 @@
+"""Records that Python and compiled code share.
+
+Compiled code receives a record as one address, and sees its arrays as bare pointers to flat data:
+`a[i]` and `a[i:]` work, with no length, bounds check or reference count. That keeps calls cheap
+and compilation short.
+"""
+
+import operator
+import struct
+from functools import cache
+from typing import Any, ClassVar, get_origin, get_type_hints
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+    type_callable,
+    unbox,
+)
+
+from workbench.arrays import FloatArray, IntArray
+
+CACHE_LINE = 8  # numbers
+# Vector loads may run this far past an array's end.
+_SLACK = 64
+
+
+class Struct:
+    """Annotated fields of 8 bytes each: numbers (0 unless given), arrays and other structs."""
+
+    # The float fields that a trainer's state adds to the history.
+    recorded: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, **fields: Any) -> None:
+        words = np.zeros(len(layout(type(self))))
+        vars(self).update(words=words, _integers=words.view(np.int64))
+        for name, value in fields.items():
+            setattr(self, name, value)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        position, kind = layout(type(self))[name]
+        if kind is types.float64:
+            self.words[position] = value
+        elif kind is types.int64:
+            self._integers[position] = value
+        else:
+            vars(self)[name] = value  # keeps it alive
+            self._integers[position] = address_of(value)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in layout(type(self)):
+            raise AttributeError(name)
+        position, kind = layout(type(self))[name]
+        return (self.words if kind is types.float64 else self._integers).item(position)
+
+
+def address_of(value: "np.ndarray | Struct") -> int:
+    return (value.words if isinstance(value, Struct) else value).ctypes.data
+
+
+def pack(settings: tuple[Any, ...]) -> FloatArray:
+    """A named tuple of numbers, laid out as compiled code reads it."""
+    kinds = "".join("d" if k is types.float64 else "q" for _, k in layout(type(settings)).values())
+    return np.frombuffer(struct.pack(kinds, *settings))
+
+
+def zeros(count: int) -> FloatArray:
+    """Zeros that start on a cache line and are safe to read in whole vectors."""
+    room = np.zeros(count + CACHE_LINE + _SLACK)
+    start = -(address_of(room) // 8) % CACHE_LINE
+    return room[start : start + count]
+
+
+class _Pointer(types.CPointer):
+    pass
+
+
+class _StructType(types.Type):
+    def __init__(self, owner: type) -> None:
+        self.fields = layout(owner)
+        super().__init__(f"{owner.__module__}.{owner.__qualname__}")
+
+
+def numba_type(annotation: Any) -> types.Type:
+    """The compiled type for an annotation. Any other annotated class is laid out as a struct."""
+    plain = {
+        float: types.float64,
+        int: types.int64,
+        bool: types.int64,
+        type(None): types.none,
+        FloatArray: _Pointer(types.float64),
+        IntArray: _Pointer(types.int64),
+    }
+    return plain[annotation] if annotation in plain else _StructType(annotation)
+
+
+@cache
+def layout(owner: type) -> dict[str, tuple[int, types.Type]]:
+    """Each field's position and compiled type."""
+    hints = get_type_hints(owner)
+    names = [name for name, hint in hints.items() if get_origin(hint) is not ClassVar]
+    return {name: (position, numba_type(hints[name])) for position, name in enumerate(names)}
+
+
+register_model(_Pointer)(models.PointerModel)
+register_model(_StructType)(models.OpaqueModel)
+
+
+@unbox(_Pointer)
+@unbox(_StructType)
+def _unbox_address(kind: Any, number: Any, c: Any) -> NativeValue:
+    address = c.pyapi.long_as_voidptr(number)
+    return NativeValue(c.builder.bitcast(address, c.context.get_value_type(kind)))
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _StructType
+
+    def generic_resolve(self, owner: Any, name: str) -> Any:
+        return owner.fields[name][1] if name in owner.fields else None
+
+
+def _field(context: Any, builder: Any, owner: Any, value: Any, name: str) -> Any:
+    position, kind = owner.fields[name]
+    words = builder.bitcast(value, context.get_value_type(kind).as_pointer())
+    return builder.gep(words, [ir.IntType(64)(position)])
+
+
+@lower_getattr_generic(_StructType)
+def _read_field(context: Any, builder: Any, owner: Any, value: Any, name: str) -> Any:
+    return builder.load(_field(context, builder, owner, value, name))
+
+
+@lower_setattr_generic(_StructType)
+def _write_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
+    owner, given = signature.args
+    value = context.cast(builder, values[1], given, owner.fields[name][1])
+    builder.store(value, _field(context, builder, owner, values[0], name))
+
+
+@type_callable(operator.getitem)
+def _type_tail(context: Any) -> Any:
+    def typer(pointer: Any, index: Any) -> Any:
+        sliced = isinstance(pointer, _Pointer) and isinstance(index, types.SliceType)
+        return pointer if sliced else None
+
+    return typer
+
+
+@lower_builtin(operator.getitem, _Pointer, types.SliceType)
+def _tail(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.gep(values[0], [builder.extract_value(values[1], 0)])

@@ -1,0 +1,166 @@
+"""Trains one network: sets up the compiled loop, runs it in slices and collects the result."""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from workbench.arrays import FloatArray
+from workbench.engine.cache import marker_file
+from workbench.engine.crew import helping
+from workbench.engine.loop import FIRST_SCORE, FOLDS, Phase, Run, advance, update_outputs
+from workbench.engine.native.compiler import Kernel, load_kernels
+from workbench.engine.native.structs import layout, pack
+from workbench.engine.network import Network, as_layers, count_weights, layer_sizes, make_network
+from workbench.engine.objective import attach_objective
+from workbench.engine.problem import Layer, Problem, Trained
+from workbench.engine.scores import make_scorer, score_names
+from workbench.engine.spec import MOST_EPOCHS, SearchSpec, StopSpec, TrainerSpec
+from workbench.engine.stop_reasons import EPOCHS, GOING, STOP_REASONS
+from workbench.engine.trainers import make_trainer, settings_class
+
+Progress = Callable[[int, float], None]
+
+_SLICE_SECONDS = 0.1  # compiled code ignores Ctrl-C, so it returns this often
+_FIRST_CAPACITY = 1024  # epochs
+_WORK_PER_THREAD = 250_000  # rows × weights; on less, a thread costs more than it gains
+
+
+def train(
+    problem: Problem,
+    activations: tuple[str, ...],
+    layers: list[Layer],
+    trainer: TrainerSpec,
+    stop: StopSpec,
+    seed: int,
+    *,
+    search: SearchSpec | None = None,
+    threads: int = 1,
+    on_progress: Progress | None = None,
+) -> Trained:
+    """Trains from `layers`, on at most `threads` threads.
+
+    A search comes first in the history, and only the goal and the time limit cut it short.
+    `on_progress(epoch, training MSE)` is called between slices, and may raise to abort.
+    """
+    turns = [(trainer, stop)]
+    if search:
+        rules = StopSpec(search.epochs, None, stop.goal, None, seconds=stop.seconds)
+        turns.insert(0, (search.trainer, rules))
+    for spec, _ in turns:
+        compile_trainer(spec.name)
+
+    sizes = layer_sizes(layers)
+    threads = max(1, min(threads, problem.n_train * count_weights(sizes) // _WORK_PER_THREAD))
+    net = make_network(problem, activations, layers, threads)
+    net.random_state = seed
+    attach_objective(net, trainer.weight_decay or 0.0)
+    run = _make_run(problem, net)
+    scores = score_names(run.scorer, net)
+    names = ["seconds", "gradient", *(f"{s}/{part}" for part in problem.parts for s in scores)]
+    with helping(net.crew):
+        for spec, rules in turns:
+            reason = _take_turn(run, spec, rules, names, on_progress)
+            if reason != EPOCHS:
+                break
+
+    restore = stop.restore == "best"
+    if restore:
+        net.weights[:] = run.best_weights
+        update_outputs(run)
+    optimism = 0.0
+    if restore and run.n_val > 1 and run.best_error < math.inf:
+        optimism = max(float(run.cross_fitted.sum()) - run.best_error, 0.0)
+    return Trained(
+        layers=[Layer(w.copy(), b.copy()) for w, b in as_layers(net.weights, sizes)],
+        outputs=_outputs(run),
+        history=dict(zip(names, run.history[: run.epoch + 1].T.copy(), strict=True)),
+        stop_reason=list(STOP_REASONS)[reason],
+        best_epoch=run.best_epoch if restore else run.epoch,
+        val_optimism=optimism,
+        threads=threads,
+    )
+
+
+def compile_trainer(name: str) -> None:
+    """Compiles a trainer, or loads it from the cache. Later calls cost nothing."""
+    _step_kernel(name)
+
+
+@cache
+def _step_kernel(name: str) -> Kernel:
+    owner: Any = settings_class(name)
+    load_kernels()
+    step = Kernel(owner.step, owner)
+    step.load()
+    with suppress(OSError):
+        marker_file(name).touch()
+    return step
+
+
+def _make_run(problem: Problem, net: Network) -> Run:
+    return Run(
+        net=net,
+        scorer=make_scorer(problem),
+        n_val=problem.n_val,
+        n_test=len(problem.inputs) - problem.n_train - problem.n_val,
+        history=np.empty((0, 0)),
+        best_weights=net.weights.copy(),
+        best_error=math.inf,
+        lowest_elsewhere=np.full(FOLDS, math.inf),
+        cross_fitted=np.zeros(FOLDS),
+    )
+
+
+def _take_turn(
+    run: Run, spec: TrainerSpec, stop: StopSpec, names: list[str], on_progress: Progress | None
+) -> int:
+    """Runs one trainer from the current epoch, adding its columns to `names`."""
+    trainer = make_trainer(spec)
+    started = time.perf_counter()
+    state = trainer.start(run.net)
+    run.seconds += time.perf_counter() - started
+
+    names += [name for name in state.recorded if name not in names]
+    fields = layout(type(state))
+    recorded = [(fields[name][0], names.index(name)) for name in state.recorded]
+    phase = Phase(
+        step=_step_kernel(spec.name).address,
+        settings=pack(trainer),
+        state=state,
+        n_recorded=len(recorded),
+        recorded=np.array(recorded, np.int64),
+        verdict=GOING,
+        last_epoch=run.epoch + (MOST_EPOCHS if stop.epochs is None else stop.epochs),
+        goal=-math.inf if stop.goal is None else stop.goal,
+        seconds=stop.seconds or math.inf,
+        min_grad=stop.min_grad or 0.0,
+        patience=stop.patience or MOST_EPOCHS + 1,
+        rise=stop.rise or math.inf,
+        lowest=math.inf,
+    )
+    while True:
+        if run.epoch == run.capacity or run.columns < len(names):
+            capacity = min(max(2 * run.epoch, _FIRST_CAPACITY), phase.last_epoch + 1)
+            _grow_history(run, capacity, len(names))
+        reason = advance(run, phase, _SLICE_SECONDS)
+        if reason != GOING:
+            return reason
+        if on_progress:
+            on_progress(run.epoch - 1, float(run.history[run.epoch - 1, FIRST_SCORE]))
+
+
+def _grow_history(run: Run, capacity: int, columns: int) -> None:
+    history = np.full((capacity, columns), math.nan)
+    history[: run.epoch, : run.columns] = run.history[: run.epoch]
+    run.history, run.capacity, run.columns = history, capacity, columns
+
+
+def _outputs(run: Run) -> FloatArray:
+    net = run.net
+    held_out = slice(net.first_held_out, net.first_held_out + run.n_val + run.n_test)
+    return np.concatenate([net.outputs[:-1, : net.n_train].T, net.outputs[:-1, held_out].T])
