@@ -60,10 +60,6 @@ def print_run(study: str, run: pd.Series) -> None:
         f"Kept the {int(run['final/weights']):,} weights of epoch {best:,}. "
         f"Training took {format_number(run['final/seconds'])} s.\n"
     )
-    print(
-        f"Kept the {int(run['final/weights']):,} weights of epoch {best:,}. "
-        f"Training took {format_number(run['final/seconds'])} s.\n"
-    )
     measures = [measure for measure in _MEASURES if f"final/train_{measure}" in run]
     print(" " * 10 + "".join(f"{_MEASURES[measure]:>12}" for measure in measures))
     for part, title in _PARTS.items():

@@ -8,7 +8,15 @@ from typing import Any
 
 import yaml
 
-from workbench.engine.spec import InitSpec, NetworkSpec, SearchSpec, StopSpec, TrainerSpec
+from workbench.data.spec import Task
+from workbench.engine.spec import (
+    InitSpec,
+    NetworkSpec,
+    OutputActivation,
+    SearchSpec,
+    StopSpec,
+    TrainerSpec,
+)
 from workbench.run import names
 from workbench.run.spec import RunSpec
 
@@ -98,13 +106,15 @@ def determining(params: dict[str, str]) -> dict[str, str]:
     }
 
 
+def usual_output(task: Task | None) -> OutputActivation:
+    return "softmax" if task == "classification" else "purelin"
+
+
 def label_of(spec: RunSpec, defaults: RunSpec) -> str:
     """The network, the trainer and whatever else differs from the defaults for its choices."""
     params, usual = params_of(spec), params_of(defaults)
     usual |= {"split": "random", "scale": "minmax", "init": InitSpec.name, "search": "none"}
-    usual |= (
-        {"network.output": params["network.output"]} if spec.network.output == "softmax" else {}
-    )
+    usual["network.output"] = usual_output(spec.data.task)
     words = [params["network.hidden"], params["trainer"]]
     for key, text in determining(params).items():
         if key in ("network.hidden", "trainer") or text == usual.get(key):

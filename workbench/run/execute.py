@@ -12,6 +12,7 @@ from workbench.arrays import FloatArray
 from workbench.data.prepare import Prepared
 from workbench.data.table import Dataset
 from workbench.engine.initial import initial_layers
+from workbench.engine.network import count_weights
 from workbench.engine.problem import Problem, Trained
 from workbench.engine.train import train
 from workbench.model.file import model_to_json
@@ -23,7 +24,7 @@ from workbench.run.per_target import joined, single_target
 from workbench.run.record import RunRecord
 from workbench.run.recording import failed_record, job_record
 from workbench.run.scores import Scorer
-from workbench.run.shape import layer_sizes, weight_count
+from workbench.run.shape import layer_sizes
 
 OnProgress = Callable[[int, float], None]
 # A batch returns after this long, so that slow runs are stored as they finish.
@@ -78,7 +79,7 @@ class Worker:
 
         results = scorer.score(trained.outputs, softmax=spec.network.output == "softmax")
         results |= _training_results(trained, problem)
-        results["final/weights"] = float(networks * weight_count(sizes))
+        results["final/weights"] = float(networks * count_weights(sizes))
         artifacts = {names.HISTORY_FILE: _history_csv(trained.history)}
         if math.isfinite(results["final/train_mse"]) and _finite(trained):
             network = Network(prepared.encoder, spec.network.activations, trained.layers)

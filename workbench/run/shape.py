@@ -1,7 +1,5 @@
 """The layer sizes of the networks that a run trains."""
 
-import itertools
-
 from workbench.engine.problem import Problem
 from workbench.engine.spec import NetworkSpec
 
@@ -10,7 +8,3 @@ def layer_sizes(network: NetworkSpec, problem: Problem) -> tuple[int, ...]:
     """Inputs, hidden nodes and outputs of one network."""
     outputs = 1 if network.per_target else problem.targets.shape[1]
     return (problem.inputs.shape[1], *network.hidden, outputs)
-
-
-def weight_count(sizes: tuple[int, ...]) -> int:
-    return sum((inputs + 1) * neurons for inputs, neurons in itertools.pairwise(sizes))

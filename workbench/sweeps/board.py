@@ -1,18 +1,21 @@
 """The few numbers that a sweep shares with the runs in hand, without a lock to get stuck on."""
 
 import time
-from collections.abc import MutableSequence
+from pathlib import Path
+
+import numpy as np
 
 from workbench.run.execute import AbandonedError
 
-CELLS = 4
-_STOP, _TIME, _EPOCH, _ERROR = range(CELLS)
+_CELLS = 4
+_STOP, _TIME, _EPOCH, _ERROR = range(_CELLS)
 _FRESH_SECONDS = 2.0
 
 
 class Board:
-    def __init__(self, cells: MutableSequence[float] | None = None) -> None:
-        self._cells = [0.0] * CELLS if cells is None else cells
+    def __init__(self, file: Path | None = None) -> None:
+        """Processes that name the same file share one board."""
+        self._cells = np.memmap(file, np.float64, "r+", shape=_CELLS) if file else np.zeros(_CELLS)
 
     def post(self, epoch: int, error: float) -> None:
         """A long run's `on_progress`."""

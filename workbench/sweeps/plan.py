@@ -20,7 +20,14 @@ from workbench.engine.memory import check_memory
 from workbench.engine.problem import Problem
 from workbench.engine.spec import NetworkSpec
 from workbench.run import names
-from workbench.run.describe import config_text, determining, digest, label_of, params_of
+from workbench.run.describe import (
+    config_text,
+    determining,
+    digest,
+    label_of,
+    params_of,
+    usual_output,
+)
 from workbench.run.job import Job, Preparation, Setup
 from workbench.run.shape import layer_sizes
 from workbench.run.spec import RunSpec
@@ -139,8 +146,7 @@ def _settled(spec: RunSpec, dataset: Dataset) -> RunSpec:
     """The spec with nothing left open, and one spelling for settings that mean the same."""
     network = spec.network
     if network.output == "auto":
-        classes = dataset.task == "classification"
-        network = replace(network, output="softmax" if classes else "purelin")
+        network = replace(network, output=usual_output(dataset.task))
     if not network.hidden:
         network = replace(network, activation=NetworkSpec.activation)
     if len(dataset.targets) == 1:

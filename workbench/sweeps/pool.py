@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
-from multiprocessing.sharedctypes import RawArray
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
@@ -14,7 +15,7 @@ from workbench.engine.train import compile_trainer
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
 from workbench.sweeps import pool_worker
-from workbench.sweeps.board import CELLS, Board
+from workbench.sweeps.board import Board
 from workbench.sweeps.executor import WorkerDiedError
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
@@ -26,9 +27,11 @@ class PoolExecutor:
     ) -> None:
         self.workers = workers
         self.on_wait: Callable[[], None] = lambda: None
-        cells: Any = RawArray("d", CELLS)
-        self._board = Board(cells)
-        self._start = (os.getpid(), datasets, cells, list(filter(is_compiled, trainers)))
+        self._folder = TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True)
+        board_file = Path(self._folder.name, "board")
+        board_file.touch()
+        self._board = Board(board_file)
+        self._start = (os.getpid(), datasets, board_file, list(filter(is_compiled, trainers)))
         self._pool = self._new_pool()
 
     def _new_pool(self) -> ProcessPoolExecutor:
@@ -43,7 +46,7 @@ class PoolExecutor:
         try:
             future: Future[Any] = self._pool.submit(function, argument)
         except BrokenProcessPool:
-            self.close()
+            self._pool.shutdown(kill_workers=True)
             self._pool = self._new_pool()
             future = self._pool.submit(function, argument)
         return future
@@ -72,3 +75,4 @@ class PoolExecutor:
 
     def close(self) -> None:
         self._pool.shutdown(kill_workers=True)
+        self._folder.cleanup()

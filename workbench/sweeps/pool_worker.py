@@ -5,7 +5,8 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Collection, Mapping, MutableSequence, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 
 from workbench.data.table import Dataset
 from workbench.engine.train import compile_trainer
@@ -26,14 +27,14 @@ def _die_with(parent: int) -> None:
 def start(
     parent: int,
     datasets: Mapping[str, Dataset],
-    cells: MutableSequence[float],
+    board_file: Path,
     compiled_trainers: Collection[str],
 ) -> None:
     global _worker
     # Ctrl-C reaches every process of the terminal; the parent decides what to keep.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
-    _worker = Worker(datasets, on_progress=Board(cells).post)
+    _worker = Worker(datasets, on_progress=Board(board_file).post)
     for name in compiled_trainers:
         compile_trainer(name)
     gc.freeze()
