@@ -194,13 +194,12 @@ class _LogTicks(ticker.Locator):
         assert self.axis is not None
         low, high = sorted(self.axis.get_view_interval())
         first, last = math.floor(math.log10(low)), min(math.ceil(math.log10(high)), 307)
-        powers = range(first, last + 1, math.ceil((last - first + 1) / self._most))
         for multiples in ((1,), (1, 3), (1, 2, 5)):
-            ticks = [m * 10.0**power for power in powers for m in multiples]
+            ticks = [m * 10.0**power for power in range(first, last + 1) for m in multiples]
             ticks = [tick for tick in ticks if low <= tick <= high]
-            if len(ticks) >= min(3, self._most // 2):
-                return ticks
-        even = np.asarray(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high))
+            if len(ticks) >= min(3, self._most - 1):
+                return ticks[:: math.ceil(len(ticks) / self._most)]
+        even = np.asarray(ticker.MaxNLocator(min(4, self._most), steps=[1, 2, 5, 10]).tick_values(low, high))
         return list(even[(even >= low) & (even <= high)])
 
     def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
