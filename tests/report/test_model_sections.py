@@ -126,7 +126,7 @@ def test_the_tables_agree_with_the_logged_results(store):
     logged = [run[f"final/{part}_rmse"] for part in ("train", "val", "test")]
     assert table(sections_of(store, "linear"), "errors")["RMSE"].tolist() == pytest.approx(logged)
     classes = table(sections_of(store, "classes"), "classes")
-    accuracy = np.average(classes["found (recall), %"], weights=classes["test rows"]) / 100
+    accuracy = np.average(classes["recall (%)"], weights=classes["test rows"]) / 100
     assert accuracy == pytest.approx(Study("classes", store).runs.iloc[0]["final/test_accuracy"])
 
 

@@ -10,7 +10,15 @@ from markdown_it import MarkdownIt
 from tests.browser import chromium, visit
 from tests.report.pages import clipped_labels, overlapping_labels
 from workbench.report.blocks import Chart, Code, Listing, Paragraph, Report, Section
-from workbench.report.style import FULL, add_legend, log_axis, new_figure, plain, report_style
+from workbench.report.style import (
+    COLOURS,
+    FULL,
+    add_legend,
+    log_axis,
+    new_figure,
+    plain,
+    report_style,
+)
 from workbench.report.write import write_files
 
 MARKUP = "<script>document.title='ran'</script>"
@@ -127,6 +135,12 @@ def test_latex_escapes_text_and_sets_powers(written):
 def test_each_figure_is_a_file_of_its_own(written):
     texts = list(ElementTree.parse(written.parent / "figures/left.svg").getroot().itertext())
     assert "臭氧 去除率(%)" in texts
+
+
+def test_a_legend_above_the_panel_keeps_its_lines(written):
+    svg = (written.parent / "figures/left.svg").read_text(encoding="utf-8")
+    drawn = [path for path in ElementTree.fromstring(svg).findall(".//{*}path") if path.get("d")]
+    assert sum(f"stroke: {COLOURS[0]}" in path.get("style", "") for path in drawn) == 2
 
 
 def test_a_long_table_is_cut_on_the_page_alone(tmp_path):

@@ -20,13 +20,14 @@ from workbench.report.style import report_style, text_width
 
 _ASCENT, _DESCENT = 0.78, 0.22  # in ems
 _MARGIN = 6  # in points, as are all lengths here
+_ROOM = 500.0  # above and to the right, for legends and colour bars: marks off the canvas are lost
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 
 class _Renderer(RendererSVG):
     def __init__(self, width: float, height: float, output: io.StringIO) -> None:
-        super().__init__(width, height, output, metadata=_NO_METADATA)
-        self.corners = [(0.0, 0.0), (width, height)]
+        super().__init__(width + _ROOM, height + _ROOM, output, metadata=_NO_METADATA)
+        self.corners = [(0.0, _ROOM), (width, _ROOM + height)]
 
     def open_group(self, s: str, gid: str | None = None) -> None:
         """Groups are left out: their ids would repeat between the figures of one page."""
@@ -67,7 +68,9 @@ def render_svg(figure: Figure, name: str) -> tuple[str, float]:
     width, height = figure.get_size_inches()
     with report_style(), matplotlib.rc_context({"svg.hashsalt": name}):
         renderer = _Renderer(width * 72, height * 72, output)
-        mixed: Any = MixedModeRenderer(figure, width, height, 72, renderer)
+        mixed: Any = MixedModeRenderer(
+            figure, renderer.width / 72, renderer.height / 72, 72, renderer
+        )
         figure.draw(mixed)
         renderer.finalize()
     xs, ys = zip(*renderer.corners, strict=True)

@@ -22,6 +22,6 @@ def error_summary(actual: FloatArray, outputs: FloatArray) -> dict[str, float]:
         "mean |error|": sizes.mean(),
         "largest |error|": sizes.max(),
         "R²": 1 - mse / variance if variance else np.nan,
-        "median relative error, %": np.median(relative) if len(relative) else np.nan,
-        "rows within 5%, %": 100 * (relative <= 5).mean() if len(relative) else np.nan,
+        "median relative error (%)": np.median(relative) if len(relative) else np.nan,
+        "% of rows within 5%": 100 * (relative <= 5).mean() if len(relative) else np.nan,
     }

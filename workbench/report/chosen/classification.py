@@ -24,12 +24,13 @@ def classification_blocks(chosen: Chosen) -> list[Block]:
             "class": classes,
             "training rows": chosen.parts["train"].actual.sum(axis=0).astype(int),
             f"{PART_NAMES[chosen.judged_part]} rows": counts.sum(axis=1),
-            "found (recall), %": 100 * counts.diagonal() / counts.sum(axis=1),
-            "right when named (precision), %": 100 * counts.diagonal() / counts.sum(axis=0),
+            "recall (%)": 100 * counts.diagonal() / counts.sum(axis=1),
+            "precision (%)": 100 * counts.diagonal() / counts.sum(axis=0),
             "area under ROC": [curve.area if curve else np.nan for curve in curves.values()],
         }
     )
     caption = f"Each class, judged on the {rows}, of which {counts.trace():,} are classed right."
+    caption += " Recall is how often it is found; precision, how often naming it is right."
     if unknown := len(part.rows) - counts.sum():
         caption += f" Rows of a class that training never saw, all wrong: {unknown:,}."
     drawn = {classes[k]: curve for k in drawn_classes(chosen) if (curve := curves[classes[k]])}
@@ -74,6 +75,10 @@ def _roc_chart(curves: dict[str, Roc], n_classes: int, rows: str) -> Chart:
     axes.plot([0, 1], [0, 1], color=style.MUTED, linewidth=0.8)
     axes.set(xlabel="false positive rate", ylabel="true positive rate")
     add_legend(figure)
-    which = f"the {MOST_CURVES} commonest classes, each" if n_classes > MOST_CURVES else "a class"
+    which = (
+        f"the {MOST_CURVES} commonest classes, each"
+        if n_classes > MOST_CURVES
+        else "each class drawn"
+    )
     caption = f"ROC on the {rows}: {which} against the rest. The diagonal is guessing."
     return Chart("model-roc", caption, figure)

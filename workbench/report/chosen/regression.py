@@ -1,5 +1,7 @@
 """How well a regression fits."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -81,19 +83,25 @@ def _fit_curve(chosen: Chosen, index: int) -> Chart:
 
 
 def _fit_by_row(chosen: Chosen, index: int) -> Chart:
-    name, part = PART_NAMES[chosen.judged_part], chosen.parts[chosen.judged_part]
-    actual, outputs = part.actual[:_MOST_IN_ORDER, index], part.outputs[:_MOST_IN_ORDER, index]
-    places = np.arange(1, len(actual) + 1)
+    """Every row of a small table, or else the first rows of the part that training knew least."""
+    small = len(chosen.table) - len(chosen.unanswered) <= _MOST_IN_ORDER
+    parts = chosen.parts if small else {chosen.judged_part: chosen.parts[chosen.judged_part]}
     figure, (axes,) = new_figure()
-    axes.vlines(places, actual, outputs, color=style.MUTED, linewidth=0.7)
-    axes.plot(places, actual, "o", color=style.INK, markerfacecolor="white", label="target")
-    axes.plot(places, outputs, "x", color=PART_COLOURS[chosen.judged_part], label="output")
-    axes.set(xlabel=f"{name} row, in the table’s order")
+    points = {}
+    for name, part in parts.items():
+        rows, actual, outputs = (values[:_MOST_IN_ORDER] for values in part)
+        places = chosen.table.row_numbers[rows] if small else np.arange(1, len(rows) + 1)
+        axes.vlines(places, actual[:, index], outputs[:, index], color=style.MUTED, linewidth=0.7)
+        axes.plot(places, actual[:, index], "_", color=style.INK, markersize=6, label="target")
+        points[name] = places, outputs[:, index]
+    _scatter(axes, points)
+    judged = PART_NAMES[chosen.judged_part]
+    axes.set_xlabel("row" if small else f"{judged} rows, in the table’s order")
     axes.set_ylabel(plain(chosen.model.target_names[index], 30))
-    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    axes.locator_params(axis="x", integer=True)
     add_legend(figure)
-    which = "each" if len(actual) == len(part.rows) else f"the first {len(actual)}"
-    return Chart("model-fit", f"Target and output for {which} of the {name} rows.", figure)
+    which = "each row" if small else f"the {judged} rows, up to {_MOST_IN_ORDER} of them"
+    return Chart("model-fit", f"Target (dash) and output (point) for {which}.", figure)
 
 
 def _output_against_target(chosen: Chosen, index: int) -> Chart:
@@ -116,12 +124,18 @@ def _histogram(chosen: Chosen) -> Chart:
     edges, floor = np.linspace(-reach, reach, bins + 1), np.zeros(bins)
     figure, (axes,) = new_figure()
     for name, own in errors.items():
-        top = floor + np.histogram(own, edges)[0]
-        axes.stairs(
-            top, edges, baseline=floor, fill=True, color=PART_COLOURS[name], label=PART_NAMES[name]
-        )
-        floor = top
+        counts = np.histogram(own, edges)[0]
+        look: dict[str, Any] = {
+            "color": PART_COLOURS[name],
+            "label": PART_NAMES[name],
+            "edgecolor": "white",
+        }
+        filled = np.flatnonzero(counts)
+        lefts, width = edges[filled], edges[1] - edges[0]
+        axes.bar(lefts, counts[filled], width, floor[filled], align="edge", linewidth=0.5, **look)
+        floor += counts
     axes.axvline(0, color=style.INK, linewidth=0.8)
+    axes.set_ylim(0, 1.05 * floor.max())
     axes.set(xlabel="error (output − target)", ylabel="rows")
     axes.locator_params(axis="y", integer=True)
     add_legend(figure)
@@ -164,7 +178,7 @@ def _row_errors(chosen: Chosen) -> Listing:
             "target": actual.ravel(),
             "output": outputs.ravel(),
             "error": (outputs - actual).ravel(),
-            "relative error, %": relative_errors(actual, outputs).ravel(),
+            "relative error (%)": relative_errors(actual, outputs).ravel(),
         }
         frames.append(pd.DataFrame(columns))
     caption = "The error of each row" + (", held-out rows first." if len(frames) > 1 else ".")

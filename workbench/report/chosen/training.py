@@ -114,9 +114,9 @@ def weights_chart(network: Network) -> Chart:
             for row, column in itertools.product(*map(range, matrix.shape)):
                 value = matrix[row, column]
                 colour = "white" if abs(value) > 0.6 * norm.halfrange else style.INK
-                text = format_number(value, 2) if 0.01 <= abs(value) < 1e4 else f"{value:.0e}"
-                axes.text(column, row, text if value else "0", c=colour, **_CELL_TEXT)
-    largest = ", ".join(format_number(max(np.abs(part).max() for part in own)) for own in layers)
+                text = format_number(value, 2 if abs(value) >= 0.1 else 1)
+                axes.text(column, row, text, c=colour, **_CELL_TEXT)
+    largest = ", ".join(f"±{format_number(axes.images[0].norm.vmax)}" for axes in panels)
     caption = (
         "The weights, as they act on scaled values: a column for each neuron, a row for each of "
         f"its inputs. Red is positive and blue negative; the deepest shade is {largest}"
