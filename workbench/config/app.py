@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from hydra._internal.hydra import Hydra
@@ -49,6 +50,14 @@ class Task:
 def _run_job(run_one: Callable[[Request], Any], config: DictConfig) -> Any:
     tree, validator = job_tree(config, resolve=True), Validator()
     return run_one(Request(validator.run_spec(tree), validator.session(tree)))
+
+
+def _caught(task: Task, config: DictConfig) -> Any:
+    """Hydra would print a failed job's overrides, passwords included, before the message."""
+    try:
+        return task(config)
+    except Exception as error:
+        return error
 
 
 def sweep(context: HydraContext, task: Task, config: DictConfig, params: Mapping[str, Any]) -> Any:
@@ -123,7 +132,10 @@ def start(options: argparse.Namespace, task: Task) -> Any:
     with plain_errors():
         if not options.multirun:
             _check_single(composer, own)
-            return hydra.run(composer.config_name, task, lines).return_value
+            result = hydra.run(composer.config_name, partial(_caught, task), lines).return_value
+            if isinstance(result, Exception):
+                raise result
+            return result
         if not any(line.startswith("hydra/sweeper=") for line in lines):
             # Hydra's first composition would reject a setting that only some trainers have.
             lines = [line for line in lines if _is_hydras(line)]

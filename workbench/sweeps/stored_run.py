@@ -30,7 +30,7 @@ def read_run(store: Store, run_id: str) -> StoredRun:
     found = store.find_run(run_id)
     if found is None:
         raise InputError(f"There is no run {run_id}. `workbench runs STUDY` lists a study's runs.")
-    study, row = found
+    study, row = found[0], found[1].dropna()
     if row[names.ROLE] != names.TRAINING:
         raise InputError(f"Run {run_id} holds a model made from other runs, not one training.")
 
@@ -51,7 +51,7 @@ def read_run(store: Store, run_id: str) -> StoredRun:
         data = spec.data
         task = data.task or "regression"
         dataset = Dataset(row["data"], table_from_bytes(table), data.inputs, data.target, task)
-    has_model = pd.notna(row.get("final/train_mse"))
+    has_model = "final/train_mse" in row
     return StoredRun(
         row,
         spec,
