@@ -16,12 +16,11 @@ from workbench.report import style
 from workbench.report.blocks import Block, Chart, Listing, Paragraph
 from workbench.report.chosen.classification import drawn_classes
 from workbench.report.chosen.inputs import label_input, peers_noun, shown, written
-from workbench.report.chosen.regression import has_fit_curve
+from workbench.report.chosen.regression import MOST_TARGETS, has_fit_curve
 from workbench.report.style import add_legend, new_figure, plain
 
 _MOST_RANKED = 15
 _MOST_PANELS = 12  # over all targets
-_MOST_TARGETS = 4
 _MOST_SEARCHED = 30
 
 
@@ -32,8 +31,9 @@ def effect_blocks(chosen: Chosen, hold: Mapping[str, Value]) -> list[Block]:
         rises = importances(chosen)
         inputs = list(rises.columns)
         blocks += [Paragraph(_holding(response, hold)), *_importance(chosen, rises)]
-    targets = range(min(len(chosen.model.target_names), _MOST_TARGETS))
-    curves = response.curves(inputs[: _MOST_PANELS // len(targets) if len(inputs) <= 12 else 6])
+    targets = range(min(len(chosen.model.target_names), MOST_TARGETS))
+    panels = _MOST_PANELS if len(inputs) <= _MOST_PANELS else _MOST_PANELS // 2
+    curves = response.curves(inputs[: panels // len(targets)])
     if not has_fit_curve(chosen):
         blocks += [_response_chart(response, curves, target) for target in targets]
     if chosen.model.task == "regression":
@@ -179,10 +179,13 @@ def _spread(chosen: Chosen, name: str, curve: Curve, places: IntArray) -> str:
 
 def _joint_extremes(response: Response, inputs: list[str], targets: range) -> Listing:
     chosen = response.chosen
-    columns: dict[str, list[Value]] = {"": ["output", *inputs]}
+    columns: dict[str, list[Value]] = {"value": ["output", *inputs]}
+    beyond = False
     for target in targets:
+        measured = response.training[chosen.model.target_names[target]]
         for word, sign in ("highest", 1), ("lowest", -1):
             found = response.extreme(target, sign)
+            beyond |= sign * found.output > (sign * measured).max() + 0.1 * np.ptp(measured)
             values = [shown(chosen, name, found.inputs[name]) for name in inputs]
             columns[f"{word} {chosen.model.target_names[target]}"] = [found.output, *values]
     caption = (
@@ -190,4 +193,6 @@ def _joint_extremes(response: Response, inputs: list[str], targets: range) -> Li
         "each within its training range. Such a combination may be unlike any measured row: take "
         "it as a trial worth making, not as a result."
     )
-    return Listing("model-optimum", caption, pd.DataFrame(columns).rename(columns={"": "value"}))
+    if beyond:
+        caption += " Here an output lies well beyond every training target, which is a poor sign."
+    return Listing("model-optimum", caption, pd.DataFrame(columns))

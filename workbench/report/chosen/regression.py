@@ -46,9 +46,9 @@ def _scatter(axes: Axes, points: dict[str, tuple[FloatArray, FloatArray]]) -> st
             y[kept],
             style.PART_MARKERS[part],
             color=PART_COLOURS[part],
-            markersize=4 if total < 200 else 2.8,
+            markersize=4 if total < 200 else 3.2,
             markeredgewidth=0,
-            alpha=0.85 if total < 200 else 0.6,
+            alpha=0.85 if total < 200 else 0.7,
             label=PART_NAMES[part],
         )
     thinned = any(len(x) > _MOST_POINTS for x, _ in points.values())
