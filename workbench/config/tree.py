@@ -38,8 +38,8 @@ def _applied(tree: Tree, path: list[str], setting: Setting) -> Tree:
             raise UnknownKeyError(setting.key)
         return {**tree, name: _applied(old if isinstance(old, dict) else {}, rest, setting)}
     if setting.prefix == "~":
-        if setting.value not in (None, old):
-            raise InputError(f"Cannot delete {setting.key}: it is {old}, not {setting.value}.")
+        if old is None or setting.value not in (None, old):
+            raise InputError(f"Cannot apply {setting.line}: {setting.key} is {old or 'unset'}.")
         return {key: value for key, value in tree.items() if key != name}
     taken = old not in (_ABSENT, None, "???")
     if setting.prefix == "+" and taken and not isinstance(setting.value, dict | list):

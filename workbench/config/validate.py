@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 from workbench.bounds import Count, NonNegative
 from workbench.config.advice import advise_key, advise_value
 from workbench.config.session import Session
-from workbench.engine.spec import NetworkSpec, SearchSpec, TrainerSpec
+from workbench.engine.spec import NetworkSpec, SearchSpec, StopSpec, TrainerSpec
 from workbench.engine.trainers import settings_class, trainer_names
 from workbench.errors import InputError
 from workbench.run.spec import RunSpec
@@ -128,10 +128,17 @@ def _search(key: str, value: Any) -> SearchSpec | None:
     return SearchSpec(_trainer(f"{key}.trainer", given.get("trainer")), epochs)
 
 
+def _stop(key: str, value: Any) -> StopSpec:
+    """A rule that was deleted with ~ is off."""
+    off = dict.fromkeys(("goal", "min_grad", "patience"))
+    return StopSpec(**_fields(key, StopSpec, off | _mapping(key, value)))
+
+
 _BUILDERS: dict[str, Callable[[str, Any], Any]] = {
     "network": _network,
     "trainer": _trainer,
     "search": _search,
+    "stop": _stop,
 }
 
 

@@ -77,7 +77,9 @@ class Worker:
             targets = range(networks)
             trained = joined([self._train(job, single_target(problem, k), sizes) for k in targets])
 
-        results = scorer.score(trained.outputs, softmax=spec.network.output == "softmax")
+        outputs = trained.outputs
+        values = outputs if problem.classification else prepared.encoder.decode(outputs)
+        results = scorer.score(values, softmax=spec.network.output == "softmax")
         results |= _training_results(trained, problem)
         results["final/weights"] = float(networks * count_weights(sizes))
         artifacts = {names.HISTORY_FILE: _history_csv(trained.history)}

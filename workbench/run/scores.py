@@ -37,9 +37,9 @@ class Scorer:
             _target_key(number, name) for number, name in enumerate(dataset.targets, 1) if several
         ]
 
-    def score(self, outputs: FloatArray, *, softmax: bool) -> dict[str, float]:
+    def score(self, values: FloatArray, *, softmax: bool) -> dict[str, float]:
+        """`values` holds each of the problem's rows, in the user's units or as class scores."""
         with np.errstate(all="ignore"):
-            values = outputs if self._classes else self._encoder.decode(outputs)
             results: dict[str, float] = {}
             for part, (rows, actual, variances) in self._parts.items():
                 results |= self._part(part, values[rows], actual, variances, softmax)
