@@ -79,8 +79,8 @@ class Composer:
     def configs(self, grid: Grid) -> Iterator[tuple[tuple[str, ...], Tree]]:
         """Each job's overrides and resolved config. A setting that a job's choices do not have is
         left out of that job, provided that some other job has it."""
-        wanted: set[str] = set()
-        found: set[str] = set()
+        wanted: set[tuple[str, str]] = set()
+        found: set[tuple[str, str]] = set()
         keys: dict[str, None] = {}
         with plain_errors():
             for number, settings in enumerate(grid):
@@ -91,16 +91,16 @@ class Composer:
                     try:
                         config = config if setting in groups else applied(config, setting)
                     except UnknownKeyError:
-                        if setting.key not in wanted:
-                            wanted.add(setting.key)
+                        if (setting.prefix, setting.key) not in wanted:
+                            wanted.add((setting.prefix, setting.key))
                             keys |= dict.fromkeys(leaf_keys(config))
                     else:
                         kept.append(setting.line)
-                        found.add(setting.key)
+                        found.add((setting.prefix, setting.key))
                 if interpolates or any("${" in line for line in kept):
                     config = self._resolved(config, kept, number)
                 yield tuple(kept), config
-        for key in sorted(wanted - found):
+        for _, key in sorted(wanted - found):
             raise self._unknown_key(key, keys)
 
     def _list_options(self, key: str) -> list[str]:
