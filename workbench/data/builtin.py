@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.data.spec import DataSpec, Task
-from workbench.data.table import Column, Table, make_table
+from workbench.data.table import Column
 from workbench.errors import InputError
 from workbench.spelling import suggest
 
@@ -116,7 +116,12 @@ BUILT_IN = {
 }
 
 
-def built_in_table(spec: DataSpec) -> Table:
+def built_in_task(spec: DataSpec) -> Task | None:
+    """None when the spec chooses a target of its own."""
+    return None if spec.target else BUILT_IN[str(spec.name)].task
+
+
+def built_in_columns(spec: DataSpec) -> Columns:
     if spec.name not in BUILT_IN:
         hint = suggest(spec.name or "", BUILT_IN)
         raise InputError(f"data: there is no built-in table named {spec.name}. {hint}")
@@ -130,4 +135,4 @@ def built_in_table(spec: DataSpec) -> Table:
             raise InputError(
                 f"data.{key} needs a value from {low} to {high:,}; found {given[key]}."
             )
-    return make_table(built_in.columns(**built_in.defaults | given))
+    return built_in.columns(**built_in.defaults | given)

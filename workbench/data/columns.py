@@ -8,12 +8,14 @@ from workbench.spelling import fold, suggest
 _MOST_NAMED = 8
 
 
-def find_column(names: Sequence[str], wanted: str, key: str) -> str:
+def find_column(names: Sequence[str], wanted: str, key: str, noun: str = "column") -> str:
     """The column named `wanted`, or else the one with that 1-based number. `key` asked for it."""
-    return find_columns(names, [wanted], key)[0]
+    return find_columns(names, [wanted], key, noun)[0]
 
 
-def find_columns(names: Sequence[str], wanted: Iterable[str], key: str) -> tuple[str, ...]:
+def find_columns(
+    names: Sequence[str], wanted: Iterable[str], key: str, noun: str = "column"
+) -> tuple[str, ...]:
     """`find_column` for several columns; one that is asked for twice is returned once."""
     wanted = [str(one) for one in wanted]
     if not wanted:
@@ -24,10 +26,10 @@ def find_columns(names: Sequence[str], wanted: Iterable[str], key: str) -> tuple
         name = look_up(known, one)
         if name is None and one.strip().isdecimal():
             if not 1 <= int(one) <= len(names):
-                raise InputError(f"{key}: there is no column {one}; they are 1 to {len(names)}.")
+                raise InputError(f"{key}: there is no {noun} {one}; they are 1 to {len(names)}.")
             name = names[int(one) - 1]
         if name is None:
-            raise InputError(f"{key}: there is no column named {one}. {suggest(one, names)}")
+            raise InputError(f"{key}: there is no {noun} named {one}. {suggest(one, names)}")
         found.append(name)
     return tuple(dict.fromkeys(found))
 

@@ -1,27 +1,34 @@
 """From a DataSpec to a Dataset, or to rows to predict."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from workbench.arrays import IntArray
-from workbench.data.builtin import BUILT_IN, built_in_table
-from workbench.data.columns import abridge, find_columns
+from workbench.data.builtin import built_in_columns, built_in_task
+from workbench.data.columns import abridge, counted, index_names, look_up
+from workbench.data.reading.content import Content, content_of_columns, read_content
+from workbench.data.reading.files import read_file
+from workbench.data.reading.frames import source_from_frame
+from workbench.data.reading.source import Source
+from workbench.data.reading.values import ColumnReader, Kind, absent
+from workbench.data.roles import describe_columns, settle_roles
 from workbench.data.spec import DataSpec
-from workbench.data.table import Column, Dataset, Table, holds_words, make_table
+from workbench.data.table import Column, Dataset, map_columns
 from workbench.errors import InputError
-
-Kind = Literal["number", "word", "date"]
+from workbench.spelling import suggest
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    frame: pd.DataFrame
-    columns: dict[str, Column]
+    """Rows to predict."""
+
+    frame: pd.DataFrame  # every column, as the user wrote it
+    columns: dict[str, Column]  # the wanted ones, under the model's names
     row_numbers: IntArray
     notes: tuple[str, ...]
 
@@ -29,70 +36,97 @@ class Rows:
 def load_datasets(
     specs: Iterable[DataSpec], reserved: tuple[str, ...] = ()
 ) -> dict[DataSpec, Dataset]:
-    return {spec: _load(spec, reserved) for spec in dict.fromkeys(specs)}
+    """Each table is read once. A `reserved` column is neither an input nor a target."""
+    contents: dict[DataSpec, Content] = {}
+    datasets = {}
+    for spec in dict.fromkeys(specs):
+        reading = replace(spec, target=(), inputs=(), ignore=(), categorical=(), task=None)
+        if spec.path:
+            with _about(spec.path):
+                if reading not in contents:
+                    contents[reading] = read_content(read_file(spec), spec, from_file=True)
+                datasets[spec] = settle_roles(
+                    contents[reading], spec, Path(spec.path).stem, reserved
+                )
+        else:
+            if reading not in contents:
+                contents[reading] = content_of_columns(built_in_columns(spec))
+            settled = replace(spec, task=spec.task or built_in_task(spec))
+            with _about(str(spec.name)):
+                datasets[spec] = settle_roles(contents[reading], settled, str(spec.name), reserved)
+    return datasets
 
 
 def dataset_from_frame(
     frame: pd.DataFrame, spec: DataSpec, name: str = "table", reserved: tuple[str, ...] = ()
 ) -> Dataset:
-    return _settle(make_table(_columns(frame)), spec, name, reserved, False)
+    """The table keeps every row of the frame, in order."""
+    with _about(name):
+        content = read_content(source_from_frame(frame), spec, from_file=False)
+        return settle_roles(content, spec, name, reserved)
 
 
 def read_rows(spec: DataSpec, wanted: Mapping[str, Kind]) -> Rows:
-    return rows_from_frame(_read(spec), wanted)
+    with _about(str(spec.path)):
+        source = read_file(spec, wanted)
+        return _rows(source, source.frame(), spec, wanted)
 
 
 def rows_from_frame(frame: pd.DataFrame, wanted: Mapping[str, Kind]) -> Rows:
-    held = _columns(frame)
-    found = find_columns(list(held), wanted, "The model's input")
-    columns = {name: held[match] for name, match in zip(wanted, found, strict=True)}
-    columns |= {name: _words(columns[name]) for name in wanted if wanted[name] == "word"}
-    return Rows(frame, columns, np.arange(1, len(frame) + 1), ())
+    with _about("table"):
+        return _rows(source_from_frame(frame), frame, DataSpec(), wanted)
 
 
-def _read(spec: DataSpec) -> pd.DataFrame:
-    if not Path(str(spec.path)).is_file():
-        raise InputError(f"data.path: there is no file {spec.path}.")
-    return pd.read_csv(spec.path, float_precision="round_trip")
+@contextmanager
+def _about(table: str) -> Iterator[None]:
+    """Opens each message with the table's name."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{table}: {error}") from error
 
 
-def _columns(frame: pd.DataFrame) -> dict[str, Column]:
-    return {
-        str(name): column.to_numpy(float)
-        if pd.api.types.is_numeric_dtype(column)
-        else column.to_numpy(object, na_value=None)
-        for name, column in frame.items()
-    }
+def _rows(source: Source, frame: pd.DataFrame, spec: DataSpec, wanted: Mapping[str, Kind]) -> Rows:
+    count = len(source.row_numbers)
+    if count == 0:
+        raise InputError("it has no rows of data.")
+    places, matching = _match(source, list(wanted))
+    cells = [source.columns[place] for place in places]
+    read = map_columns(ColumnReader(source, spec).read, wanted, cells, wanted.values(), rows=count)
+    values = dict(zip(wanted, read, strict=True))
+    if fault := next((one.fault for one in read if one.fault), None):
+        raise InputError(fault)
+    notes = [
+        f"Read {counted(count, 'row')}{f' ({source.form})' if source.form else ''}{matching}.",
+        *source.notes,
+        *describe_columns(values),
+    ]
+    gaps = {name: np.count_nonzero(absent(one.column)) for name, one in values.items()}
+    if lacking := [f"{name} ({gap:,})" for name, gap in gaps.items() if gap]:
+        notes.append(f"Missing inputs: {abridge(lacking)}.")
+    columns = {name: one.column for name, one in values.items()}
+    return Rows(frame, columns, source.row_numbers, tuple(notes))
 
 
-def _words(column: Column) -> Column:
-    if holds_words(column):
-        return column
-    return np.array([None if np.isnan(x) else f"{x:g}" for x in column], dtype=object)
-
-
-def _load(spec: DataSpec, reserved: tuple[str, ...]) -> Dataset:
-    if spec.path:
-        return dataset_from_frame(_read(spec), spec, Path(spec.path).stem, reserved)
-    table = built_in_table(spec)
-    name = str(spec.name)
-    return _settle(table, spec, name, reserved, BUILT_IN[name].task == "classification")
-
-
-def _settle(
-    table: Table, spec: DataSpec, name: str, reserved: tuple[str, ...], classes: bool
-) -> Dataset:
-    names = list(table.columns)
-    out = find_columns(names, spec.ignore, "data.ignore")
-    out += find_columns(names, reserved, "split.column")
-    free = [column for column in names if column not in out]
-    targets = find_columns(names, spec.target, "data.target") or (free[-1],)
-    inputs = find_columns(names, spec.inputs, "data.inputs") or tuple(
-        column for column in free if column not in targets
-    )
-    classes = classes or holds_words(table.columns[targets[0]])
-    task = spec.task or ("classification" if classes else "regression")
-    if task == "classification":
-        table = make_table(table.columns | {targets[0]: _words(table.columns[targets[0]])})
-    note = f"{name}: {len(table)} rows; {abridge(inputs)} → {abridge(targets)} ({task})."
-    return Dataset(name, table, inputs, targets, task, (note,))
+def _match(source: Source, wanted: list[str]) -> tuple[list[int], str]:
+    """Where each wanted column is, and a remark if it was not found by name."""
+    names = source.names()
+    nameless = not any(source.headings) or source.form.startswith("MATLAB")
+    known = index_names(names)
+    found = [look_up(known, name) for name in wanted]
+    if None not in found and len(set(found)) == len(found):
+        places = {name: place for place, name in enumerate(names)}
+        return [places[str(name)] for name in found], ""
+    if nameless and len(names) == len(wanted):
+        return list(range(len(names))), f", taking the columns in order as {abridge(wanted)}"
+    if nameless:
+        raise InputError(
+            f"it has {counted(len(names), 'column')} without names, and the model takes "
+            f"{len(wanted):,}: {abridge(wanted)}. Add a row of names, or keep only those columns."
+        )
+    lacking = [name for name, match in zip(wanted, found, strict=True) if match is None]
+    lacking = lacking or [name for name in wanted if name not in names]
+    spare = [name for name in names if name not in set(found)]
+    hint = suggest(lacking[0], spare) if spare else ""
+    hint = f" {hint}" if hint.endswith("?") else f" It has {abridge(names)}."
+    raise InputError(f"it has no column named {abridge(lacking)}, which the model needs.{hint}")

@@ -6,6 +6,8 @@ from typing import Literal
 from workbench.bounds import Count, NonNegative, Whole
 
 Task = Literal["regression", "classification"]
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 @dataclass(frozen=True)
@@ -19,14 +21,15 @@ class DataSpec:
     ignore: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     task: Task | None = None
-    sheet: str | None = None
+    sheet: str | None = None  # in a .mat file, the matrices: "P+T"
     missing: tuple[str, ...] = ()
     encoding: str | None = None
     # Each of these settles what a file may leave open.
     header: Whole | None = None  # the row that holds the names; 0 says that none does
-    separator: str | None = None  # one character, "tab" or "space"
-    decimal: Literal["point", "comma"] | None = None
-    dates: Literal["dmy", "mdy", "ymd"] | None = None
+    separator: str | None = None  # one character, or its name, such as "tab"
+    decimal: DecimalMark | None = None
+    dates: DateOrder | None = None
+    variables: Literal["columns", "rows"] | None = None
     # For generated tables.
     rows: Count | None = None
     noise: NonNegative | None = None

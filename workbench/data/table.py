@@ -2,9 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,11 @@ from workbench.data.spec import Task
 
 # Numbers are float64 with NaN for missing; words are objects, each a str or None for missing.
 Column = NDArray[Any]
+T = TypeVar("T")
+
+_THREADED_ROWS = 100_000
+_MOST_THREADS = 8
+_HASHED_AT_ONCE = 2**15
 
 
 def holds_words(column: Column) -> bool:
@@ -58,18 +65,31 @@ def make_table(
     }
     if row_numbers is None:
         row_numbers = np.arange(1, len(next(iter(held.values()))) + 1)
-    return Table(held, np.asarray(row_numbers, dtype=np.int64), dates, _digest(held, dates))
+    digest = _digest(held, dates, len(row_numbers))
+    return Table(held, np.asarray(row_numbers, dtype=np.int64), dates, digest)
 
 
-def _digest(columns: Mapping[str, Column], dates: frozenset[str]) -> str:
+def map_columns(function: Callable[..., T], *arguments: Iterable[Any], rows: int) -> list[T]:
+    """`map` over columns, on several threads when they are long enough to gain by it."""
+    if rows < _THREADED_ROWS:
+        return list(map(function, *arguments))
+    with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+        return list(pool.map(function, *arguments))
+
+
+def _digest(columns: Mapping[str, Column], dates: frozenset[str], rows: int) -> str:
+    parts = map_columns(_column_digest, columns.values(), rows=rows)
+    described = [[name, name in dates, part] for name, part in zip(columns, parts, strict=True)]
+    return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:32]
+
+
+def _column_digest(column: Column) -> str:
+    if holds_words(column):
+        return hashlib.sha256(json.dumps(column.tolist()).encode()).hexdigest()
     digest = hashlib.sha256()
-    for name, column in columns.items():
-        digest.update(json.dumps([name, name in dates, len(column)]).encode())
-        if holds_words(column):
-            digest.update(json.dumps(column.tolist()).encode())
-        else:
-            # Zero and NaN each have several bit patterns, which must hash alike.
-            values = (column + 0.0).astype("<f8", copy=False)
-            values[np.isnan(values)] = np.nan
-            digest.update(values.data)
-    return digest.hexdigest()[:32]
+    for start in range(0, len(column), _HASHED_AT_ONCE):
+        # Zero and NaN each have several bit patterns, which must hash alike.
+        values = column[start : start + _HASHED_AT_ONCE] + 0.0
+        values[np.isnan(values)] = np.nan
+        digest.update(values.data)
+    return digest.hexdigest()

@@ -1,0 +1,138 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from workbench.data.load import dataset_from_frame
+from workbench.data.spec import DataSpec
+from workbench.errors import InputError
+
+ROWS = 24
+A, B, Y = np.random.default_rng(0).normal(size=(3, ROWS))
+COUNT = np.arange(1, ROWS + 1)
+
+
+def settle(columns, reserved=(), **settings):
+    return dataset_from_frame(pd.DataFrame(columns), DataSpec(**settings), reserved=reserved)
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "reason"),
+    [
+        ("Probe", COUNT, "row numbers"),
+        ("No.", COUNT + 100, "row numbers"),
+        ("run", np.random.default_rng(0).permutation(COUNT), "row numbers"),
+        ("组号", COUNT, "row numbers"),
+        ("样本ID", COUNT * 7, "identifiers"),
+        ("patient_id", COUNT // 2, "identifiers"),
+        ("car", [f"model {k}" for k in COUNT], "names"),
+        ("c", np.full(ROWS, 3.0), "constant"),
+        ("c", [0.1 + 0.2, 0.3] * 12, "constant"),
+        ("c", ["x", None] * 12, "constant"),
+        ("c", [np.nan] * ROWS, "empty"),
+        ("predicted_y", B, "an earlier prediction"),
+        ("set", ["train", "Test"] * 12, "a split"),
+    ],
+)
+def test_columns_that_are_not_inputs(name, column, reason):
+    dataset = settle({name: column, "a": A, "y": Y})
+    assert dataset.inputs == ("a",)
+    assert f"{name} ({reason}" in "\n".join(dataset.notes)
+    if reason != "empty":
+        assert settle({name: column, "a": A, "y": Y}, inputs=(name,)).inputs == (name,)
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [
+        ("x", COUNT),
+        ("Time (s)", COUNT - 1),
+        ("年份", COUNT + 1989),
+        ("load", COUNT * 5),
+        ("load", COUNT / 2),
+        ("tiny", B * 1e-15),
+        ("offset", 1e9 + B * 1e-3),
+        ("NO", B**2),
+        ("Id", B),
+        ("acid", COUNT % 5),
+        ("colour", ["red", "blue", "green"] * 8),
+    ],
+)
+def test_columns_that_are_inputs(name, column):
+    assert settle({name: column, "a": A, "y": Y}).inputs == (name, "a")
+
+
+def test_a_lone_counting_column_is_the_input():
+    assert settle({"week no": COUNT, "y": Y}).inputs == ("week no",)
+
+
+def test_the_default_target_is_the_last_column_of_data():
+    after = {"predicted_y": B, "lower_y": B - 1, "warning": ["far", None] * 12, "blank": np.nan}
+    dataset = settle({"a": A, "y": Y, **after, "part": COUNT % 2}, reserved=("part",))
+    assert (dataset.inputs, dataset.targets) == (("a",), ("y",))
+    assert settle({"a": A, "y": Y, "b": B}, ignore=("b",)).targets == ("y",)
+    assert settle({"y": Y, "a": A}, inputs=("a",)).targets == ("y",)
+
+
+def test_columns_go_by_name_or_number():
+    dataset = settle(
+        {"UV254去除率(%)": Y, "T": A, "t": B}, target=("uv254去除率（%）",), inputs=("t", "2")
+    )
+    assert (dataset.inputs, dataset.targets) == (("t", "T"), ("UV254去除率(%)",))
+
+
+@pytest.mark.parametrize(
+    ("target", "task"),
+    [
+        ([0, 1] * 12, "classification"),
+        ([1.0, 2.0, 3.0] * 8, "classification"),
+        (["是", "否"] * 12, "classification"),
+        ([True, False] * 12, "classification"),
+        (COUNT * 3, "regression"),
+        (COUNT // 2, "regression"),
+        ([100, 200, 400] * 8, "regression"),
+        ([0.5, 1.5] * 12, "regression"),
+    ],
+)
+def test_task(target, task):
+    assert settle({"a": A, "y": target}).task == task
+
+
+def test_numbered_classes_become_words_and_can_be_overruled():
+    columns = {"a": A, "y": [1.0, 2.0, None] * 8}
+    dataset = settle(columns)
+    assert dataset.table.columns["y"][:3].tolist() == ["1", "2", None]
+    assert "data.task=regression" in dataset.notes[1]
+    assert settle(columns, task="regression").table.columns["y"].dtype == float
+    assert (
+        settle({"a": A, "y": [0.5, 1.5] * 12}, task="classification").table.columns["y"][0] == "0.5"
+    )
+
+
+def test_rows_without_a_target_stay_in_the_table():
+    dataset = settle({"a": A, "b": [1.0] * 20 + [2.0] * 4, "y": [*Y[:20], *[np.nan] * 4]})
+    assert len(dataset.table) == ROWS
+    assert dataset.inputs == ("a",)
+    assert "20 rows" in dataset.notes[0]
+    assert "4 rows (21–24): no target" in "\n".join(dataset.notes)
+
+
+@pytest.mark.parametrize(
+    ("columns", "settings", "message"),
+    [
+        ({"y": 2.5}, {}, "target y is constant"),
+        ({"y": [1.5] + [None] * 23}, {}, "a value in 1 row"),
+        ({"y": [f"n{k}" for k in COUNT]}, {}, "24 different values.*data.target"),
+        ({"y": pd.date_range("2024-01-01", periods=ROWS)}, {}, "dates.*data.target"),
+        ({"y": Y}, {"task": "classification"}, "too many for classes"),
+        ({"y": ["p", "q"] * 12}, {"task": "regression"}, 'categories, such as "p"'),
+        ({"b": B, "y": ["p", "q"] * 12}, {"target": ("b", "y")}, "one target"),
+        ({"yield": Y}, {"target": ("yeild",)}, "Did you mean yield"),
+        ({"y": Y}, {"target": ("7",)}, "they are 1 to 2"),
+        ({"y": np.nan}, {"target": ("y",)}, "y, which is empty"),
+        ({"y": Y}, {"target": ("y",), "inputs": ("a", "y")}, "both name y"),
+        ({"y": Y}, {"ignore": ("a",)}, "no column is left as an input"),
+    ],
+)
+def test_messages(columns, settings, message):
+    with pytest.raises(InputError, match=message):
+        settle({"a": A, **columns}, **settings)

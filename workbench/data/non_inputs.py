@@ -1,0 +1,116 @@
+"""Recognising the columns that are not inputs: row numbers, names, constants, old predictions."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from workbench.arrays import BoolArray
+from workbench.data.reading.content import Content
+from workbench.data.reading.values import absent
+from workbench.data.scaling import is_constant
+from workbench.data.table import Column, holds_words
+from workbench.spelling import fold
+
+_IDENTIFIER = re.compile(
+    r"(?i:(.*[ _.-])?(uu)?id|unnamed: \d+|__index_level_\d+__)|.*[a-z](Id|ID)|.*[^\x00-\x7f](?i:id)"
+    r"|.*(编号|序号|学号|番号)"
+)
+# These also name quantities (NO, an index of refraction), so the values must count up as well.
+_COUNTER = re.compile(
+    r"(.*[ _.-])?(no|nr|num|#|№)\.?|(sample|run|row|case|test|serial|record)([ _]?number)?"
+    r"|index|idx|obs|number|trial|experiment|specimen|patient|subject|.*号|样本|样品"
+)
+_QUANTITY = re.compile(
+    r"([xtnk]\d*|time|second|minute|hour|day|week|month|quarter|year|age|step|cycle|dose|level"
+    r"|depth|distance|length|size|count)s?([ _].*)?|.*[(\[].*[)\]]|.*(时间|天数|年|月|日|龄|次数).*"
+)
+_PREDICTED = re.compile(r"(predicted|probability|lower|upper)_.+|warning")
+_SPLIT_LABELS = {"train", "training", "val", "valid", "validation", "test", "testing"}
+_FEW_WORDS, _MOST_WORDS = 10, 1000
+_PROBED = 100
+
+
+def find(
+    content: Content,
+    candidates: Sequence[str],
+    known: BoolArray,
+    categorical: Collection[str],
+) -> dict[str, str]:
+    """The candidates that are not inputs, each with why. `known` marks the rows with a target."""
+    reasons, counting = {}, []
+    about_rows = annotations(content)
+    rows = slice(None) if known.all() else known
+    for name in candidates:
+        values = content.values[name]
+        if name in about_rows and name not in categorical:
+            reasons[name] = about_rows[name]
+        elif is_constant_column(values.column[rows]):
+            reasons[name] = "constant"
+        elif name in categorical:
+            continue
+        elif values.kind == "word" and not values.fault and (reason := _wordy(values.column)):
+            reasons[name] = reason
+        elif values.kind == "number" and _counts_rows(name, values.column):
+            counting.append(name)
+    # A lone column that counts 1, 2, 3 is the x of a series.
+    if len(reasons) + len(counting) < len(candidates):
+        reasons |= dict.fromkeys(counting, "row numbers")
+    return reasons
+
+
+def annotations(content: Content) -> dict[str, str]:
+    """Columns that are about the rows, and so by default neither input nor target, with why."""
+    reasons = {name: reason for name in content.values if (reason := _annotation(content, name))}
+    if any(name.startswith("predicted_") for name in content.names):
+        reasons |= {n: "an earlier prediction" for n in content.values if _PREDICTED.fullmatch(n)}
+    return reasons
+
+
+def is_constant_column(column: Column) -> bool:
+    """Up to rounding, and leaving missing cells aside."""
+
+    def constant(part: Column) -> bool:
+        part = part[~absent(part)]
+        if holds_words(part) or not len(part):
+            return len(set(part)) <= 1
+        return bool(np.isfinite(part).all() and is_constant(part.min(), part.max()))
+
+    return constant(column[:_PROBED]) and constant(column)
+
+
+def is_whole(column: Column) -> bool:
+    return not any((part > np.floor(part)).any() for part in (column[:_PROBED], column))
+
+
+def _annotation(content: Content, name: str) -> str:
+    column = content.values[name].column
+    if _IDENTIFIER.fullmatch(name) and (holds_words(column) or is_whole(column)):
+        return "identifiers"
+    if holds_words(column):
+        labels = {fold(word) for word in set(column[:_PROBED]) if word}
+        if "train" in labels and {fold(word) for word in set(column) if word} <= _SPLIT_LABELS:
+            return "a split, for split=given"
+    if name in content.unnamed:
+        stray = holds_words(column) or len(content.unnamed) < len(content.names)
+        if stray and absent(column).mean() > 0.5:
+            return "stray cells"
+    return ""
+
+
+def _wordy(column: Column) -> str:
+    words = column[~absent(column)]
+    distinct = len(set(words))
+    if distinct == len(words) or distinct > max(_FEW_WORDS, len(words) / 2):
+        return "names or remarks"
+    return f"over {_MOST_WORDS:,} categories" if distinct > _MOST_WORDS else ""
+
+
+def _counts_rows(name: str, column: Column) -> bool:
+    if not is_whole(column) or not np.isfinite(column).all():
+        return False
+    steps = np.diff(column)
+    if _COUNTER.fullmatch(fold(name)):
+        shuffled = np.ptp(column) == len(column) - 1 == len(np.unique(column)) - 1
+        return bool(shuffled or ((steps > 0).all() and np.median(steps) == 1))
+    return column[0] in (0, 1) and bool((steps == 1).all()) and not _QUANTITY.fullmatch(fold(name))

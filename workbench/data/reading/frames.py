@@ -1,0 +1,47 @@
+"""Tables whose columns are already typed: DataFrames and Parquet files."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from workbench.data.reading.source import Source, check_size
+from workbench.errors import InputError
+
+
+def source_from_frame(frame: pd.DataFrame) -> Source:
+    check_size(*frame.shape)
+    numbered = isinstance(frame.columns, pd.RangeIndex)
+    source = Source(
+        ["" if numbered else str(name) for name in frame.columns],
+        [_cells(column) for _, column in frame.items()],
+        np.arange(1, len(frame) + 1),
+    )
+    categorical = (
+        name
+        for name, kind in zip(source.names(), frame.dtypes, strict=True)
+        if isinstance(kind, pd.CategoricalDtype)
+    )
+    return replace(source, categorical=tuple(categorical))
+
+
+def read_parquet(path: Path) -> Source:
+    import pyarrow.parquet as pq
+
+    try:
+        with path.open("rb") as file:
+            parquet = pq.ParquetFile(file)
+            check_size(parquet.metadata.num_rows, parquet.metadata.num_columns)
+            frame = parquet.read().to_pandas(ignore_metadata=True)
+    except pa.ArrowException as error:
+        raise InputError(f"it cannot be read as a Parquet file ({error}).") from error
+    return replace(source_from_frame(frame), form="Parquet")
+
+
+def _cells(column: pd.Series) -> pa.ChunkedArray:
+    if column.dtype.kind in "iuf":
+        return pa.chunked_array([column.to_numpy(np.float64, na_value=np.nan)])
+    text = pa.array(column.astype("str").mask(column.isna())).cast(pa.string())
+    return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])

@@ -1,0 +1,108 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, −3, (3), 5%, $12, 4 kg, 08:30."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from workbench.arrays import FloatArray
+from workbench.data.spec import DecimalMark
+
+PERCENT, HOURS = "%", "hours"
+
+# Not NFKC, which would turn 10² into 102.
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "−–‒\u00a0\u202f\u2009\u3000’￥", "---    '¥"
+)
+_NUMBER = re.compile(
+    r"(?P<sign>[-+]?) ?(?P<currency>[$€£¥₹]?) ?(?P<inner_sign>-?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.,])?)(?:(?:[eE]|[dD](?=[-+]))(?P<exponent>[-+]?\d{1,4}))?"
+    r"(?P<last_sign>-?)(?: ?(?P<symbol>[%‰$€£¥元℃]|°[CF]?)| (?P<word>[^\W\d][\w/·]{0,7}))?"
+)
+_DIGITS = re.compile(r"\d+\.?\d*|\.\d+|[1-9]\d{0,2}(?:,\d\d)*(?:[,' ]\d{3})+(?:\.\d*)?")
+_SWAP_MARKS = str.maketrans(".,", ",.")
+# 1:20 is as often a ratio, so without seconds the hour needs two digits.
+_CLOCK = re.compile(r"(\d\d|\d+(?=:\d\d:)):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+_INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
+_LONGEST = 400
+_PROBED, _CAST_AT_ONCE = 64, 2**16
+_ENOUGH_VOTES = 200
+
+
+class Number(NamedTuple):
+    value: float
+    unit: str = ""
+
+
+def read_number(cell: str, mark: DecimalMark) -> Number | None:
+    text = cell[:_LONGEST].translate(_TO_ASCII)
+    if text.startswith("(") and text.endswith(")"):
+        text = f"-{text[1:-1]}"
+    if parts := _NUMBER.fullmatch(text):
+        digits = parts["digits"].translate(_SWAP_MARKS) if mark == "comma" else parts["digits"]
+        sign = parts["sign"] + parts["inner_sign"] + parts["last_sign"]
+        if len(sign) > 1 or not _DIGITS.fullmatch(digits):
+            return None
+        unit = parts["currency"] + (parts["symbol"] or parts["word"] or "")
+        # Moving the exponent keeps 8.2% exactly 0.082, which a division would not.
+        exponent = int(parts["exponent"] or 0) - 2 * (unit == PERCENT)
+        digits = digits.replace(",", "").replace("'", "").replace(" ", "")
+        return Number(float(f"{sign}{digits}e{exponent}"), unit)
+    if clock := _CLOCK.fullmatch(text):
+        return Number(float(clock[1]) + int(clock[2]) / 60 + float(clock[3] or 0) / 3600, HOURS)
+    if infinity := _INFINITY.fullmatch(text):
+        return Number(float(f"{infinity[1]}inf"))
+    return None
+
+
+def read_any_number(cell: str) -> Number | None:
+    return read_number(cell, "point") or read_number(cell, "comma")
+
+
+def is_ambiguous(cell: str) -> bool:
+    """Whether the cell, like 1,234, is a different number under each decimal mark."""
+    point, comma = read_number(cell, "point"), read_number(cell, "comma")
+    return point is not None and comma is not None and point != comma
+
+
+def decimal_mark(cells: Iterable[str]) -> DecimalMark | None:
+    """The mark that most of the cells need, or None if none of them shows one."""
+    votes: Counter[DecimalMark] = Counter()
+    for cell in cells:
+        if "." in cell or "," in cell:
+            point, comma = read_number(cell, "point"), read_number(cell, "comma")
+            if (point is None) != (comma is None):
+                votes["comma" if point is None else "point"] += 1
+                if votes.total() == _ENOUGH_VOTES:
+                    break
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def plain_numbers(cells: pa.ChunkedArray, mark: DecimalMark | None) -> FloatArray | None:
+    """The whole column at compiled speed, if each cell is empty or a bare number."""
+    if not pa.types.is_string(cells.type):
+        return cells.to_numpy()
+    values = np.empty(len(cells))
+    # A cast is slow to fail, so a short piece goes first.
+    edges = [0, *range(_PROBED, len(cells), _CAST_AT_ONCE), len(cells)]
+    for start, end in pairwise(edges):
+        piece = cells[start:end]
+        if mark == "comma":
+            if pc.any(pc.match_substring(piece, ".")).as_py():
+                return None
+            piece = pc.replace_substring(piece, ",", ".")
+        try:
+            values[start:end] = piece.cast(pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            return None
+    return values
+
+
+def spell_number(value: float) -> str:
+    """The shortest exact spelling: 1 for 1.0."""
+    return repr(float(value) + 0.0).removesuffix(".0")

@@ -1,0 +1,110 @@
+"""Workbooks: xlsx, xlsm, xlsb, xls and ods."""
+
+import zipfile
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, PasswordError
+from python_calamine import SheetTypeEnum as SheetType
+from python_calamine import SheetVisibleEnum as Visibility
+
+from workbench.data.columns import abridge, find_column
+from workbench.data.reading import grid
+from workbench.data.reading.dates import spell_date
+from workbench.data.reading.numbers import decimal_mark, spell_number
+from workbench.data.reading.shape import TEXT, filled, kind_of
+from workbench.data.reading.source import Source, check_size
+from workbench.data.reading.words import clean
+from workbench.data.spec import DataSpec, DecimalMark
+from workbench.errors import InputError
+
+MOST_UNPACKED_BYTES = 10**9
+_FEWEST_TABLE_ROWS = 3
+
+Cells = list[list[Any]]
+
+
+def read_workbook(path: Path, spec: DataSpec, expected: Collection[str]) -> Source:
+    try:
+        _check_unpacked_size(path)
+        # Given a file rather than a path, calamine goes by the content and not by the extension.
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            names = [s.name for s in book.sheets_metadata if s.typ == SheetType.WorkSheet]
+            name, cells = _choose_sheet(book, names, spec, expected)
+    except PasswordError as error:
+        raise InputError("it is protected by a password. Save a copy without one.") from error
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"it cannot be read as a workbook ({error}).") from error
+    form = f"sheet {clean(name)}"
+    if len(names) > 1:
+        form += f"; data.sheet chooses among {abridge(list(map(clean, names)))}"
+    written = (cell for row in cells for cell in row if isinstance(cell, str))
+    decimal = spec.decimal or decimal_mark(written)
+    rows = [[_spell(cell, decimal) for cell in row] for row in cells]
+    return grid.source_from_rows(rows, spec, expected, form, decimal)
+
+
+def _check_unpacked_size(path: Path) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        if size > MOST_UNPACKED_BYTES:
+            raise InputError(
+                f"it unpacks to {size / 1e9:.1f} GB, and the limit for a workbook is "
+                f"{MOST_UNPACKED_BYTES / 1e9:g} GB. Save it as CSV or Parquet."
+            )
+
+
+def _choose_sheet(
+    book: CalamineWorkbook, names: list[str], spec: DataSpec, expected: Collection[str]
+) -> tuple[str, Cells]:
+    """The stated sheet, else the first visible one with a table of numbers, else the fullest."""
+    if spec.sheet is not None:
+        name = find_column(names, spec.sheet, "data.sheet", noun="sheet")
+        return name, _cells(book, name)
+    hidden = {s.name for s in book.sheets_metadata if s.visible != Visibility.Visible}
+    seen = []
+    for name in [name for name in names if name not in hidden] or names:
+        cells = _cells(book, name)
+        top = [[_spell(cell, None) for cell in row] for row in cells[: grid.top_rows(spec, 1)]]
+        table_rows = sum(
+            filled(row) >= min(2, len(expected) or 2) and any(kind_of(cell) != TEXT for cell in row)
+            for row in top
+        )
+        if table_rows >= (1 if expected else _FEWEST_TABLE_ROWS):
+            return name, cells
+        seen.append((sum(map(filled, top)), name, cells))
+    if not seen:
+        raise InputError("it has no worksheet.")
+    return max(seen, key=lambda sheet: sheet[0])[1:]
+
+
+def _cells(book: CalamineWorkbook, name: str) -> Cells:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), None
+    if sheet.end is None:
+        return []
+    check_size(sheet.end[0] + 1, sheet.end[1] + 1)
+    cells: Cells = sheet.to_python(skip_empty_area=False)
+    # A value merged down a column belongs to each of those rows.
+    for (top, left), (bottom, right) in merged or ():
+        if left == right < len(cells[0]):
+            for row in cells[top + 1 : bottom + 1]:
+                row[left] = cells[top][left]
+    return cells
+
+
+def _spell(cell: Any, decimal: DecimalMark | None) -> str:
+    """The cell as a CSV file would hold it, so that both go through one reading."""
+    if isinstance(cell, float):
+        text = spell_number(cell)
+        return text.replace(".", ",") if decimal == "comma" else text
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(cell.total_seconds(), 60)
+        return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    return spell_date(cell) if isinstance(cell, datetime) else str(cell)

@@ -1,0 +1,212 @@
+"""CSV, TSV and other delimited text."""
+
+import codecs
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import chardet
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from workbench.data.reading import grid
+from workbench.data.reading.junk import blank_rows
+from workbench.data.reading.layout import find_layout
+from workbench.data.reading.numbers import decimal_mark, is_ambiguous
+from workbench.data.reading.shape import TEXT, Row, filled, is_comment, kind_of
+from workbench.data.reading.source import Source, check_size
+from workbench.data.reading.words import quote
+from workbench.data.spec import DataSpec, DecimalMark
+from workbench.errors import InputError
+
+_SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
+_ENCODINGS = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 "
+    "cp1250 cp1251 cp1252 gb18030 big5 cp932 cp949"
+)
+_SAMPLE_BYTES = 1_000_000
+_SNIFFED_LINES = 60
+_SNIFFED_CHARACTERS = 5_000
+
+
+def read_text(path: Path, spec: DataSpec, expected: Collection[str]) -> Source:
+    encoding = _encoding(path, spec.encoding)
+    try:
+        return _read(path, encoding, spec, expected)
+    except UnicodeError as error:
+        raise InputError(
+            f"it is not {encoding} text throughout. Name its encoding with data.encoding, "
+            "such as gbk or cp1252."
+        ) from error
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise InputError(
+            f"it cannot be split into cells; look for a quote that is not closed ({error})."
+        ) from error
+
+
+def _encoding(path: Path, stated: str | None) -> str:
+    with path.open("rb") as file:
+        # Runs of numbers say nothing about the language, and drown the few words that do.
+        words = re.sub(rb"[\d.,;\s+-]{4,}", b" ", file.read(_SAMPLE_BYTES))
+    name = stated or chardet.detect(words, include_encodings=_ENCODINGS.split())["encoding"]
+    if name is None:
+        raise InputError("it is not text, a workbook, a Parquet file or a MATLAB file.")
+    try:
+        "".encode(name)
+        codec = codecs.lookup(name).name
+    except LookupError as error:
+        raise InputError(f"data.encoding names no known encoding: {name}.") from error
+    return "utf-8" if codec == "ascii" else codec
+
+
+def _read(path: Path, encoding: str, spec: DataSpec, expected: Collection[str]) -> Source:
+    with path.open(encoding=encoding) as file:
+        lines = list(islice(file, grid.top_rows(spec, 1)))
+        if re.match(r"\s*(<(!doctype|html|\?xml|table)|\[?\s*\{\s*\")", "".join(lines[:3]), re.I):
+            raise InputError("it holds HTML, XML or JSON. Save the table as CSV or xlsx.")
+        separator = _separator(lines, spec.separator)
+        width = max((line.count(separator) for line in lines), default=0)
+        file.seek(0)
+        count = None if spec.variables == "rows" else grid.top_rows(spec, width)
+        rows = list(islice(_split(file, separator), count))
+    check_size(len(rows), max(map(len, rows), default=0))
+    if rows and lines[0].lower().startswith("sep="):
+        rows[0] = []
+    rows = grid.cleaned(rows)
+    decimal = spec.decimal or _decimal(grid.end_cells(rows), separator)
+    named = {character: name for name, character in _SEPARATORS.items()}.get(separator, separator)
+    form = f"{encoding} text" + (f", {named}-separated" if width else "")
+    if spec.variables == "rows":
+        return grid.source_from_rows(rows, spec, expected, form, decimal)
+
+    layout = find_layout(rows, spec, expected)
+    data = [row for row in rows[layout.start :] if any(row)]
+    usual = Counter(map(len, data)).most_common(1)[0][0]
+    if _has_row_names(layout.headings, data, usual, separator, lines[0]):
+        layout = replace(layout, headings=["", *layout.headings])
+    width = len(layout.headings) or usual
+    read = partial(
+        pd.read_csv,
+        path,
+        sep=r"\s+" if separator == " " else separator,
+        encoding=encoding,
+        compression=None,
+        header=None,
+        skiprows=layout.start,
+        skip_blank_lines=False,
+        skipinitialspace=any(f"{separator} " in line for line in lines),
+        dtype=pd.ArrowDtype(pa.string()),
+        keep_default_na=False,
+        na_values=[""],
+    )
+    columns = _read_cells(read, max(width, *map(len, data)))
+    source = grid.source_from_columns(columns, layout, form, decimal)
+    _check_row_lengths(source, width, separator)
+    return source
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+        rows = csv.reader(lines, delimiter=" ", skipinitialspace=True)
+        # A comment's mark is not a cell of its own.
+        return ([f"# {r[1]}", *r[2:]] if r[1:] and r[0] in ("#", "%", "//") else r for r in rows)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _separator(lines: Sequence[str], stated: str | None) -> str:
+    if stated:
+        separator = _SEPARATORS.get(stated.lower(), stated.replace("\\t", "\t"))
+        if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+            raise InputError(
+                f"data.separator needs one ASCII character or one of {', '.join(_SEPARATORS)}; "
+                f"found {stated}."
+            )
+        return separator
+    if lines and (declared := re.match(r"sep=([\t -~])", lines[0], re.IGNORECASE)):
+        return declared[1]
+    sample = [line for line in lines if line.strip() and not is_comment([line])]
+    sample = sample[-_SNIFFED_LINES:]
+    return max(_SEPARATORS.values(), key=lambda separator: _fitness(sample, separator))
+
+
+def _fitness(lines: Sequence[str], separator: str) -> float:
+    """The share of rows that come out equally long, plus the share of cells that are values."""
+    rows = list(_split((line[:_SNIFFED_CHARACTERS] for line in lines), separator))
+    if not rows:
+        return 0
+    length, count = Counter(map(len, rows)).most_common(1)[0]
+    cells = [cell.strip() for cell in grid.end_cells([row for row in rows if len(row) == length])]
+    values = sum(kind_of(cell) != TEXT for cell in cells) / max(1, filled(cells))
+    if length == 1:
+        return 0.2 + values if max(map(len, rows)) == 1 else 0
+    cut_short = max(map(len, lines)) > _SNIFFED_CHARACTERS
+    fitness = (1 if cut_short else count / len(rows)) + values
+    if separator != " ":
+        return fitness
+    # Spaces also occur inside cells, so they must do clearly better, or explain every comma.
+    commas = [kind_of(cell) != TEXT for cell in cells if "," in cell]
+    return fitness + (0.25 if commas and all(commas) else -0.25)
+
+
+def _decimal(cells: Sequence[str], separator: str) -> DecimalMark | None:
+    mark = decimal_mark(cells)
+    # Semicolons usually come with decimal commas, where 1.234 is over a thousand.
+    if mark is None and separator == ";" and (cell := next(filter(is_ambiguous, cells), None)):
+        raise InputError(
+            f"{quote(cell)} could hold a decimal mark or a thousands mark. "
+            "Set data.decimal to point or comma."
+        )
+    return mark
+
+
+def _has_row_names(
+    headings: Row, data: Sequence[Row], length: int, separator: str, first_line: str
+) -> bool:
+    """R and pandas print a header one name short: the first column holds the rows' own names."""
+    if not headings or length != len(headings) + 1 or not all(row[-1] for row in data):
+        return False
+    firsts = {row[0] for row in data if not re.search(r"\d[.,]\d", row[0])}
+    # Between commas, one cell too many is more likely a decimal comma. R quotes its names.
+    return len(firsts) == len(data) and (separator != "," or first_line.startswith('"'))
+
+
+def _read_cells(read: Callable[..., pd.DataFrame], width: int) -> list[pa.ChunkedArray]:
+    """Every cell from the first data row on, as text. Short rows are filled with empty cells."""
+    check_size(1, width)
+    try:
+        frame = read(names=range(width))
+    except pd.errors.ParserError as error:
+        # A longer row may be a remark, or end in empty cells: that is judged once it is read.
+        if longer := re.search(r"Expected \d+ fields in line \d+, saw (\d+)", str(error)):
+            return _read_cells(read, max(int(longer[1]), 2 * width))
+        raise
+    return [column.array.__arrow_array__() for _, column in frame.items()]
+
+
+def _check_row_lengths(source: Source, width: int, separator: str) -> None:
+    """In a row of the wrong length, values may have slid into other columns."""
+    if len(source.columns) > width and (long := ~blank_rows(source.columns[width:])).any():
+        raise InputError(
+            f"row {source.row_numbers[long][0]} has more cells than the table's {width}. "
+            "Put quotes around a cell that holds the separator, or set data.separator or "
+            "data.header."
+        )
+    if separator == " ":
+        short = blank_rows(source.columns[width - 1 : width])
+        # The last rows may lack their last cell: they are the ones to predict.
+        short[np.flatnonzero(~short).max(initial=len(short) * short.all() - 1) + 1 :] = False
+        if width > 1:
+            short |= blank_rows(source.columns[width - 2 : width - 1])
+        if short.any():
+            raise InputError(
+                f"row {source.row_numbers[short][0]} has fewer cells than the table's {width}, and "
+                "spaces do not show which is missing. Write ? for a missing value, and put quotes "
+                "around a name that holds a space."
+            )

@@ -1,0 +1,228 @@
+"""Reading one column's cells as numbers, dates or words."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from workbench.arrays import BoolArray, FloatArray, IntArray
+from workbench.data.reading import numbers
+from workbench.data.reading.dates import days_of_numbers, is_date, read_date, spell_days
+from workbench.data.reading.source import Source
+from workbench.data.reading.words import Missing, clean, quote
+from workbench.data.spec import DataSpec, DateOrder
+from workbench.data.table import Column, holds_words
+from workbench.spelling import fold
+
+Kind = Literal["number", "word", "date"]
+
+_SHORT_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
+_DATE_NAME = re.compile(r"(.*[ _])?(date|datum|fecha)|.*日期", re.IGNORECASE)
+_DATES = "dates, as days since 1970-01-01"
+_PROBED = 200
+_FEWEST_DISTINCT = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    column: Column
+    kind: Kind
+    note: str = ""
+    # Why the column cannot be used as it is. That stops only a run that uses it.
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class _Distinct:
+    """A column's distinct cells in order of appearance, so that each is read only once."""
+
+    cells: list[str]
+    counts: list[int]
+    codes: IntArray  # each row's place in `cells`
+
+    @classmethod
+    def of(cls, column: pa.ChunkedArray) -> "_Distinct":
+        encoded = column.fill_null("").combine_chunks().dictionary_encode()
+        codes = encoded.indices.to_numpy().astype(np.int64)
+        cells = list(map(clean, encoded.dictionary.to_pylist()))
+        return cls(cells, np.bincount(codes).tolist(), codes)
+
+    def rows(self, places: Sequence[int]) -> int:
+        return sum(self.counts[place] for place in places)
+
+
+class ColumnReader:
+    def __init__(self, source: Source, spec: DataSpec) -> None:
+        self._source, self._spec = source, spec
+        self._missing = Missing(spec.missing)
+        codes = (numbers.read_number(code, source.decimal or "point") for code in spec.missing)
+        self._missing_numbers = [code.value for code in codes if code]
+
+    def read(self, name: str, cells: pa.ChunkedArray, kind: Kind | None = None) -> Values:
+        """The cells as `kind`, or as whatever most of them are."""
+        plain = self._plain(cells)
+        # With no number beside them, Na, None and - are words.
+        if plain is not None and (kind == "number" or has_values(plain)):
+            values = self._numbers(name, plain)
+            if kind == "word":
+                return Values(as_words(values), "word")
+            dated = kind == "date" or (kind is None and _DATE_NAME.fullmatch(name))
+            if dated and (days := days_of_numbers(values.column)) is not None:
+                return Values(days, "date", _DATES)
+            if kind != "date":
+                return values
+        distinct = _Distinct.of(cells.cast(pa.string()))
+        filled = [
+            i for i, cell in enumerate(distinct.cells) if not self._missing.among_numbers(cell)
+        ]
+        if kind == "word" or not (kind or filled):
+            return self._words(distinct)
+        probe = [distinct.cells[place] for place in filled[:_PROBED]]
+        if kind == "date" or (kind is None and 2 * sum(map(is_date, probe)) > len(probe)):
+            found, unread, problem, note = self._read_dates(distinct, filled)
+            read = Values(found[distinct.codes], "date", note)
+        else:
+            found, unread, problem, note = self._read_numbers(distinct, filled)
+            read = self._numbers(name, found[distinct.codes], note)
+        if not unread:
+            return read
+        good = np.flatnonzero(~np.isnan(found)).tolist()
+        mostly = distinct.rows(good) > distinct.rows(unread)
+        varied = len(good) > max(len(unread), _FEWEST_DISTINCT)
+        words = self._words(distinct)
+        if not (kind or problem or mostly or varied):
+            return words
+        if not problem:
+            problem = f"is not a {read.kind} like the rest" if good else f"is not a {read.kind}"
+            if (others := distinct.rows(unread) - 1) > 0:
+                problem += (
+                    f" (nor {'is 1 other cell' if others == 1 else f'are {others:,} others'})"
+                )
+            problem += ". Correct it, or list it in data.missing if it stands for no value"
+            if kind is None:
+                problem += "; data.categorical reads the column as words, and data.ignore drops it"
+        row = int(np.argmax(distinct.codes == unread[0]))
+        fault = f"{self._place(row, name)}: {quote(distinct.cells[unread[0]])} {problem}."
+        return Values(words.column, "word", fault=fault)
+
+    def _plain(self, cells: pa.ChunkedArray) -> FloatArray | None:
+        plain = numbers.plain_numbers(cells, self._source.decimal)
+        if plain is None:
+            trimmed = pc.utf8_trim_whitespace(cells)
+            absent = pc.is_in(trimmed, pa.array(self._missing.spellings))
+            plain = numbers.plain_numbers(pc.if_else(absent, None, trimmed), self._source.decimal)
+        return plain
+
+    def _numbers(self, name: str, column: FloatArray, note: str = "") -> Values:
+        if self._missing_numbers:
+            column = np.where(np.isin(column, self._missing_numbers), np.nan, column)
+        infinite = np.isinf(column)
+        if not infinite.any():
+            return Values(column, "number", note)
+        row = int(infinite.argmax())
+        fault = (
+            f"{self._place(row, name)}: the value is infinite. Correct it, or set "
+            f"data.missing={column[row]} to treat it as missing."
+        )
+        return Values(column, "number", fault=fault)
+
+    def _read_numbers(
+        self, distinct: _Distinct, filled: list[int]
+    ) -> tuple[FloatArray, list[int], str, str]:
+        """Each distinct cell's value, the cells that have none, what is wrong, and a note."""
+        found = np.full(len(distinct.cells), np.nan)
+        shown = numbers.decimal_mark(distinct.cells[place] for place in filled[:_PROBED])
+        mark = self._spec.decimal or shown or self._source.decimal
+        if self._spec.decimal is None and self._source.decimal is None and shown != "comma":
+            for place in filled:
+                if "," in distinct.cells[place] and numbers.is_ambiguous(distinct.cells[place]):
+                    problem = "could hold a decimal mark or a thousands mark. Set data.decimal"
+                    return found, [place], f"{problem} to point or comma", ""
+        read = {i: numbers.read_number(distinct.cells[i], mark or "point") for i in filled}
+        units: Counter[str] = Counter()
+        for place, number in read.items():
+            if number and number.value:
+                units[number.unit] += distinct.counts[place]
+        unit = units.most_common(1)[0][0] if units else ""
+        for place, number in read.items():
+            if number and (number.unit == unit or number.value == 0 or self._is_code(number)):
+                found[place] = number.value
+        notes = {"": "", numbers.PERCENT: "5% is read as 0.05", numbers.HOURS: "times, as hours"}
+        return found, _unread(found, filled), "", notes.get(unit, f"numbers in {unit}")
+
+    def _is_code(self, number: numbers.Number) -> bool:
+        return number.value in self._missing_numbers
+
+    def _read_dates(
+        self, distinct: _Distinct, filled: list[int]
+    ) -> tuple[FloatArray, list[int], str, str]:
+        def read(order: DateOrder | None) -> FloatArray:
+            found = np.full(len(distinct.cells), np.nan)
+            found[filled] = [read_date(distinct.cells[place], order) for place in filled]
+            return found
+
+        found = read(self._spec.dates)
+        note = _DATES
+        if self._spec.dates is None and _unread(found, filled):
+            day_first, month_first = read("dmy"), read("mdy")
+            lead = np.isnan(month_first).sum() - np.isnan(day_first).sum()
+            differing = np.flatnonzero(np.abs(day_first - month_first) > 0).tolist()
+            if lead == 0 and differing:
+                problem = "could have the day or the month first. Set data.dates to dmy or mdy"
+                return found, differing, problem, ""
+            found = day_first if lead >= 0 else month_first
+            note = f"{'day' if lead >= 0 else 'month'}-first {note}"
+        return found, _unread(found, filled), "", note
+
+    def _words(self, distinct: _Distinct) -> Values:
+        words = [None if self._missing.among_words(c) else self._spell(c) for c in distinct.cells]
+        spellings: dict[str, Counter[str]] = {}
+        for word, count in zip(words, distinct.counts, strict=True):
+            if word is not None:
+                spellings.setdefault(fold(word), Counter())[word] += count
+        # Ties go by the alphabet, so that the order of the rows does not matter.
+        commonest = {
+            word: min(counts, key=lambda word: (-counts[word], word))
+            for counts in spellings.values()
+            for word in counts
+        }
+        merged = next((word for word, usual in commonest.items() if word != usual), None)
+        note = f"{quote(merged)} is read as {quote(commonest[merged])}" if merged else ""
+        labels = np.array([word and commonest[word] for word in words], dtype=object)
+        return Values(labels[distinct.codes], "word", note)
+
+    def _spell(self, word: str) -> str:
+        """One spelling for values that a sheet and a CSV file write differently: 4.0, TRUE."""
+        if word.lower() in ("true", "false"):
+            return word.capitalize()
+        digits = word.replace(",", ".") if self._source.decimal == "comma" else word
+        return numbers.spell_number(float(digits)) if _SHORT_NUMBER.fullmatch(digits) else word
+
+    def _place(self, row: int, name: str) -> str:
+        return f"row {self._source.row_numbers[row]}, column {name}"
+
+
+def absent(column: Column) -> BoolArray:
+    return np.equal(column, np.array(None)) if holds_words(column) else np.isnan(column)
+
+
+def has_values(column: Column) -> bool:
+    return not (absent(column[:1]).all() and absent(column).all())
+
+
+def as_words(values: Values) -> Column:
+    """A column of numbers or dates as labels: 1.0 becomes "1"."""
+    if holds_words(values.column):
+        return values.column
+    spell = spell_days if values.kind == "date" else numbers.spell_number
+    distinct, codes = np.unique(values.column, return_inverse=True)
+    return np.array([None if np.isnan(x) else spell(x) for x in distinct], dtype=object)[codes]
+
+
+def _unread(found: FloatArray, filled: list[int]) -> list[int]:
+    return np.compress(np.isnan(found[filled]), filled).tolist()
