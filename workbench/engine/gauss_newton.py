@@ -270,7 +270,7 @@ def damped_step(system: System, net: Network, ridge: float, mu: float, trial: Fl
 
 @kernel
 def effective_parameters(system: System, ridge: float) -> float:
-    """γ = Σ λ/(λ + ridge) over the eigenvalues that JᵀJ and JJᵀ share. NaN if it will not factor."""
+    """γ = Σ λ/(λ + ridge) over the eigenvalues that JᵀJ and JJᵀ share, or NaN on failure."""
     order, stride = system.order, system.factored_stride
     _copy_damped(system, ridge)
     for i in range(order):

@@ -57,6 +57,7 @@ class Run(Struct):
     capacity: int
     columns: int
 
+    weight_decay: float  # the main trainer's, so that all epochs are judged alike
     best_weights: FloatArray
     best_error: float
     best_epoch: int
@@ -111,7 +112,7 @@ def _record(run: Run, phase: Phase, row: FloatArray) -> float:
 def _judge(run: Run, phase: Phase, train_mse: float, watched: float) -> int:
     net = run.net
     # With no weight decay, 0 · ∞ still exposes weights that have overflowed.
-    value = net.loss + net.weight_decay * dot(net.weights, net.weights, net.n_weights)
+    value = net.loss + run.weight_decay * dot(net.weights, net.weights, net.n_weights)
     if not value < math.inf:
         return DIVERGED
     error = watched if run.n_val else value

@@ -41,7 +41,7 @@ def _sums_of(net: Network, share: int) -> FloatArray:
 
 @kernel
 def pass_rows(net: Network, share: int, first: int, end: int, with_gradient: bool) -> float:
-    """Fills `net.outputs` for a span of the table under `net.evaluated`; returns the summed loss."""
+    """Fills `net.outputs` for a span of the table under `net.evaluated`; returns the total loss."""
     block, loss = block_of(net, share), 0.0
     for start in range(first, end, BLOCK):
         rows = min(BLOCK, end - start)
@@ -64,8 +64,7 @@ def _pass_share(net: Network, unused: int, share: int) -> int:
     return 0
 
 
-def attach_objective(net: Network, weight_decay: float) -> None:
-    net.weight_decay = weight_decay
+def attach_objective(net: Network) -> None:
     net.task = Task(function=kernel_address(_pass_share), first=address_of(net))
 
 

@@ -58,8 +58,8 @@ def train(
     threads = max(1, min(threads, problem.n_train * count_weights(sizes) // _WORK_PER_THREAD))
     net = make_network(problem, activations, layers, threads)
     net.random_state = seed
-    attach_objective(net, trainer.weight_decay or 0.0)
-    run = _make_run(problem, net)
+    attach_objective(net)
+    run = _make_run(problem, net, trainer.weight_decay or 0.0)
     scores = score_names(run.scorer, net)
     names = ["seconds", "gradient", *(f"{s}/{part}" for part in problem.parts for s in scores)]
     with helping(net.crew):
@@ -102,13 +102,14 @@ def _step_kernel(name: str) -> Kernel:
     return step
 
 
-def _make_run(problem: Problem, net: Network) -> Run:
+def _make_run(problem: Problem, net: Network, weight_decay: float) -> Run:
     return Run(
         net=net,
         scorer=make_scorer(problem),
         n_val=problem.n_val,
         n_test=len(problem.inputs) - problem.n_train - problem.n_val,
         history=np.empty((0, 0)),
+        weight_decay=weight_decay,
         best_weights=net.weights.copy(),
         best_error=math.inf,
         lowest_elsewhere=np.full(FOLDS, math.inf),
@@ -121,6 +122,7 @@ def _take_turn(
 ) -> int:
     """Runs one trainer from the current epoch, adding its columns to `names`."""
     trainer = make_trainer(spec)
+    run.net.weight_decay = spec.weight_decay or run.weight_decay
     started = time.perf_counter()
     state = trainer.start(run.net)
     run.seconds += time.perf_counter() - started

@@ -1,4 +1,4 @@
-"""Symmetric positive definite systems, held as an upper triangle with right-hand sides beside it."""
+"""Symmetric positive definite systems, as an upper triangle with right-hand sides beside it."""
 
 import math
 

@@ -13,11 +13,13 @@ from typing import Any, ClassVar, get_origin, get_type_hints
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
     infer_getattr,
     lower_builtin,
+    lower_cast,
     lower_getattr_generic,
     lower_setattr_generic,
     models,
@@ -86,7 +88,12 @@ class _Pointer(types.CPointer):
 class _StructType(types.Type):
     def __init__(self, owner: type) -> None:
         self.fields = layout(owner)
-        super().__init__(f"{owner.__module__}.{owner.__qualname__}")
+        self.lineage = [f"{base.__module__}.{base.__qualname__}" for base in owner.__mro__]
+        super().__init__(self.lineage[0])
+
+    def can_convert_to(self, context: Any, other: types.Type) -> Conversion | None:
+        """A subclass's fields follow its base's, so it can stand in for it."""
+        return Conversion.safe if other.name in self.lineage else None
 
 
 def numba_type(annotation: Any) -> types.Type:
@@ -119,6 +126,11 @@ register_model(_StructType)(models.OpaqueModel)
 def _unbox_address(kind: Any, number: Any, c: Any) -> NativeValue:
     address = c.pyapi.long_as_voidptr(number)
     return NativeValue(c.builder.bitcast(address, c.context.get_value_type(kind)))
+
+
+@lower_cast(_StructType, _StructType)
+def _as_base(context: Any, builder: Any, given: Any, wanted: Any, value: Any) -> Any:
+    return value
 
 
 @infer_getattr

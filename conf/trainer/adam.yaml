@@ -1,0 +1,14 @@
+# @package _global_
+# Adam on shuffled batches. batch_size 0 takes all rows at once.
+trainer:
+  name: adam
+  learning_rate: 0.01
+  batch_size: 32
+  rate_decay: 1.0
+  beta1: 0.9
+  beta2: 0.999
+  epsilon: 1.0e-08
+  weight_decay: 0.0
+stop:
+  epochs: 2000
+  patience: 200

@@ -1,0 +1,8 @@
+# @package _global_
+# The BFGS quasi-Newton method.
+trainer:
+  name: bfgs
+  weight_decay: 0.0
+stop:
+  epochs: 1000
+  patience: 50

@@ -1,0 +1,8 @@
+# @package _global_
+# Conjugate gradients, Polak–Ribière.
+trainer:
+  name: cgp
+  weight_decay: 0.0
+stop:
+  epochs: 2000
+  patience: 100

@@ -1,0 +1,10 @@
+# @package _global_
+# Scaled conjugate gradients: little memory and no line search.
+trainer:
+  name: scg
+  sigma: 5.0e-05
+  damping: 5.0e-07
+  weight_decay: 0.0
+stop:
+  epochs: 2000
+  patience: 100

@@ -1,0 +1,49 @@
+"""Compiling and loading, in real processes."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SCRIPT = """
+import json, sys
+from workbench.engine.cache import is_compiled
+known = is_compiled("lm")
+assert "numba" not in sys.modules
+
+from numba.core import config, event
+from tests.engine.problems import blobs, exactly, fit
+root = config.CACHE_DIR
+with event.install_recorder("numba:compile") as compiles:
+    curve = fit(blobs(300), "lm", exactly(5), hidden=(9, 5)).history["cross_entropy/train"]
+assert config.CACHE_DIR == root
+print(json.dumps({"known": known, "compiled": bool(compiles.buffer), "curve": list(curve)}))
+"""
+
+
+def run(**environment):
+    options = {"cwd": Path(__file__).parents[2], "env": os.environ | environment}
+    return json.loads(subprocess.check_output([sys.executable, "-c", SCRIPT], **options))
+
+
+def test_a_second_process_compiles_nothing(tmp_path):
+    first, second = (run(NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
+    assert (first["known"], first["compiled"]) == (False, True)
+    assert (second["known"], second["compiled"]) == (True, False)
+    assert first["curve"] == second["curve"]
+    assert [path.name for path in tmp_path.iterdir()] == ["bp-workbench"]
+
+
+def test_trains_with_no_folder_to_cache_in(tmp_path):
+    (tmp_path / "file").touch()
+    assert run(NUMBA_CACHE_DIR=str(tmp_path / "file"))["curve"] == run()["curve"]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86 processor")
+def test_narrow_registers_give_the_same_answers(tmp_path):
+    narrow = run(NUMBA_CACHE_DIR=str(tmp_path), NUMBA_CPU_NAME="generic")
+    assert narrow["curve"] == pytest.approx(run()["curve"], rel=1e-8)

@@ -1,0 +1,152 @@
+"""Searches that use no gradient. The network holds the best weights found so far."""
+
+import math
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from workbench.arrays import FloatArray
+from workbench.bounds import Bounds, NonNegative, Positive
+from workbench.engine.algebra.vectors import copy
+from workbench.engine.draws import below, normal, uniform
+from workbench.engine.native.compiler import inlined
+from workbench.engine.native.structs import Struct, zeros
+from workbench.engine.network import Network
+from workbench.engine.objective import objective
+from workbench.engine.spec import Shrinkage
+from workbench.engine.stop_reasons import GOING
+
+Probability = Annotated[float, Bounds(0, 1)]
+# Ctrl-C and the time limit are noticed between epochs, so an epoch's work is bounded.
+Several = Annotated[int, Bounds(1, 100_000)]
+
+
+class Population(Struct):
+    members: FloatArray  # a row of weights each, the best first
+    values: FloatArray
+    children: FloatArray
+    generation: int
+
+
+@inlined
+def _tournament(state: Population, net: Network, population: int, entrants: int) -> FloatArray:
+    winner = below(net, population)
+    for _ in range(entrants - 1):
+        rival = below(net, population)
+        if state.values[rival] < state.values[winner]:
+            winner = rival
+    return state.members[winner * net.n_weights :]
+
+
+@inlined
+def _breed(settings: "Genetic", state: Population, net: Network, child: FloatArray) -> None:
+    mother = _tournament(state, net, settings.population, settings.tournament)
+    father = _tournament(state, net, settings.population, settings.tournament)
+    for i in range(net.n_weights):
+        share = uniform(net) * (1 + 2 * settings.blend) - settings.blend
+        child[i] = mother[i] + share * (father[i] - mother[i])
+        if uniform(net) < settings.mutation_rate:
+            child[i] += settings.mutation_size * normal(net)
+
+
+class Genetic(NamedTuple):
+    """A real-coded population that starts around the initial weights. An epoch is a generation.
+
+    Each child's parents win tournaments. Each of its weights is drawn from the span between theirs,
+    widened by `blend` at both ends (BLX-α), and may mutate. The best member survives.
+    """
+
+    population: Annotated[int, Bounds(2, 100_000)]
+    spread: Positive
+    tournament: Several
+    blend: NonNegative
+    mutation_rate: Probability
+    mutation_size: Positive
+
+    def numbers_held(self, n_weights: int, n_errors: int) -> int:
+        return 2 * self.population * n_weights
+
+    def start(self, net: Network) -> Population:
+        size = self.population * net.n_weights
+        values = np.full(self.population, objective(net, net.weights))
+        state = Population(members=zeros(size), values=values, children=zeros(size))
+        net.gradient_norm = math.nan
+        return state
+
+    def step(self, state: Population, net: Network) -> int:
+        n = net.n_weights
+        for place in range(1, self.population):
+            child = state.children[place * n :]
+            if state.generation:
+                _breed(self, state, net, child)
+            else:
+                for i in range(n):
+                    child[i] = net.weights[i] + self.spread * normal(net)
+        for place in range(1, self.population):
+            member = state.members[place * n :]
+            copy(member, state.children[place * n :], n)
+            value = objective(net, member)
+            state.values[place] = value if value < math.inf else math.inf
+            if value < state.values[0]:
+                state.values[0] = value
+                copy(net.weights, member, n)
+        copy(state.members, net.weights, n)
+        state.generation += 1
+        return GOING
+
+
+class Walk(Struct):
+    recorded = ("temperature",)
+
+    temperature: float
+    position: FloatArray
+    value: float
+    best_value: float
+    reach: FloatArray  # for each weight
+
+
+class Annealing(NamedTuple):
+    """Metropolis moves of one weight at a time. An epoch is `moves` of them at one temperature.
+
+    A move from error F to F′ is taken with probability (F/F′)^(1/T), so the temperature does not
+    depend on the error's scale. Each weight's reach adapts so that about half its moves are taken.
+    """
+
+    temperature: Positive
+    cooling: Shrinkage
+    moves: Several
+    move_size: Positive
+
+    def start(self, net: Network) -> Walk:
+        value = objective(net, net.weights)
+        net.gradient_norm = math.nan
+        state = Walk(
+            temperature=self.temperature,
+            position=zeros(net.n_weights),
+            value=value,
+            best_value=value,
+            reach=zeros(net.n_weights) + self.move_size,
+        )
+        state.position[:] = net.weights
+        return state
+
+    def step(self, state: Walk, net: Network) -> int:
+        for _ in range(self.moves):
+            i = below(net, net.n_weights)
+            old = state.position[i]
+            state.position[i] += state.reach[i] * normal(net)
+            value = objective(net, state.position)
+            if value * (1 - uniform(net)) ** state.temperature < state.value:
+                state.value = value
+                state.reach[i] = min(state.reach[i] * 1.2, self.move_size)
+            else:
+                state.position[i] = old
+                state.reach[i] /= 1.2
+            if state.value < state.best_value:
+                state.best_value = state.value
+                copy(net.weights, state.position, net.n_weights)
+        state.temperature *= self.cooling
+        return GOING
+
+
+TRAINERS = {"genetic": Genetic, "anneal": Annealing}
