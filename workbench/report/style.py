@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import matplotlib.style
 import numpy as np
-from matplotlib import ticker
+from matplotlib import rcsetup, ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -43,7 +43,7 @@ _RC: dict[str, Any] = {
     "text.parse_math": False,
     "text.color": INK,
     "svg.fonttype": "none",
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": rcsetup.cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": MUTED,
@@ -199,7 +199,9 @@ class _LogTicks(ticker.Locator):
             ticks = [tick for tick in ticks if low <= tick <= high]
             if len(ticks) >= min(3, self._most - 1):
                 return ticks[:: math.ceil(len(ticks) / self._most)]
-        even = np.asarray(ticker.MaxNLocator(min(4, self._most), steps=[1, 2, 5, 10]).tick_values(low, high))
+        even = np.asarray(
+            ticker.MaxNLocator(min(4, self._most), steps=[1, 2, 5, 10]).tick_values(low, high)
+        )
         return list(even[(even >= low) & (even <= high)])
 
     def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:

@@ -131,7 +131,9 @@ def _draw_curve(
     words = holds_words(curve.levels)
     x = np.arange(len(curve.levels)) if words else curve.levels
     for place, (label, output) in enumerate(lines.items()):
-        look = style.series(place) | ({"linestyle": "none"} if words else {})
+        look = style.series(place)
+        if words:
+            look["linestyle"] = "none"
         marker = style.MARKERS[place] if len(x) <= 12 else None
         axes.plot(x, curve.outputs[:, output], marker=marker, label=plain(label, 22), **look)
         if len(lines) == 1 and len(curve.peers) > 1:
@@ -173,7 +175,7 @@ def _spread(chosen: Chosen, name: str, curve: Curve, places: IntArray) -> str:
     if holds_words(curve.levels):
         votes = np.bincount(places)
         return f"{curve.levels[votes.argmax()]} ({votes.max()} of {len(places)})"
-    ends = curve.levels[np.quantile(places, [0.1, 0.9], method="nearest")]
+    ends = curve.levels[np.quantile(places, [0.1, 0.9], method="nearest").astype(int)]
     return " to ".join(dict.fromkeys(written(chosen, name, end) for end in ends))
 
 

@@ -26,7 +26,7 @@ def label_input(axes: Axes, chosen: Chosen, name: str, most: int = 40) -> None:
     axes.set_xlabel(plain(name, most))
     if name in chosen.table.dates:
         axes.xaxis.set_major_locator(ticker.MaxNLocator(2, integer=True))
-        axes.xaxis.set_major_formatter(lambda days, _: shown(chosen, name, days))
+        axes.xaxis.set_major_formatter(lambda days, _: written(chosen, name, days))
 
 
 def peers_noun(chosen: Chosen) -> str:

@@ -89,11 +89,11 @@ def _fit_by_row(chosen: Chosen, index: int) -> Chart:
     figure, (axes,) = new_figure()
     points = {}
     for name, part in parts.items():
-        rows, actual, outputs = (values[:_MOST_IN_ORDER] for values in part)
+        rows, actual, outputs = part.head(_MOST_IN_ORDER)
         places = chosen.table.row_numbers[rows] if small else np.arange(1, len(rows) + 1)
         axes.vlines(places, actual[:, index], outputs[:, index], color=style.MUTED, linewidth=0.7)
         axes.plot(places, actual[:, index], "_", color=style.INK, markersize=6, label="target")
-        points[name] = places, outputs[:, index]
+        points[name] = places.astype(float), outputs[:, index]
     _scatter(axes, points)
     judged = PART_NAMES[chosen.judged_part]
     axes.set_xlabel("row" if small else f"{judged} rows, in the table’s order")
@@ -170,7 +170,7 @@ def _summary(chosen: Chosen) -> Listing:
 def _row_errors(chosen: Chosen) -> Listing:
     targets, frames = chosen.model.target_names, []
     for name, part in reversed(chosen.parts.items()):
-        rows, actual, outputs = (values[:_MOST_LISTED] for values in part)
+        rows, actual, outputs = part.head(_MOST_LISTED)
         columns = {
             "row": np.repeat(chosen.table.row_numbers[rows], len(targets)),
             "part": PART_NAMES[name],

@@ -1,15 +1,16 @@
 """How one network was trained, and the weights that it ended with."""
 
-import itertools
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import CenteredNorm, LogNorm
 
 from workbench.analysis.diagnostics.chosen import Chosen, evenly
 from workbench.analysis.diagnostics.surface import error_surface
+from workbench.arrays import FloatArray
 from workbench.model.model import Network
 from workbench.report import style
 from workbench.report.blocks import Chart
@@ -23,8 +24,9 @@ _STATE = {
     "effective_parameters": "effective weights",
 }
 _STRETCHES = 400
-_MOST_NAMED = 12
+_MOST_NAMED = 14
 _MOST_LAYERS = 4
+_ON_SURFACE: dict[str, Any] = {"color": "white", "mec": style.INK, "mew": 0.5}
 _CELL_TEXT: dict[str, Any] = {"ha": "center", "va": "center", "size": 7.5}
 
 
@@ -99,24 +101,11 @@ def weights_chart(network: Network) -> Chart:
     height = np.clip(0.2 * (max(map(len, names[:-1])) + 1), 1.2, 2.8)
     figure, panels = style.new_row(widths, height, gap=0.65)
 
-    for depth, (axes, layer) in enumerate(zip(panels, layers, strict=True)):
-        matrix = np.vstack([layer.weights.T, layer.biases])
-        norm = CenteredNorm(halfrange=np.abs(matrix).max() or 1)
-        axes.imshow(matrix, cmap=style.DIVERGING, norm=norm, aspect="auto", interpolation="none")
-        rows, columns = (evenly(np.arange(size), _MOST_NAMED + 2) for size in matrix.shape)
-        columns = evenly(columns, max(int(widths[depth] / 0.2), 1))
-        axes.set_yticks(rows, [[*names[depth], "bias"][k] for k in rows])
-        style.name_ticks(axes, columns, [names[depth + 1][k] for k in columns])
-        axes.set_title("output" if layer is network.layers[-1] else f"layer {depth + 1}")
-        axes.spines[:].set_visible(False)
-        axes.tick_params(length=0)
-        if widths[depth] / matrix.shape[1] > 0.36 and len(rows) == len(matrix):
-            for row, column in itertools.product(*map(range, matrix.shape)):
-                value = matrix[row, column]
-                colour = "white" if abs(value) > 0.6 * norm.halfrange else style.INK
-                text = format_number(value, 2 if abs(value) >= 0.1 else 1)
-                axes.text(column, row, text, c=colour, **_CELL_TEXT)
-    largest = ", ".join(f"±{format_number(axes.images[0].norm.vmax)}" for axes in panels)
+    matrices = [np.vstack([layer.weights.T, layer.biases]) for layer in layers]
+    for depth, (axes, matrix) in enumerate(zip(panels, matrices, strict=True)):
+        _draw_layer(axes, matrix, [*names[depth], "bias"], names[depth + 1])
+        axes.set_title("output" if depth + 1 == len(network.layers) else f"layer {depth + 1}")
+    largest = ", ".join(f"±{format_number(np.abs(matrix).max())}" for matrix in matrices)
     caption = (
         "The weights, as they act on scaled values: a column for each neuron, a row for each of "
         f"its inputs. Red is positive and blue negative; the deepest shade is {largest}"
@@ -125,6 +114,23 @@ def weights_chart(network: Network) -> Chart:
     if len(layers) < len(network.layers):
         caption += f" Only the first {_MOST_LAYERS} layers are drawn."
     return Chart("model-weights", caption, figure)
+
+
+def _draw_layer(axes: Axes, matrix: FloatArray, sources: list[str], neurons: list[str]) -> None:
+    largest, width = np.abs(matrix).max() or 1, axes.bbox.width / 72
+    norm = CenteredNorm(halfrange=largest)
+    axes.imshow(matrix, cmap=style.DIVERGING, norm=norm, aspect="auto", interpolation="none")
+    rows = evenly(np.arange(len(sources)), _MOST_NAMED)
+    columns = evenly(np.arange(len(neurons)), min(int(width / 0.2), _MOST_NAMED) or 1)
+    axes.set_yticks(rows, [sources[k] for k in rows])
+    style.name_ticks(axes, columns, [neurons[k] for k in columns])
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    if width / len(neurons) > 0.36 and len(rows) == len(sources):
+        for (row, column), value in np.ndenumerate(matrix):
+            colour = "white" if abs(value) > 0.6 * largest else style.INK
+            text = format_number(value, 2 if abs(value) >= 0.1 else 1)
+            axes.text(column, row, text, c=colour, **_CELL_TEXT)
 
 
 def surface_charts(chosen: Chosen) -> list[Chart]:
@@ -141,10 +147,11 @@ def surface_charts(chosen: Chosen) -> list[Chart]:
         levels=np.geomspace(low * 0.9999, high * 1.0001, 16),
         norm=(norm := LogNorm(low, high)),
     )
-    marks = {"color": "white", "markeredgecolor": style.INK, "markeredgewidth": 0.5}
-    axes.plot(*surface.path.T, "-o", linewidth=1, markersize=2.5, **marks)
-    axes.plot(*surface.path[0], "s", markersize=6, **marks)
-    axes.plot(np.median(surface.weights), np.median(surface.biases), "*", markersize=11, **marks)
+    axes.plot(*surface.path.T, "-o", linewidth=1, markersize=2.5, **_ON_SURFACE)
+    axes.plot(*surface.path[0], "s", markersize=6, **_ON_SURFACE)
+    axes.plot(
+        np.median(surface.weights), np.median(surface.biases), "*", markersize=11, **_ON_SURFACE
+    )
     feature = chosen.model.members[0].encoder.feature_names[surface.feature]
     axes.set(xlabel=f"weight from {plain(feature, 24)}", ylabel="bias")
     add_colour_bar(figure, ScalarMappable(norm, style.SEQUENTIAL), "training MSE", log=True)
