@@ -29,6 +29,8 @@ def settle(columns, reserved=(), **settings):
         ("c", [0.1 + 0.2, 0.3] * 12, "constant"),
         ("c", ["x", None] * 12, "constant"),
         ("c", [np.nan] * ROWS, "empty"),
+        ("Notes", ["redo", "fine"] * 12, "remarks"),
+        ("seen", [None] * 22 + ["a leak", "late"], "remarks"),
         ("predicted_y", B, "an earlier prediction"),
         ("set", ["train", "Test"] * 12, "a split"),
     ],

@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from workbench.arrays import IntArray
+from workbench.data import notes
 from workbench.data.builtin import built_in_columns, built_in_task
 from workbench.data.columns import abridge, counted, index_names, look_up
 from workbench.data.reading.content import Content, content_of_columns, read_content
 from workbench.data.reading.files import read_file
 from workbench.data.reading.frames import source_from_frame
 from workbench.data.reading.source import Source
-from workbench.data.reading.values import ColumnReader, Kind, absent
-from workbench.data.roles import describe_columns, settle_roles
+from workbench.data.reading.values import ColumnReader, Kind
+from workbench.data.roles import settle_roles
 from workbench.data.spec import DataSpec
 from workbench.data.table import Column, Dataset, map_columns
 from workbench.errors import InputError
@@ -96,22 +97,20 @@ def _rows(source: Source, frame: pd.DataFrame, spec: DataSpec, wanted: Mapping[s
     values = dict(zip(wanted, read, strict=True))
     if fault := next((one.fault for one in read if one.fault), None):
         raise InputError(fault)
-    notes = [
+    columns = {name: one.column for name, one in values.items()}
+    said = (
         f"Read {counted(count, 'row')}{f' ({source.form})' if source.form else ''}{matching}.",
         *source.notes,
-        *describe_columns(values),
-    ]
-    gaps = {name: np.count_nonzero(absent(one.column)) for name, one in values.items()}
-    if lacking := [f"{name} ({gap:,})" for name, gap in gaps.items() if gap]:
-        notes.append(f"Missing inputs: {abridge(lacking)}.")
-    columns = {name: one.column for name, one in values.items()}
-    return Rows(frame, columns, source.row_numbers, tuple(notes))
+        *notes.on_values(values),
+        *notes.on_inputs(columns, np.ones(count, dtype=bool)),
+    )
+    return Rows(frame, columns, source.row_numbers, said)
 
 
 def _match(source: Source, wanted: list[str]) -> tuple[list[int], str]:
     """Where each wanted column is, and a remark if it was not found by name."""
     names = source.names()
-    nameless = not any(source.headings) or source.form.startswith("MATLAB")
+    nameless = not any(source.headings) or source.names_made_up
     known = index_names(names)
     found = [look_up(known, name) for name in wanted]
     if None not in found and len(set(found)) == len(found):

@@ -26,6 +26,7 @@ _QUANTITY = re.compile(
     r"|depth|distance|length|size|count)s?([ _].*)?|.*[(\[].*[)\]]|.*(时间|天数|年|月|日|龄|次数).*"
 )
 _PREDICTED = re.compile(r"(predicted|probability|lower|upper)_.+|warning")
+_REMARKS = re.compile(r"(note|remark|comment)s?|备注|说明")
 _SPLIT_LABELS = {"train", "training", "val", "valid", "validation", "test", "testing"}
 _FEW_WORDS, _MOST_WORDS = 10, 1000
 _PROBED = 100
@@ -91,11 +92,16 @@ def _annotation(content: Content, name: str) -> str:
         labels = {fold(word) for word in set(column[:_PROBED]) if word}
         if "train" in labels and {fold(word) for word in set(column) if word} <= _SPLIT_LABELS:
             return "a split, for split=given"
-    if name in content.unnamed:
-        stray = holds_words(column) or len(content.unnamed) < len(content.names)
-        if stray and absent(column).mean() > 0.5:
-            return "stray cells"
-    return ""
+    if holds_words(column) and (_REMARKS.fullmatch(fold(name)) or _is_scattered(column)):
+        return "remarks"
+    nameless = name in content.unnamed and len(content.unnamed) < len(content.names)
+    return "stray cells" if nameless and absent(column).mean() > 0.5 else ""
+
+
+def _is_scattered(column: Column) -> bool:
+    """Mostly empty with no word twice, as no column of categories or classes is."""
+    words = column[~absent(column)]
+    return 2 * len(words) < len(column) and len(set(words)) == len(words)
 
 
 def _wordy(column: Column) -> str:

@@ -77,7 +77,7 @@ def test_an_offset_table_with_a_title_and_a_side_note():
     dataset = load(write_workbook({"a": rows}))
     assert (dataset.inputs, dataset.targets) == (("temp", "colour"), ("y",))
     assert dataset.table.row_numbers[0] == 4
-    assert "stray cells" in notes(dataset)
+    assert "column5 (remarks)" in notes(dataset)
 
 
 def test_merged_cells():

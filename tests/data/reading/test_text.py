@@ -71,6 +71,9 @@ FORMS = {
     "footnotes": HEADER + BODY + "\nSource: our lab, May, 2024, page 3\n",
     "footnote below spaces": lines(" ", TABLE) + "Measured by us on 12 May\n",
     "case and spaces": " temp ,colour ,y\n" + BODY.replace("1.5,red", "1.5, RED "),
+    "tabs that align": lines("\t", TABLE).replace("red\t", "red\t\t"),
+    "matlab rows": "temp colour y\n" + lines(" ").replace("\n", ";\n"),
+    "dos end of file": HEADER + BODY + "\x1a",
     "typographic minus": HEADER + BODY.replace("-", "−"),
 }
 
@@ -168,6 +171,14 @@ def test_a_mistyped_cell_is_pointed_at_wherever_it_is(header, row):
     rows[row][0] = "1.o5"
     with pytest.raises(InputError, match=rf'row {row + 1 + bool(header)}, column \w+: "1.o5"'):
         load_text(header + lines(rows=rows))
+
+
+@pytest.mark.parametrize("row", [0, 2, 4])
+def test_a_row_of_mostly_words_is_not_taken_for_units_or_a_footnote(row):
+    rows = [[1.5, 2, 3.5], [2.5, 7, 1.5], [4, 1, 9.5], [8, 3, 2.25]]
+    rows.insert(row, ["ND", "ND", 4.5])
+    with pytest.raises(InputError, match=f'row {row + 2}, column a: "ND"'):
+        load_text("a,b,y\n" + lines(rows=rows))
 
 
 def test_blank_and_repeated_names():

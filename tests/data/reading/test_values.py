@@ -110,3 +110,10 @@ def test_a_date_order_that_could_be_either_is_not_guessed():
 def test_an_impossible_date_is_pointed_at():
     with pytest.raises(InputError, match='row 3, column x: "2024-02-30" is not a date'):
         column(["2024-01-03", "2024-02-30", "2024-03-01", "2024-03-02"])
+
+
+def test_a_column_whose_mark_differs_from_the_files():
+    text = "a\tx\ty\n0.5\t1,5\t1.5\n1.5\t2,25\t2.5\n2.5\t{}\t4.5\n"
+    assert values(load_text(text.format("3,5")))["x"] == [1.5, 2.25, 3.5]
+    with pytest.raises(InputError, match=r'"1.234".*data\.decimal'):
+        load_text(text.format("1.234"))

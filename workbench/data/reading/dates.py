@@ -4,6 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 import numpy as np
+import pyarrow as pa
 
 from workbench.arrays import FloatArray
 from workbench.data.spec import DateOrder
@@ -67,6 +68,16 @@ def read_date(cell: str, order: DateOrder | None) -> float | None:
     return (moment - _EPOCH - offset + timedelta(seconds=float(parts["second"] or 0))) / timedelta(
         1
     )
+
+
+def plain_dates(cells: pa.ChunkedArray) -> FloatArray | None:
+    """The whole column at compiled speed, if each cell is empty or like 2024-01-03 12:00."""
+    try:
+        cells[:1].cast(pa.timestamp("us"))
+        moments = cells.cast(pa.timestamp("us")).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    return (moments - np.datetime64(_EPOCH)) / np.timedelta64(1, "D")
 
 
 def days_of_numbers(numbers: FloatArray) -> FloatArray | None:

@@ -11,10 +11,10 @@ from workbench.data.reading.shape import COMMENT, TEXT, Shape, kind_of
 from workbench.data.reading.source import Source
 from workbench.spelling import fold
 
-_TOTALS = r"(grand |sub-?)?totals?|sum|summe|gesamt|итого|[合总小] ?计|总和|合計"
+_TOTALS = r"(grand |sub-?)?totals?|summe|gesamt|итого|[合总小] ?计|总和|合計"
 _STATISTICS = (
-    r"mean|average|avg|median|std|st\.? ?dev|sd|standard deviation|variance|min(imum)?|max(imum)?"
-    r"|count|n|mittelwert|moyenne|平均值?|均值|标准差|方差|最[大小]值"
+    r"sum|mean|average|avg|median|std|st\.? ?dev|sd|standard deviation|variance"
+    r"|min(imum)?|max(imum)?|count|n|mittelwert|moyenne|平均值?|均值|标准差|方差|最[大小]值"
 )
 _SUMMARY_ANYWHERE = rf"^({_TOTALS})[.:：]?$"
 _SUMMARY_BELOW = rf"^({_TOTALS}|{_STATISTICS})\.?$|[:=]( |$)"

@@ -62,6 +62,7 @@ def read_mat(path: Path, spec: DataSpec, expected: Collection[str]) -> Source:
         np.arange(1, samples + 1),
         form,
         tuple(notes),
+        names_made_up=True,
         targets=tuple(headings[target]) if target else (),
     )
 

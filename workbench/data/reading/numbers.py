@@ -40,7 +40,9 @@ class Number(NamedTuple):
 
 
 def read_number(cell: str, mark: DecimalMark) -> Number | None:
-    text = cell[:_LONGEST].translate(_TO_ASCII)
+    if len(cell) > _LONGEST:
+        return None
+    text = cell.translate(_TO_ASCII).removesuffix(";")  # as a row of a MATLAB matrix ends
     if text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1]}"
     if parts := _NUMBER.fullmatch(text):

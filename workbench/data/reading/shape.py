@@ -19,7 +19,8 @@ TEXT = "text"
 # A wide table is judged by this many columns at each end.
 _END_COLUMNS = 40
 _LAST_ROWS = 9
-_MISTYPED_NUMBER = re.compile(r"[-+<>~≈≤≥]? ?\.?\d(?!/)|.*\d[.,]\d")
+_FRACTION = re.compile(r"\d[.,]\d")
+_MISTYPED_NUMBER = re.compile(rf"[-+<>~≈≤≥]? ?\.?\d(?!/)|.*{_FRACTION.pattern}")
 
 
 def filled(row: Row) -> int:
@@ -100,7 +101,7 @@ class Shape:
         """Doubt counts as data: a wrong cell is then pointed at, where a dropped row is lost."""
         if is_comment(row):
             return False
-        if self.width == 1:
+        if self.width == 1 or any(_FRACTION.search(cell) for cell in self.values(row).values()):
             return True
         labels = len(self.labels(row))
         numbers = sum(self._holds(row, column) for column in self._kinds) - labels

@@ -26,6 +26,7 @@ class Source:
     form: str = ""  # such as "UTF-8 text, comma-separated"
     notes: tuple[str, ...] = ()
     decimal: DecimalMark | None = "point"  # None when no cell shows it
+    names_made_up: bool = False  # by the reader, so they need not match a model's
     # Columns that the format itself marks as categories or as the target.
     categorical: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()

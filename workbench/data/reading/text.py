@@ -53,7 +53,7 @@ def read_text(path: Path, spec: DataSpec, expected: Collection[str]) -> Source:
 def _encoding(path: Path, stated: str | None) -> str:
     with path.open("rb") as file:
         # Runs of numbers say nothing about the language, and drown the few words that do.
-        words = re.sub(rb"[\d.,;\s+-]{4,}", b" ", file.read(_SAMPLE_BYTES))
+        words = re.sub(rb"[\d.,;\s\x1a+-]{4,}", b" ", file.read(_SAMPLE_BYTES))
     name = stated or chardet.detect(words, include_encodings=_ENCODINGS.split())["encoding"]
     if name is None:
         raise InputError("it is not text, a workbook, a Parquet file or a MATLAB file.")
@@ -71,7 +71,7 @@ def _read(path: Path, encoding: str, spec: DataSpec, expected: Collection[str]) 
         if re.match(r"\s*(<(!doctype|html|\?xml|table)|\[?\s*\{\s*\")", "".join(lines[:3]), re.I):
             raise InputError("it holds HTML, XML or JSON. Save the table as CSV or xlsx.")
         separator = _separator(lines, spec.separator)
-        width = max((line.count(separator) for line in lines), default=0)
+        width = max(map(len, _split(lines[-_SNIFFED_LINES::5], separator)), default=0)
         file.seek(0)
         count = None if spec.variables == "rows" else grid.top_rows(spec, width)
         rows = list(islice(_split(file, separator), count))
@@ -81,7 +81,7 @@ def _read(path: Path, encoding: str, spec: DataSpec, expected: Collection[str]) 
     rows = grid.cleaned(rows)
     decimal = spec.decimal or _decimal(grid.end_cells(rows), separator)
     named = {character: name for name, character in _SEPARATORS.items()}.get(separator, separator)
-    form = f"{encoding} text" + (f", {named}-separated" if width else "")
+    form = f"{encoding} text" + (f", {named}-separated" if width > 1 else "")
     if spec.variables == "rows":
         return grid.source_from_rows(rows, spec, expected, form, decimal)
 
@@ -148,7 +148,7 @@ def _fitness(lines: Sequence[str], separator: str) -> float:
         return 0.2 + values if max(map(len, rows)) == 1 else 0
     cut_short = max(map(len, lines)) > _SNIFFED_CHARACTERS
     fitness = (1 if cut_short else count / len(rows)) + values
-    if separator != " ":
+    if separator != " " or not any(" " in line for line in lines):
         return fitness
     # Spaces also occur inside cells, so they must do clearly better, or explain every comma.
     commas = [kind_of(cell) != TEXT for cell in cells if "," in cell]

@@ -2,17 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from itertools import islice
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.arrays import BoolArray, FloatArray, IntArray
+from workbench.data.columns import counted
 from workbench.data.reading import numbers
-from workbench.data.reading.dates import days_of_numbers, is_date, read_date, spell_days
+from workbench.data.reading.dates import (
+    days_of_numbers,
+    is_date,
+    plain_dates,
+    read_date,
+    spell_days,
+)
 from workbench.data.reading.source import Source
 from workbench.data.reading.words import Missing, clean, quote
 from workbench.data.spec import DataSpec, DateOrder
@@ -56,6 +64,14 @@ class _Distinct:
         return sum(self.counts[place] for place in places)
 
 
+class _Reading(NamedTuple):
+    found: FloatArray  # each distinct cell's value, or NaN
+    note: str = ""
+    # Cells that can be read in two ways, and how the user settles it.
+    unclear: Sequence[int] = ()
+    question: str = ""
+
+
 class ColumnReader:
     def __init__(self, source: Source, spec: DataSpec) -> None:
         self._source, self._spec = source, spec
@@ -76,39 +92,44 @@ class ColumnReader:
                 return Values(days, "date", _DATES)
             if kind != "date":
                 return values
-        distinct = _Distinct.of(cells.cast(pa.string()))
-        filled = [
-            i for i, cell in enumerate(distinct.cells) if not self._missing.among_numbers(cell)
-        ]
-        if kind == "word" or not (kind or filled):
+        cells = cells.cast(pa.string())
+        datable = kind in (None, "date") and not self._missing.codes
+        if datable and (days := plain_dates(cells)) is not None:
+            return Values(days, "date", _DATES)
+        return self._read_each(name, _Distinct.of(cells), kind)
+
+    def _read_each(self, name: str, distinct: _Distinct, stated: Kind | None) -> Values:
+        kind = stated or self._likely_kind(distinct)
+        if kind == "word":
             return self._words(distinct)
-        probe = [distinct.cells[place] for place in filled[:_PROBED]]
-        if kind == "date" or (kind is None and 2 * sum(map(is_date, probe)) > len(probe)):
-            found, unread, problem, note = self._read_dates(distinct, filled)
-            read = Values(found[distinct.codes], "date", note)
-        else:
-            found, unread, problem, note = self._read_numbers(distinct, filled)
-            read = self._numbers(name, found[distinct.codes], note)
+        filled = list(self._filled(distinct))
+        reading = (self._read_dates if kind == "date" else self._read_numbers)(distinct, filled)
+        unread = reading.unclear or _unread(reading.found, filled)
         if not unread:
-            return read
-        good = np.flatnonzero(~np.isnan(found)).tolist()
-        mostly = distinct.rows(good) > distinct.rows(unread)
-        varied = len(good) > max(len(unread), _FEWEST_DISTINCT)
+            column = reading.found[distinct.codes]
+            if kind == "date":
+                return Values(column, kind, reading.note)
+            return self._numbers(name, column, reading.note)
         words = self._words(distinct)
-        if not (kind or problem or mostly or varied):
-            return words
+        problem = reading.question
         if not problem:
-            problem = f"is not a {read.kind} like the rest" if good else f"is not a {read.kind}"
-            if (others := distinct.rows(unread) - 1) > 0:
-                problem += (
-                    f" (nor {'is 1 other cell' if others == 1 else f'are {others:,} others'})"
-                )
-            problem += ". Correct it, or list it in data.missing if it stands for no value"
-            if kind is None:
-                problem += "; data.categorical reads the column as words, and data.ignore drops it"
+            good = np.flatnonzero(~np.isnan(reading.found)).tolist()
+            mostly = distinct.rows(good) > distinct.rows(unread)
+            if not (stated or mostly or len(good) > max(len(unread), _FEWEST_DISTINCT)):
+                return words
+            problem = _mistyped(kind, distinct.rows(unread) - 1, may_be_words=stated is None)
         row = int(np.argmax(distinct.codes == unread[0]))
         fault = f"{self._place(row, name)}: {quote(distinct.cells[unread[0]])} {problem}."
         return Values(words.column, "word", fault=fault)
+
+    def _filled(self, distinct: _Distinct) -> Iterator[int]:
+        return (i for i, cell in enumerate(distinct.cells) if not self._missing.among_numbers(cell))
+
+    def _likely_kind(self, distinct: _Distinct) -> Kind:
+        probe = [distinct.cells[place] for place in islice(self._filled(distinct), _PROBED)]
+        if 2 * sum(map(is_date, probe)) > len(probe):
+            return "date"
+        return "number" if any(map(numbers.read_any_number, probe)) else "word"
 
     def _plain(self, cells: pa.ChunkedArray) -> FloatArray | None:
         plain = numbers.plain_numbers(cells, self._source.decimal)
@@ -131,18 +152,16 @@ class ColumnReader:
         )
         return Values(column, "number", fault=fault)
 
-    def _read_numbers(
-        self, distinct: _Distinct, filled: list[int]
-    ) -> tuple[FloatArray, list[int], str, str]:
-        """Each distinct cell's value, the cells that have none, what is wrong, and a note."""
+    def _read_numbers(self, distinct: _Distinct, filled: list[int]) -> _Reading:
         found = np.full(len(distinct.cells), np.nan)
         shown = numbers.decimal_mark(distinct.cells[place] for place in filled[:_PROBED])
         mark = self._spec.decimal or shown or self._source.decimal
-        if self._spec.decimal is None and self._source.decimal is None and shown != "comma":
-            for place in filled:
-                if "," in distinct.cells[place] and numbers.is_ambiguous(distinct.cells[place]):
-                    problem = "could hold a decimal mark or a thousands mark. Set data.decimal"
-                    return found, [place], f"{problem} to point or comma", ""
+        # 1,234 needs a mark that the file as a whole agrees on; with none shown, 1.234 is plain.
+        if self._spec.decimal is None and (mark is None or mark != self._source.decimal):
+            doubted = (i for i in filled if mark == "comma" or "," in distinct.cells[i])
+            for place in (i for i in doubted if numbers.is_ambiguous(distinct.cells[i])):
+                problem = "could hold a decimal mark or a thousands mark. Set data.decimal"
+                return _Reading(found, unclear=[place], question=f"{problem} to point or comma")
         read = {i: numbers.read_number(distinct.cells[i], mark or "point") for i in filled}
         units: Counter[str] = Counter()
         for place, number in read.items():
@@ -153,14 +172,12 @@ class ColumnReader:
             if number and (number.unit == unit or number.value == 0 or self._is_code(number)):
                 found[place] = number.value
         notes = {"": "", numbers.PERCENT: "5% is read as 0.05", numbers.HOURS: "times, as hours"}
-        return found, _unread(found, filled), "", notes.get(unit, f"numbers in {unit}")
+        return _Reading(found, notes.get(unit, f"numbers in {unit}"))
 
     def _is_code(self, number: numbers.Number) -> bool:
         return number.value in self._missing_numbers
 
-    def _read_dates(
-        self, distinct: _Distinct, filled: list[int]
-    ) -> tuple[FloatArray, list[int], str, str]:
+    def _read_dates(self, distinct: _Distinct, filled: list[int]) -> _Reading:
         def read(order: DateOrder | None) -> FloatArray:
             found = np.full(len(distinct.cells), np.nan)
             found[filled] = [read_date(distinct.cells[place], order) for place in filled]
@@ -174,23 +191,21 @@ class ColumnReader:
             differing = np.flatnonzero(np.abs(day_first - month_first) > 0).tolist()
             if lead == 0 and differing:
                 problem = "could have the day or the month first. Set data.dates to dmy or mdy"
-                return found, differing, problem, ""
+                return _Reading(found, unclear=differing, question=problem)
             found = day_first if lead >= 0 else month_first
             note = f"{'day' if lead >= 0 else 'month'}-first {note}"
-        return found, _unread(found, filled), "", note
+        return _Reading(found, note)
 
     def _words(self, distinct: _Distinct) -> Values:
         words = [None if self._missing.among_words(c) else self._spell(c) for c in distinct.cells]
-        spellings: dict[str, Counter[str]] = {}
+        counts: Counter[str] = Counter()
         for word, count in zip(words, distinct.counts, strict=True):
             if word is not None:
-                spellings.setdefault(fold(word), Counter())[word] += count
+                counts[word] += count
         # Ties go by the alphabet, so that the order of the rows does not matter.
-        commonest = {
-            word: min(counts, key=lambda word: (-counts[word], word))
-            for counts in spellings.values()
-            for word in counts
-        }
+        first: dict[str, str] = {}
+        ranked = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
+        commonest = {word: first.setdefault(fold(word), word) for word in ranked}
         merged = next((word for word, usual in commonest.items() if word != usual), None)
         note = f"{quote(merged)} is read as {quote(commonest[merged])}" if merged else ""
         labels = np.array([word and commonest[word] for word in words], dtype=object)
@@ -222,6 +237,14 @@ def as_words(values: Values) -> Column:
     spell = spell_days if values.kind == "date" else numbers.spell_number
     distinct, codes = np.unique(values.column, return_inverse=True)
     return np.array([None if np.isnan(x) else spell(x) for x in distinct], dtype=object)[codes]
+
+
+def _mistyped(kind: Kind, others: int, *, may_be_words: bool) -> str:
+    problem = f"is not a {kind}" + (f" (and {counted(others, 'more cell')})" if others else "")
+    problem += ". Correct it, or list it in data.missing if it stands for no value"
+    if may_be_words:
+        problem += "; data.categorical reads the column as words, and data.ignore drops it"
+    return problem
 
 
 def _unread(found: FloatArray, filled: list[int]) -> list[int]:

@@ -20,7 +20,9 @@ _LONGEST_QUOTED = 40
 
 def clean(cell: str) -> str:
     """The cell without control codes and stray spaces."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
+    if not (cell.isascii() and cell.isprintable()):
+        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
+    return " ".join(cell.split())
 
 
 def quote(cell: str) -> str:
@@ -36,7 +38,7 @@ class Missing:
         self.spellings = sorted(_ALWAYS | _AMONG_NUMBERS | self.codes)
 
     def among_words(self, cell: str) -> bool:
-        return cell in _ALWAYS or fold(cell) in self.codes
+        return cell in _ALWAYS or (bool(self.codes) and fold(cell) in self.codes)
 
     def among_numbers(self, cell: str) -> bool:
         folded = fold(cell)

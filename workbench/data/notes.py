@@ -1,0 +1,46 @@
+"""The lines that tell users how their columns were read."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from workbench.arrays import BoolArray
+from workbench.data.columns import abridge
+from workbench.data.reading.values import Values, absent
+from workbench.data.table import Column, holds_words
+
+_USUAL_MISSING_CODES = (-999, -9999, -99999)
+
+
+def by_reason(reasons: Mapping[str, str]) -> str:
+    """Such as "a, b (constant); id (identifiers)"."""
+    grouped = defaultdict(list)
+    for name, reason in reasons.items():
+        grouped[reason].append(name)
+    return "; ".join(f"{abridge(names)} ({reason})" for reason, names in grouped.items())
+
+
+def on_values(values: Mapping[str, Values]) -> list[str]:
+    """Columns that were not plain numbers or words, and numbers that look like a missing code."""
+    remarks = {name: one.note for name, one in values.items() if one.note}
+    notes = [f"Read as: {by_reason(remarks)}."] if remarks else []
+    for name, one in values.items():
+        if one.kind == "number" and (code := np.fmin.reduce(one.column)) in _USUAL_MISSING_CODES:
+            hint = f"If that stands for no value, set data.missing={code:g}."
+            return [*notes, f"{name} holds {code:g}. {hint}"]
+    return notes
+
+
+def on_inputs(inputs: Mapping[str, Column], rows: BoolArray) -> list[str]:
+    """The categories, and the gaps within `rows`."""
+    worded = [name for name, column in inputs.items() if holds_words(column)]
+    notes = [f"Categories: {abridge(worded)}."] if worded else []
+    lacking, complete = [], rows
+    for name, column in inputs.items():
+        if count := np.count_nonzero(gaps := absent(column) & rows):
+            lacking.append(f"{name} ({count:,})")
+            complete = complete & ~gaps
+    if lacking:
+        notes.append(f"Missing inputs: {abridge(lacking)}. Complete rows: {complete.sum():,}.")
+    return notes
