@@ -68,6 +68,8 @@ def test_files_without_names():
     expected = {"column2": [2], "column3": [3]}
     assert as_lists(rows_of("9,2,3\n", wanted).columns) == expected
     assert as_lists(rows_of("?,2,3\n", wanted).columns) == expected
+    assert as_lists(rows_of(",2,3,9\n", wanted).columns) == expected
+    assert as_lists(rows_of(",1.5,red\n").columns) == {"temp": [1.5], "colour": ["red"]}
     assert as_lists(rows_of("2,3\n", wanted).columns) == expected
     with pytest.raises(InputError, match="3 columns without names, and the model takes 2"):
         rows_of("1.5,red,7\n")

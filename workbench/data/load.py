@@ -116,8 +116,10 @@ def _match(source: Source, wanted: list[str]) -> tuple[list[int], str]:
     if None not in found and len(set(found)) == len(found):
         places = {name: place for place, name in enumerate(names)}
         return [places[str(name)] for name in found], ""
-    if nameless and len(names) == len(wanted):
-        return list(range(len(names))), f", taking the columns in order as {abridge(wanted)}"
+    filled = [i for i, column in enumerate(source.columns) if column.null_count < len(column)]
+    for in_order in list(range(len(names))), filled:
+        if nameless and len(in_order) == len(wanted):
+            return in_order, f", taking the columns in order as {abridge(wanted)}"
     if nameless:
         raise InputError(
             f"it has {counted(len(names), 'column')} without names, and the model takes "

@@ -7,10 +7,10 @@ import numpy as np
 
 from workbench.arrays import BoolArray
 from workbench.data.reading.content import Content
-from workbench.data.reading.values import absent
 from workbench.data.scaling import is_constant
 from workbench.data.table import Column, holds_words
 from workbench.spelling import fold
+from workbench.standalone import is_missing
 
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?(uu)?id|unnamed: \d+|__index_level_\d+__)|.*[a-z](Id|ID)|.*[^\x00-\x7f](?i:id)"
@@ -72,7 +72,7 @@ def is_constant_column(column: Column) -> bool:
     """Up to rounding, and leaving missing cells aside."""
 
     def constant(part: Column) -> bool:
-        part = part[~absent(part)]
+        part = part[~is_missing(part)]
         if holds_words(part) or not len(part):
             return len(set(part)) <= 1
         return bool(np.isfinite(part).all() and is_constant(part.min(), part.max()))
@@ -95,17 +95,17 @@ def _annotation(content: Content, name: str) -> str:
     if holds_words(column) and (_REMARKS.fullmatch(fold(name)) or _is_scattered(column)):
         return "remarks"
     nameless = name in content.unnamed and len(content.unnamed) < len(content.names)
-    return "stray cells" if nameless and absent(column).mean() > 0.5 else ""
+    return "stray cells" if nameless and is_missing(column).mean() > 0.5 else ""
 
 
 def _is_scattered(column: Column) -> bool:
     """Mostly empty with no word twice, as no column of categories or classes is."""
-    words = column[~absent(column)]
+    words = column[~is_missing(column)]
     return 2 * len(words) < len(column) and len(set(words)) == len(words)
 
 
 def _wordy(column: Column) -> str:
-    words = column[~absent(column)]
+    words = column[~is_missing(column)]
     distinct = len(set(words))
     if distinct == len(words) or distinct > max(_FEW_WORDS, len(words) / 2):
         return "names or remarks"

@@ -7,8 +7,9 @@ import numpy as np
 
 from workbench.arrays import BoolArray
 from workbench.data.columns import abridge
-from workbench.data.reading.values import Values, absent
+from workbench.data.reading.values import Values
 from workbench.data.table import Column, holds_words
+from workbench.standalone import is_missing
 
 _USUAL_MISSING_CODES = (-999, -9999, -99999)
 
@@ -38,7 +39,7 @@ def on_inputs(inputs: Mapping[str, Column], rows: BoolArray) -> list[str]:
     notes = [f"Categories: {abridge(worded)}."] if worded else []
     lacking, complete = [], rows
     for name, column in inputs.items():
-        if count := np.count_nonzero(gaps := absent(column) & rows):
+        if count := np.count_nonzero(gaps := is_missing(column) & rows):
             lacking.append(f"{name} ({count:,})")
             complete = complete & ~gaps
     if lacking:

@@ -10,11 +10,11 @@ from workbench.data import non_inputs, notes
 from workbench.data.columns import abridge, counted, find_columns
 from workbench.data.reading.content import Content
 from workbench.data.reading.source import rows_left_out
-from workbench.data.reading.values import absent
 from workbench.data.reading.words import quote
 from workbench.data.spec import DataSpec, Task
 from workbench.data.table import Column, Dataset, holds_words
 from workbench.errors import InputError
+from workbench.standalone import is_missing
 
 _MOST_NUMBERED_CLASSES = 10
 _ROWS_PER_CLASS = 5
@@ -28,7 +28,7 @@ def settle_roles(content: Content, spec: DataSpec, name: str, reserved: Sequence
 
     targets = targets or _default_targets(content, {*left_out, *inputs})
     _raise_faults(content, targets, set(targets) if spec.task == "classification" else words)
-    known = ~np.logical_or.reduce([absent(content.values[target].column) for target in targets])
+    known = ~np.logical_or.reduce([is_missing(content.values[target].column) for target in targets])
     task, task_note = _task(content, targets, known, spec.task, words)
 
     taken = {*left_out, *targets, *inputs}

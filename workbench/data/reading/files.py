@@ -61,5 +61,6 @@ def _without_margins(source: Source) -> Source:
         for place, (heading, column) in enumerate(zip(source.headings, source.columns, strict=True))
         if heading or column.null_count < len(column)
     ]
-    kept = slice(used[0], used[-1] + 1) if used else slice(0)
+    # Without names a column goes by its place, and an empty first one may be the target.
+    kept = slice(used[0] if any(source.headings) else 0, used[-1] + 1) if used else slice(0)
     return replace(source, headings=source.headings[kept], columns=source.columns[kept])

@@ -60,7 +60,7 @@ def _drop_among(source: Source, shape: Shape) -> Source:
     repeated = pc.equal(cells, heading).fill_null(False).to_numpy()
     alone = blank_rows(source.columns[first + 1 :])
     for suspects in repeated, alone:
-        for index in np.flatnonzero(suspects) if suspects.mean() <= _RARE else ():
+        for index in np.flatnonzero(suspects).tolist() if suspects.mean() <= _RARE else ():
             junk[index] |= not shape.is_data(row := source.row(index)) or row == source.headings
     return source.without(junk, "totals, remarks or repeated names")
 

@@ -174,12 +174,16 @@ def _merged(upper: Row, lower: Row) -> list[str]:
     """A cell merged over both rows names its column; a group's name tells repeated names apart."""
     width = max(len(upper), len(lower))
     upper, lower = ([*row, *[""] * (width - len(row))] for row in (upper, lower))
-    groups = accumulate(upper, lambda group, cell: cell or group)
+    groups = accumulate(upper, _latest)
     repeats = Counter(lower)
     return [
         top if not name else f"{group} {name}".strip() if repeats[name] > 1 else name
         for top, group, name in zip(upper, groups, lower, strict=True)
     ]
+
+
+def _latest(group: str, cell: str) -> str:
+    return cell or group
 
 
 def _distinct(row: Row) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from workbench.arrays import BoolArray, FloatArray, IntArray
+from workbench.arrays import FloatArray, IntArray
 from workbench.data.columns import counted
 from workbench.data.reading import numbers
 from workbench.data.reading.dates import (
@@ -26,6 +26,7 @@ from workbench.data.reading.words import Missing, clean, quote
 from workbench.data.spec import DataSpec, DateOrder
 from workbench.data.table import Column, holds_words
 from workbench.spelling import fold
+from workbench.standalone import is_missing
 
 Kind = Literal["number", "word", "date"]
 
@@ -222,12 +223,8 @@ class ColumnReader:
         return f"row {self._source.row_numbers[row]}, column {name}"
 
 
-def absent(column: Column) -> BoolArray:
-    return np.equal(column, np.array(None)) if holds_words(column) else np.isnan(column)
-
-
 def has_values(column: Column) -> bool:
-    return not (absent(column[:1]).all() and absent(column).all())
+    return not (is_missing(column[:1]).all() and is_missing(column).all())
 
 
 def as_words(values: Values) -> Column:
