@@ -11,4 +11,4 @@ settings:
 sweep:
   # The first five have 37 weights each, and the other four 61.
   network.hidden: [12, 8-2, 6-3, 3-6, 2-8, 20, 14-2, 6-6, 2-14]
-  seed: range(20)
+  seed: range(40)

@@ -20,4 +20,4 @@ cases:
 
 sweep:
   network.hidden: [4, 8]
-  seed: range(12)
+  seed: range(15)

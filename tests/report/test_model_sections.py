@@ -28,7 +28,11 @@ STUDIES = {
     "linear": ["data=diabetes", "network.hidden=0"],
     "private": ["data=ozone", "tracking.store_data=false"],
     "awkward": ["data.path=awkward.csv", "data.target=去除率(%)", "data.ignore=second"],
-    "targets": ["data.path=awkward.csv", "data.target=[second,去除率(%)]", "network.per_target=true"],
+    "targets": [
+        "data.path=awkward.csv",
+        "data.target=[second,去除率(%)]",
+        "network.per_target=true",
+    ],
     "wide": ["data.path=wide.csv", "network.hidden=3"],
     "long": ["data=surface", "data.rows=50000", "stop.epochs=2"],
     "untrained": ["data=parity", "split=none", "stop.epochs=0"],

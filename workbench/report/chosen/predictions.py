@@ -43,8 +43,8 @@ def prediction_blocks(chosen: Chosen) -> list[Block]:
     elif len(chosen.peers) > 1:
         table += _spread(chosen, values, chosen.peer_values(columns))
         caption += (
-            f" The spread is over {peers_noun(chosen)}. Where they disagree, the data do not settle the "
-            "answer; where they agree, they can still all be wrong."
+            f" The spread is over {peers_noun(chosen)}. Where they disagree, the data do not "
+            "settle the answer; where they agree, they can still all be wrong."
         )
     table.append(("warning", warning_texts(find_flags(model.document, columns), len(rows))))
     frame = pd.concat([pd.Series(cells, name=name) for name, cells in table], axis=1)
