@@ -75,7 +75,7 @@ def is_constant_column(column: Column) -> bool:
         part = part[~is_missing(part)]
         if holds_words(part) or not len(part):
             return len(set(part)) <= 1
-        return bool(np.isfinite(part).all() and is_constant(part.min(), part.max()))
+        return bool(np.isfinite(part).all() and is_constant(part.min().item(), part.max().item()))
 
     return constant(column[:_PROBED]) and constant(column)
 

@@ -197,3 +197,8 @@ def test_a_frame_keeps_all_its_rows_and_its_categories():
 def test_names_that_look_like_code_stay_text():
     dataset = load_text('=cmd(),"""); import os",y\n' + lines())
     assert list(dataset.table.columns) == ["=cmd()", '"); import os', "y"]
+
+
+def test_a_parquet_column_of_bytes_is_left_out():
+    pd.DataFrame({"photo": [bytes([255, k]) for k in range(6)], **CLEAN}).to_parquet("t.parquet")
+    assert load("t.parquet").inputs == ("temp", "colour")

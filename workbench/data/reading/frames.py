@@ -43,5 +43,7 @@ def read_parquet(path: Path) -> Source:
 def _cells(column: pd.Series) -> pa.ChunkedArray:
     if column.dtype.kind in "iuf":
         return pa.chunked_array([column.to_numpy(np.float64, na_value=np.nan)])
+    if column.dtype == object:
+        column = column.map(str, na_action="ignore")  # bytes need not be text
     text = pa.array(column.astype("str").mask(column.isna())).cast(pa.string())
     return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])

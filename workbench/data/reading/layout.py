@@ -23,6 +23,7 @@ _UNIT = re.compile(
     r"|deg ?[cf]?|days?|years?|usd|eur|[$€£¥]|万?[元吨人]|[年天度米克个]|千克|小时|分钟"
 )
 _MOST_HEADER_ROWS = 4
+_LARGEST = 1e300  # whose differences cannot overflow
 _FEWEST_NUMBERED, _SURELY_NUMBERED = 3, 5
 
 
@@ -127,7 +128,7 @@ def _is_heading(rows: Sequence[Row], index: int, shape: Shape) -> bool:
 
 def _numbers(cells: Sequence[str]) -> FloatArray:
     values = np.array([n.value if (n := read_any_number(cell)) else np.nan for cell in cells])
-    return np.where(np.isinf(values), np.nan, values)
+    return np.where(np.abs(values) > _LARGEST, np.nan, values)
 
 
 def _unclear(index: int, reason: str) -> InputError:
