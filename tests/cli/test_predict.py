@@ -58,6 +58,20 @@ def test_reading_settings(workbench, folder):
     assert "missing input: dose" in done.stdout
 
 
+def test_settings_for_text(workbench, folder):
+    (folder / "rows.txt").write_text("dose|age|water\n2,500|1|tap\n", encoding="utf-16-le")
+    settings = "data.header=1 data.separator=| data.decimal=comma data.encoding=utf-16-le"
+    done = workbench("predict", VERSION_1, "data.path=rows.txt", *settings.split())
+    assert_allclose(predictions(done.stdout), RIGHT[0])
+
+
+def test_the_slip_in_the_ozone_example_is_flagged(workbench, folder):
+    workbench("run", "data=ozone", "network.hidden=3")
+    (folder / "new.csv").write_text("2.51,0.091\n3.21,0.65\n")
+    lines = workbench("predict", "ozone", "new.csv").stdout.splitlines()
+    assert [line.split(",")[-1] for line in lines[1:]] == ["", "outside the training range: uv254"]
+
+
 def test_names_and_labels_stay_text(workbench, folder):
     MODELS["softmax"]().save("model.json")
     frame = pd.DataFrame(new_columns())
@@ -82,6 +96,8 @@ def test_a_long_table_is_written_in_order(workbench, folder):
         (["rows.csv", "-o", "./rows.csv"], "overwrite an input"),
         (["rows.csv", "-o", "out.xlsx"], ".csv, .tsv"),
         (["rows.csv", "data.shet=2"], "Did you mean data.sheet?"),
+        (["rows.csv", "data.decimal=coma"], "Did you mean comma?"),
+        (["rows.csv", "data.header=yes"], "row number"),
         (["rows.csv", "out.csv"], "one FILE"),
         (["absent.csv", "-o", "out.csv"], "absent.csv"),
     ],

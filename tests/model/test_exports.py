@@ -193,11 +193,14 @@ def test_mlflow(model, tmp_path):
         ".py",
         ".txt",
         ".yaml",
+        ".json",
     }
     loaded = mlflow.pyfunc.load_model(str(moved))
     assert loaded.metadata.signature.inputs.input_names() == list(model.input_names)
     assert loaded.metadata.signature.outputs.input_names() == list(expected(model).columns)
     assert_same(loaded.predict(new_frame().astype({"cylinders": int})), model)
+    request = (moved / "serving_input_example.json").read_text(encoding="utf-8")
+    assert len(mlflow.models.validate_serving_input(str(moved), request)) == 1
 
 
 def test_an_unknown_format_gets_the_nearest(tmp_path):

@@ -2,13 +2,19 @@
 
 import sys
 from pathlib import Path
+from typing import Any, get_args
 
 from workbench.cli.arguments import CommandParser
-from workbench.data.spec import DataSpec
+from workbench.data.spec import DataSpec, DateOrder, DecimalMark
 from workbench.errors import InputError
 from workbench.spelling import suggest
 
-_KEYS = ("data.sheet", "data.encoding", "data.missing")
+_CHOICES = {
+    "data.decimal": get_args(DecimalMark),
+    "data.dates": get_args(DateOrder),
+    "data.variables": ("columns", "rows"),
+}
+_KEYS = ("data.sheet", "data.encoding", "data.missing", "data.header", "data.separator", *_CHOICES)
 _EPILOG = """\
 The model's inputs are found by name, in any order. Each row gets its prediction, and a warning
 if it lies outside the training range, holds an unseen category or lacks an input.
@@ -35,31 +41,38 @@ def _parser() -> CommandParser:
 
 
 def _unquoted(text: str) -> str:
-    text = text.strip()
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
 
 
+def _setting(key: str, text: str) -> Any:
+    if key == "data.missing":
+        codes = text[1:-1].split(",") if text.startswith("[") else [text]
+        return tuple(_unquoted(code.strip()) for code in codes)
+    if key == "data.header":
+        if not text.isdecimal():
+            raise InputError(f"data.header needs a row number, or 0 for no names; found {text!r}.")
+        return int(text)
+    if key in _CHOICES and text not in _CHOICES[key]:
+        raise InputError(f"{key} cannot be {text!r}. {suggest(text, _CHOICES[key])}")
+    return text
+
+
 def _data_spec(words: list[str]) -> DataSpec:
-    """The file and its settings may come in either order."""
+    """The file and its settings may come in either order. Hydra is too slow to start for this."""
     settings, files = {}, []
     for word in words:
-        key, equals, value = word.partition("=")
+        key, equals, text = word.partition("=")
         if not equals or Path(word).exists():
             files.append(word)
+        elif key == "data.path":
+            files.append(_unquoted(text))
         elif key in _KEYS:
-            settings[key] = _unquoted(value)
+            settings[key.removeprefix("data.")] = _setting(key, _unquoted(text))
         else:
             raise InputError(f"predict has no setting {key}. {suggest(key, _KEYS)}")
     if len(files) != 1:
         raise InputError(f"predict takes one FILE, and -o for the output; found {len(files)}.")
-    codes = settings.get("data.missing", "")
-    codes_listed = codes[1:-1].split(",") if codes.startswith("[") else [codes]
-    return DataSpec(
-        path=files[0],
-        sheet=settings.get("data.sheet"),
-        encoding=settings.get("data.encoding"),
-        missing=tuple(_unquoted(code) for code in codes_listed if code),
-    )
+    return DataSpec(path=files[0], **settings)
 
 
 def main(arguments: list[str]) -> int:

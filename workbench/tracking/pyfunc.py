@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import mlflow.pyfunc
-import numpy as np
+import pandas as pd
 from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
@@ -26,25 +26,36 @@ mlflow.models.set_model(WorkbenchModel())
 """
 
 
-def _signature(model: Model) -> ModelSignature:
+def _example(model: Model) -> pd.DataFrame:
+    """One ordinary row."""
+    row = {
+        entry["name"]: next(iter(entry["categories"]), "") if "shares" in entry else entry["fill"]
+        for network in standalone.networks(model.document)
+        for entry in network["inputs"]
+    }
+    return pd.DataFrame([row])
+
+
+def _signature(model: Model, example: pd.DataFrame) -> ModelSignature:
     # Under `double`, MLflow would refuse a column that pandas has read as whole numbers, and
     # under `string` a category such as 4. The model checks each cell itself.
     inputs = [ColSpec(AnyType(), name) for name in model.input_names]
-    no_rows = np.empty((0, len(model.classes or model.target_names)))
     outputs = [
         ColSpec("string" if column.dtype == object else "double", name)
-        for name, column in standalone.named_values(model.document, no_rows).items()
+        for name, column in standalone.evaluate(model.document, example).items()
     ]
     return ModelSignature(Schema(inputs), Schema(outputs))
 
 
 def export_pyfunc(model: Model, folder: Path) -> None:
+    example = _example(model)
     with staged(folder, folder=True) as draft:
         script = draft.parent / "workbench_model.py"
         script.write_text(evaluator_source(model) + _WRAPPER, encoding="utf-8")
         mlflow.pyfunc.save_model(
             draft,
             python_model=str(script),
-            signature=_signature(model),
+            signature=_signature(model, example),
+            input_example=example,
             pip_requirements=["numpy", "pandas"],
         )
