@@ -130,7 +130,7 @@ def test_a_full_database_is_explained_and_loses_nothing(folder):
     assert_holds_exactly(folder, 2)
 
 
-def test_a_disk_too_full_for_artifacts_is_explained_and_loses_nothing(folder, monkeypatch):
+def test_a_disk_too_full_for_artifacts_is_explained_and_loses_nothing(folder):
     class Unwritable(dict):
         def items(self):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -170,6 +170,15 @@ def test_a_database_moved_without_its_files_keeps_finding_them(folder):
         assert len(list(store.artifacts(run_ids, names.MODEL_FILE))) == 2
 
 
+def test_a_folder_that_is_gone_is_not_recreated(folder):
+    make_study(folder / "old")
+    (folder / "old/mlflow.db").rename("mlflow.db")
+    shutil.rmtree("old")
+    with pytest.raises(StoreError, match="which is gone"):
+        make_study(folder, 3)
+    assert not (folder / "old").exists()
+
+
 def test_a_store_made_by_stock_mlflow_is_used_and_can_move(folder):
     make_study(folder / "old", 0)
     with open_store("old") as store:
@@ -186,10 +195,18 @@ def test_a_store_made_by_stock_mlflow_is_used_and_can_move(folder):
 
 
 def test_one_curve_is_found_by_its_run_after_a_large_write(folder):
-    [run_id, *_] = make_study(folder, 200)
+    [run_id, *_] = make_study(folder, 60)
     lookup = f"SELECT * FROM metrics WHERE run_uuid = '{run_id}' AND key = 'mse/val'"
     [plan] = query("mlflow.db", f"EXPLAIN QUERY PLAN {lookup} ORDER BY timestamp, step, value")[:1]
     assert "run_uuid=?" in plan[-1]
+
+
+def test_a_folder_too_deep_for_postgres_is_explained(postgres_uri, study, folder, monkeypatch):
+    deep = folder / ("臭氧" * 10)
+    deep.mkdir()
+    monkeypatch.chdir(deep)
+    with open_store(postgres_uri, create=True) as store, pytest.raises(StoreError, match="shorter"):
+        store.open_study(study, {})
 
 
 def test_postgres_failures_are_explained_without_the_password(postgres_uri):

@@ -225,6 +225,11 @@ def test_passwords_are_not_stored(store, study):
     assert store.runs(study)[names.COMMAND][0] == store.notes(study)[names.QUESTION] == shown
 
 
+def test_text_that_a_database_would_reject_is_mended(store, study):
+    store.write(study, [record(0, tags={names.FAILURE: "a\0b\udcffc\n" + "d" * 9000})])
+    assert store.runs(study)[names.FAILURE][0] == "a?b?c\n".ljust(6000, "d")
+
+
 def test_a_newer_format_is_refused(store, study):
     store.write(study, [record(0, tags={names.FORMAT: str(names.FORMAT_VERSION + 1)})])
     with pytest.raises(StoreError, match="Upgrade the workbench"):

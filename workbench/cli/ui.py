@@ -28,9 +28,10 @@ def main(arguments: list[str]) -> int:
     environment = dict(os.environ)  # serving empties PATH, which the browser needs
 
     def announce(origin: str) -> None:
-        address = origin + routes[views.LEADERBOARD]
+        address = origin + routes.pop(views.LEADERBOARD)
+        for name, route in routes.items():
+            print(f"{name.title()}: {origin}{route}", file=sys.stderr)
         print(address, flush=True)
-        print(f"Curves: {origin}{routes[views.CURVES]}", file=sys.stderr)
         if not options.no_browser:
             _open_browser(address, environment)
 

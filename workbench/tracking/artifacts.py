@@ -64,6 +64,11 @@ class BatchFolders:
 
     def __init__(self, experiment: Experiment) -> None:
         self._root = local_folder(experiment.artifact_location)
+        if not self._root.parent.parent.is_dir():
+            raise StoreError(
+                f"This study keeps its files in {self._root}, which is gone. Put its mlruns "
+                "folder back, or beside the database; or choose another name with study=NAME."
+            )
         # Two databases in one folder share `mlruns/1`, and must not judge each other's lists.
         self._lists = self._root / f".writing-{experiment.created_ms}"
         self._own_list: Path | None = None

@@ -65,4 +65,5 @@ class Database:
 def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:
     # With a write-ahead log, NORMAL cannot corrupt the file, and spares a disk flush per commit.
     connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA temp_store = MEMORY")
     connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")

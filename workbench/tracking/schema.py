@@ -111,10 +111,7 @@ def _use_write_ahead_log(database: Database) -> None:
 
 
 def _create_sqlite(path: Path, root: Path) -> None:
-    draft = path.with_name(f"{path.name}.new")
-    # A log left by a deleted database would be replayed into the new one.
-    for suffix in ("-wal", "-shm", "-journal", ".new-wal", ".new-shm", ".new-journal"):
-        path.with_name(path.name + suffix).unlink(missing_ok=True)
+    draft = _draft_of(path)
     draft.write_bytes(_empty_database())
     with closing(sqlite3.connect(draft)) as connection:
         with connection:
@@ -122,7 +119,20 @@ def _create_sqlite(path: Path, root: Path) -> None:
                 "UPDATE experiments SET artifact_location = ?", [(root / "0").as_uri()]
             )
         connection.execute("PRAGMA journal_mode = WAL")
+    _remove_logs(path)
     draft.replace(path)
+
+
+def _draft_of(path: Path) -> Path:
+    draft = path.with_name(f"{path.name}.new")
+    _remove_logs(draft)
+    return draft
+
+
+def _remove_logs(path: Path) -> None:
+    """Those of a deleted or abandoned database would be replayed into its successor."""
+    for suffix in ("-wal", "-shm", "-journal"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
 
 
 def _empty_database() -> bytes:
@@ -156,7 +166,7 @@ def _migrate_sqlite(path: Path, revision: str) -> None:
     from mlflow.store.db.utils import _upgrade_db
 
     backup = path.with_name(f"{path.name}.{revision}.backup")
-    draft = path.with_name(f"{path.name}.new")
+    draft = _draft_of(path)
     print(f"Upgrading {path} for this MLflow. {backup.name} keeps the old one.", file=sys.stderr)
     _copy_database(path, backup)
     shutil.copyfile(backup, draft)

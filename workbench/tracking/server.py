@@ -2,13 +2,14 @@
 
 import os
 import socket
+import warnings
 from collections.abc import Callable
 
 from workbench.errors import InputError
 from workbench.tracking.address import UI_HOST, UI_PORT
 from workbench.tracking.artifacts import artifact_root
 
-# By default the server reaches out to several addresses, and starts 14 more processes.
+# By default the server reaches out to several addresses, and starts a pool of job runners.
 CONTAINED = {
     "DO_NOT_TRACK": "true",
     "MLFLOW_ENABLE_AI_GATEWAY": "false",
@@ -35,6 +36,7 @@ def listen(port: int | None) -> socket.socket:
 def serve(uri: str, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     """Serve until a signal ends the process, whose environment is changed for good."""
     os.environ.update(CONTAINED)
+    warnings.simplefilter("ignore")  # about MLflow's own use of its libraries
     import uvicorn
     from mlflow.server import constants
 

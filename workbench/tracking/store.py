@@ -19,7 +19,8 @@ from workbench.tracking.address import display, redact, resolve_uri, scheme, ui_
 from workbench.tracking.backend import FINISHED, Backend, Experiment, now_ms
 from workbench.tracking.frames import OWN_PREFIX, runs_frame, timestamps
 
-REPORT_FOLDER = "report"
+_REPORT_FOLDER = "report"
+_REPORT_PAGE = f"{_REPORT_FOLDER}/index.html"
 _DESCRIPTION = "mlflow.note.content"
 # MLflow's limits. SQLite would take more, and the study could then move to no other store.
 _LONGEST_NAME = 250
@@ -71,8 +72,8 @@ class Store:
 
     def open_study(self, study: str, notes: Mapping[str, str]) -> None:
         """Create the study if it is new, and add the notes to those it has."""
-        if not study.strip() or len(study) > _LONGEST_NAME:
-            raise InputError(f"study needs a name of 1 to {_LONGEST_NAME} characters.")
+        if not study.strip() or _storable_text(study)[:_LONGEST_NAME] != study:
+            raise InputError(f"study needs a name of 1 to {_LONGEST_NAME} ordinary characters.")
         if self._find(study) is None:
             self._backend.create_experiment(study)
         experiment = self._experiment(study)
@@ -149,7 +150,7 @@ class Store:
     def save_report(self, study: str, verdict: str, folder: Path) -> None:
         summary = self._summary(self._experiment(study))
         files = {
-            f"{REPORT_FOLDER}/{path.relative_to(folder).as_posix()}": path.read_bytes()
+            f"{_REPORT_FOLDER}/{path.relative_to(folder).as_posix()}": path.read_bytes()
             for path in folder.rglob("*")
             if path.is_file()
         }
@@ -161,14 +162,18 @@ class Store:
         return ui_origin(self.uri) + views.route(self._experiment(study).id, run_id)
 
     def save_views(self, study: str) -> dict[str, str]:
-        """Fit the UI's saved views to the study's results. Returns each view's route."""
+        """Fit the UI's saved views to the study. Returns the route to each, and to the report."""
         experiment = self._experiment(study)
-        results = {key for run in self._backend.runs(experiment) for key in run.results}
-        self._backend.set_experiment_tags(experiment, views.view_tags(results, now_ms()))
-        return {
+        tags = views.view_tags(self._backend.runs(experiment))
+        self._backend.set_experiment_tags(experiment, tags)
+        routes = {
             view: views.route(experiment.id, view=view)
             for view in (views.LEADERBOARD, views.CURVES)
         }
+        summary = self._existing_summary(experiment)
+        if summary and self._backend.has_artifact(summary, _REPORT_PAGE):
+            routes[views.REPORT] = views.artifact_route(experiment.id, summary, _REPORT_PAGE)
+        return routes
 
     def _find(self, study: str) -> Experiment | None:
         experiment = next((e for e in self._backend.experiments() if e.name == study), None)
@@ -228,4 +233,6 @@ def _storable(pairs: Mapping[str, str]) -> dict[str, str]:
 
 
 def _storable_text(text: str) -> str:
+    if not text.isprintable():  # a file name that is not valid Unicode, or a NUL in a message
+        text = text.encode(errors="replace").decode().replace("\0", "?")
     return (redact(text) if "://" in text else text)[:_LONGEST_VALUE]

@@ -4,15 +4,18 @@ import base64
 import json
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from workbench.run import names
+from workbench.tracking.backend import StoredRun, now_ms
 
 LEADERBOARD = "leaderboard"
 CURVES = "curves"
+REPORT = "report"
 
 _TRAINING_RUNS = f"tags.`{names.ROLE}` = '{names.TRAINING}'"
+_MOST_GROUPS = 300  # a view must fit in a tag
 _PARTS = ("train", "val", "test")
 _RESULTS = (
     "final/val_mse",
@@ -36,12 +39,20 @@ def route(experiment_id: str, run_id: str | None = None, view: str | None = None
     return f"/#/experiments/{experiment_id}/runs{run}?{query}"
 
 
-def view_tags(results: Collection[str], now_ms: int) -> dict[str, str]:
-    """The experiment tags that save both views, for a study whose runs have these results."""
-    states = {LEADERBOARD: _leaderboard(results), CURVES: _curves(results)}
+def artifact_route(experiment_id: str, run_id: str, name: str) -> str:
+    return route(experiment_id, f"{run_id}/artifacts/{name}")
+
+
+def view_tags(runs: Sequence[StoredRun]) -> dict[str, str]:
+    """The experiment tags that save both views, fitted to the results that the runs have."""
+    training = [run for run in runs if run.tags.get(names.ROLE) == names.TRAINING]
+    results = {key for run in training for key in run.results}
+    labels = sorted({run.params.get(names.LABEL, "") for run in training})
+    states = {LEADERBOARD: _leaderboard(results), CURVES: _curves(results, labels)}
+    now = now_ms()
     return {
         f"mlflow.sharedViewState.{key}": json.dumps(
-            {"name": key.title(), "createdAt": now_ms, "updatedAt": now_ms, "state": _pack(state)}
+            {"name": key.title(), "createdAt": now, "updatedAt": now, "state": _pack(state)}
         )
         for key, state in states.items()
     }
@@ -54,22 +65,24 @@ def as_markdown(text: str) -> str:
 
 def _leaderboard(results: Collection[str]) -> dict[str, Any]:
     ranking = "final/val_mse" if "final/val_mse" in results else "final/train_mse"
-    columns = [
-        f"params.`{names.LABEL}`",
-        "params.`seed`",
-        *(f"metrics.`{key}`" for key in _RESULTS if key in results),
-        f"tags.`{names.STOP_REASON}`",
-    ]
+    widths = {
+        f"params.`{names.LABEL}`": 160,
+        "params.`seed`": 70,
+        # The UI prints every digit, and a narrower column would hide a number's exponent.
+        **{f"metrics.`{key}`": 175 for key in _RESULTS if key in results},
+        f"tags.`{names.STOP_REASON}`": 170,
+    }
     return {
         "searchFilter": _TRAINING_RUNS,
         "orderByKey": f"metrics.`{ranking}`",
         "orderByAsc": True,
-        "selectedColumns": columns,
-        "columnOrder": columns,
+        "selectedColumns": list(widths),
+        "columnOrder": list(widths),
+        "columnWidths": widths,
     }
 
 
-def _curves(results: Collection[str]) -> dict[str, Any]:
+def _curves(results: Collection[str], labels: Sequence[str]) -> dict[str, Any]:
     keys = [
         f"{measure}/{part}"
         for measure in ("mse", "cross_entropy")
@@ -77,7 +90,8 @@ def _curves(results: Collection[str]) -> dict[str, Any]:
         if f"final/{part}_{measure}" in results
     ]
     return {
-        "searchFilter": _TRAINING_RUNS,
+        # One diverged run would blank its group's mean.
+        "searchFilter": f"{_TRAINING_RUNS} and tags.`{names.STOP_REASON}` != 'diverged'",
         # The UI loads 100 runs at a time; in this order they cover the configurations evenly.
         "orderByKey": "params.`seed`",
         "orderByAsc": True,
@@ -85,10 +99,19 @@ def _curves(results: Collection[str]) -> dict[str, Any]:
             "aggregateFunction": "average",
             "groupByKeys": [{"mode": "param", "groupByData": names.LABEL}],
         },
+        "groupsExpanded": {
+            f"param.{names.LABEL}.{label}": False for label in labels[:_MOST_GROUPS]
+        },
         "runsHiddenMode": "SHOW_ALL",
         "isAccordionReordered": True,
         "compareRunSections": [
-            {"uuid": CURVES, "name": "Errors by epoch", "display": True, "isReordered": True}
+            {
+                "uuid": CURVES,
+                "name": "Errors by epoch",
+                "display": True,
+                "isReordered": True,
+                "columns": 1,
+            }
         ],
         "compareRunCharts": [_log_chart(key) for key in keys],
     }
