@@ -16,7 +16,8 @@ def address(tmp_path_factory):
     odd = {names.LABEL: "=臭氧 [bold]\x1b[2J"}
     with open_store(str(tmp_path_factory.mktemp("runs")), create=True) as store:
         store.open_study("older", {})
-        store.write("older", [record(0)])
+        labels = ("4 lm logsig goal=0.1", "4 lm logsig goal=0.01")
+        store.write("older", [record(n, params={names.LABEL: labels[n]}) for n in range(2)])
         store.open_study(STUDY, {})
         small = record(2, results={"final/test_mse": 0.0009}, start_ms=2_000_000_000_000)
         store.write(STUDY, [record(10), small, failed(4), record(11, params=odd)])
@@ -25,7 +26,7 @@ def address(tmp_path_factory):
 
 def test_studies_are_listed_newest_first(workbench, address):
     lines = workbench("runs", address).stdout.splitlines()
-    assert [line.split()[:2] for line in lines] == [["study", "runs"], [STUDY, "4"], ["older", "1"]]
+    assert [line.split()[:2] for line in lines] == [["study", "runs"], [STUDY, "4"], ["older", "2"]]
 
 
 def test_runs_stand_by_configuration_and_seed(workbench, address):
@@ -41,6 +42,12 @@ def test_runs_stand_by_configuration_and_seed(workbench, address):
     assert "=臭氧 [bold]" in rows[3]
     assert "\x1b" not in text
     assert {cell_len(row) for row in rows} == {cell_len(header)}
+
+
+def test_settings_that_every_run_shares_are_left_out(workbench, address):
+    _, first, second = workbench("runs", "older", address).stdout.splitlines()
+    assert "  4 lm goal=0.1  " in first
+    assert "  4 lm goal=0.01  " in second
 
 
 def test_csv_has_every_column_and_digit_and_no_formula(workbench, address):

@@ -59,11 +59,23 @@ def _run_columns(runs: "pd.DataFrame") -> list[list[str]]:
     runs = runs.assign(label=labels).loc[order.sort_values(["label", *shown]).index]
     return [
         _words("run id", runs["run_id"]),
-        _words("config", runs["label"]),
+        _words("config", _shortened(runs["label"])),
         *(_words(key, runs[key]) for key in shown),
         _words("stopped", runs[names.STOP_REASON].mask(runs["status"] == "FAILED", "failed")),
         *(_numbers(title, runs[key]) for key, title in _RESULTS.items() if key in runs),
     ]
+
+
+def _shortened(labels: "pd.Series") -> "pd.Series":
+    """Each label without the settings that all share, but for its network and trainer."""
+    words = {label: label.split(" ") for label in labels.unique()}
+    shared = set.intersection(*map(set, words.values())) if len(words) > 1 else set()
+    return labels.map(
+        {
+            label: " ".join(parts[:2] + [word for word in parts[2:] if word not in shared])
+            for label, parts in words.items()
+        }
+    )
 
 
 def _words(title: str, cells: "pd.Series") -> list[str]:

@@ -3,9 +3,11 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, ViewType
@@ -28,8 +30,13 @@ from workbench.tracking.backend import (
     store_failure,
 )
 
+Item = TypeVar("Item")
+Reply = TypeVar("Reply")
+
 _ANSWER_SECONDS = 5
 _ATTEMPTS = 3
+_CONNECTIONS = 4
+_MOST_AHEAD = 32
 _OURS = f"tags.`{names.ROLE}` != ''"
 
 
@@ -84,7 +91,8 @@ class ClientBackend:
         }
 
     def write(self, experiment: Experiment, records: Sequence[RunRecord]) -> dict[str, str]:
-        return {run.tags[names.IDENTITY]: self._write_once(experiment, run) for run in records}
+        run_ids = _overlapped(partial(self._write_once, experiment), records)
+        return dict(zip((run.tags[names.IDENTITY] for run in records), run_ids, strict=True))
 
     def runs(self, experiment: Experiment, run_id: str | None = None) -> list[StoredRun]:
         condition = f"attributes.run_id = '{run_id}'" if run_id else _OURS
@@ -117,13 +125,7 @@ class ClientBackend:
         return None
 
     def read_artifacts(self, run_ids: Sequence[str], name: str) -> Iterator[bytes | None]:
-        for run_id in run_ids:
-            if not self.has_artifact(run_id, name):
-                yield None
-                continue
-            with self._explained(), tempfile.TemporaryDirectory() as scratch:
-                content = Path(self._client.download_artifacts(run_id, name, scratch)).read_bytes()
-            yield content
+        return _overlapped(partial(self._download, name), run_ids)
 
     def has_artifact(self, run_id: str, name: str) -> bool:
         folder = str(PurePosixPath(name).parent) if "/" in name else None
@@ -137,6 +139,12 @@ class ClientBackend:
 
     def close(self) -> None:
         """The client holds nothing that needs closing."""
+
+    def _download(self, name: str, run_id: str) -> bytes | None:
+        if not self.has_artifact(run_id, name):
+            return None
+        with self._explained(), tempfile.TemporaryDirectory() as scratch:
+            return Path(self._client.download_artifacts(run_id, name, scratch)).read_bytes()
 
     def _write_once(self, experiment: Experiment, record: RunRecord) -> str:
         """A server has no lock to offer: every writer uploads, then all keep the same twin."""
@@ -201,6 +209,13 @@ class ClientBackend:
         except (MlflowException, OSError, ImportError) as error:
             if unless is None or getattr(error, "error_code", None) != unless:
                 raise _failure(self._uri, error) from None
+
+
+def _overlapped(request: Callable[[Item], Reply], items: Sequence[Item]) -> Iterator[Reply]:
+    """Most of a request is waiting, so make a few at a time, but run only a little ahead."""
+    with ThreadPoolExecutor(_CONNECTIONS) as pool:
+        for start in range(0, len(items), _MOST_AHEAD):
+            yield from pool.map(request, items[start : start + _MOST_AHEAD])
 
 
 def _check_answers(uri: str) -> None:

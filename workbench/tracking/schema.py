@@ -1,6 +1,5 @@
 """Creating a database, and bringing an older one to the schema that the writer knows."""
 
-import os
 import shutil
 import sqlite3
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 from filelock import FileLock
+from platformdirs import user_cache_path
 
 from workbench.errors import StoreError
 from workbench.tracking.address import display, sqlite_file, sqlite_uri
@@ -137,7 +137,7 @@ def _remove_logs(path: Path) -> None:
 
 def _empty_database() -> bytes:
     """MLflow takes seconds to build one, so it is kept in the user's cache."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bp-workbench"
+    cache = user_cache_path() / "bp-workbench"
     kept = cache / f"mlflow-{REVISION}.db"
     with suppress(OSError):
         return kept.read_bytes()

@@ -142,7 +142,7 @@ class SqlBackend:
             latest.run_uuid.in_(sa.select(runs.run_uuid).where(chosen))
         )
         with self._database.transaction() as connection:
-            for owner, key, value, is_nan in connection.execute(values).cursor:
+            for owner, key, value, is_nan in connection.execute(values):
                 if owner in found and key.startswith(RESULT_PREFIXES):
                     found[owner].results[key] = math.nan if is_nan else value
         return list(found.values())

@@ -15,6 +15,7 @@ CURVES = "curves"
 REPORT = "report"
 
 _TRAINING_RUNS = f"tags.`{names.ROLE}` = '{names.TRAINING}'"
+_MOST_SETTINGS = 3
 _MOST_GROUPS = 300  # a view must fit in a tag
 _PARTS = ("train", "val", "test")
 _RESULTS = (
@@ -47,8 +48,11 @@ def view_tags(runs: Sequence[StoredRun]) -> dict[str, str]:
     """The experiment tags that save both views, fitted to the results that the runs have."""
     training = [run for run in runs if run.tags.get(names.ROLE) == names.TRAINING]
     results = {key for run in training for key in run.results}
-    labels = sorted({run.params.get(names.LABEL, "") for run in training})
-    states = {LEADERBOARD: _leaderboard(results), CURVES: _curves(results, labels)}
+    by_label = {run.params.get(names.LABEL, ""): run.params for run in training}
+    states = {
+        LEADERBOARD: _leaderboard(results, _swept(by_label.values())),
+        CURVES: _curves(results, list(by_label)),
+    }
     now = now_ms()
     return {
         f"mlflow.sharedViewState.{key}": json.dumps(
@@ -63,10 +67,22 @@ def as_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>&#|~]", lambda match: f"&#{ord(match[0])};", text)
 
 
-def _leaderboard(results: Collection[str]) -> dict[str, Any]:
+def _swept(configurations: Collection[dict[str, str]]) -> list[str]:
+    """The settings in which the configurations differ."""
+    keys = {key for params in configurations for key in params} - {*names.REPLICATE_KEYS}
+    return [
+        key
+        for key in names.setting_columns(sorted(keys))
+        if len({params.get(key) for params in configurations}) > 1
+    ]
+
+
+def _leaderboard(results: Collection[str], swept: Sequence[str]) -> dict[str, Any]:
     ranking = "final/val_mse" if "final/val_mse" in results else "final/train_mse"
+    # The label is long, and what was swept often stands at its end.
+    settings = dict.fromkeys(swept, 120) if 0 < len(swept) <= _MOST_SETTINGS else {names.LABEL: 260}
     widths = {
-        f"params.`{names.LABEL}`": 160,
+        **{f"params.`{key}`": width for key, width in settings.items()},
         "params.`seed`": 70,
         # The UI prints every digit, and a narrower column would hide a number's exponent.
         **{f"metrics.`{key}`": 175 for key in _RESULTS if key in results},
@@ -111,6 +127,7 @@ def _curves(results: Collection[str], labels: Sequence[str]) -> dict[str, Any]:
                 "display": True,
                 "isReordered": True,
                 "columns": 1,
+                "cardHeight": 520,
             }
         ],
         "compareRunCharts": [_log_chart(key) for key in keys],
