@@ -35,6 +35,15 @@ def run_location(experiment: Experiment, run_id: str) -> str:
     return f"{experiment.artifact_location.rstrip('/')}/{run_id}/artifacts"
 
 
+def check_not_gone(experiment_folder: Path) -> None:
+    """Writing would otherwise recreate the place from which the database was taken."""
+    if not experiment_folder.parent.parent.is_dir():
+        raise StoreError(
+            f"This study keeps its files in {experiment_folder}, which is gone. Put its mlruns "
+            "folder back, or beside the database; or choose another name with study=NAME."
+        )
+
+
 def read_file(location: str, name: str) -> bytes | None:
     try:
         return (local_folder(location) / name).read_bytes()
@@ -64,11 +73,7 @@ class BatchFolders:
 
     def __init__(self, experiment: Experiment) -> None:
         self._root = local_folder(experiment.artifact_location)
-        if not self._root.parent.parent.is_dir():
-            raise StoreError(
-                f"This study keeps its files in {self._root}, which is gone. Put its mlruns "
-                "folder back, or beside the database; or choose another name with study=NAME."
-            )
+        check_not_gone(self._root)
         # Two databases in one folder share `mlruns/1`, and must not judge each other's lists.
         self._lists = self._root / f".writing-{experiment.created_ms}"
         self._own_list: Path | None = None

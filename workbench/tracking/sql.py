@@ -173,8 +173,10 @@ class SqlBackend:
         return (artifacts.local_folder(self._locations([run_id])[run_id]) / name).exists()
 
     def write_artifacts(self, run_id: str, files: Mapping[str, bytes]) -> None:
+        location = self._locations([run_id])[run_id]
+        artifacts.check_not_gone(artifacts.local_folder(location).parent.parent)
         with self._database.explained():
-            artifacts.replace_files(self._locations([run_id])[run_id], files)
+            artifacts.replace_files(location, files)
 
     def close(self) -> None:
         # Without statistics, SQLite finds one run's curve by scanning that of every run.
