@@ -205,7 +205,7 @@ def test_a_folder_too_deep_for_postgres_is_explained(postgres_uri, study, folder
     deep = folder / ("臭氧" * 10)
     deep.mkdir()
     monkeypatch.chdir(deep)
-    with open_store(postgres_uri, create=True) as store, pytest.raises(StoreError, match="shorter"):
+    with pytest.raises(StoreError, match="shorter"), open_store(postgres_uri, create=True) as store:
         store.open_study(study, {})
 
 

@@ -18,6 +18,7 @@ from workbench.tracking.artifacts import artifact_root, replace_files
 from workbench.tracking.database import Database
 
 REVISION = "a8f7c2d654e9"  # that of MLflow 3.19
+_LONGEST_LOCATION = 200  # of runs.artifact_uri; SQLite does not enforce it
 _POSTGRES_LOCK = zlib.crc32(b"workbench.schema")
 
 
@@ -28,6 +29,14 @@ def prepare(database: Database, create: bool) -> None:
             _prepare_sqlite(database, create)
         else:
             _prepare_postgres(database, create)
+
+
+def check_root_fits(root: Path) -> None:
+    if len(f"{root.as_uri()}/{'0' * 10}/{'0' * 32}/artifacts") > _LONGEST_LOCATION:
+        raise StoreError(
+            f"The path {root} is too long for PostgreSQL to record a run's files under it. "
+            "Start the study from a folder with a shorter path."
+        )
 
 
 def _prepare_sqlite(database: Database, create: bool) -> None:
@@ -55,6 +64,7 @@ def _prepare_postgres(database: Database, create: bool) -> None:
     if _revision(database) is None:
         if not create:
             raise _no_store(database)
+        check_root_fits(artifact_root(database.uri))
         with database.transaction() as connection:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
             if _revision(database) is None:

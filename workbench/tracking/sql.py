@@ -26,7 +26,6 @@ from workbench.tracking.moving import follow_move
 
 _WORKSPACE = "default"
 _IDS_PER_QUERY = 500
-_LONGEST_LOCATION = 200  # runs.artifact_uri; SQLite does not enforce it
 _RUNS_WORTH_ANALYSING = 50
 
 
@@ -61,12 +60,8 @@ class SqlBackend:
         ]
 
     def create_experiment(self, name: str) -> None:
-        longest = f"{self._root.as_uri()}/{'0' * 10}/{'0' * 32}/artifacts"
-        if not self._database.is_sqlite and len(longest) > _LONGEST_LOCATION:
-            raise StoreError(
-                f"The path {self._root} is too long for PostgreSQL to record a run's files "
-                "under it. Start the study from a folder with a shorter path."
-            )
+        if not self._database.is_sqlite:
+            schema.check_root_fits(self._root)
         table, now = self._experiments, now_ms()
         insert = sa.insert(table).values(
             name=name, lifecycle_stage="active", creation_time=now, last_update_time=now
