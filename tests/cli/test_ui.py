@@ -16,6 +16,8 @@ import pytest
 
 from tests.browser import chromium, visit
 from tests.servers import answers, wait_until
+from workbench.report.blocks import Report
+from workbench.report.write import write_files
 from workbench.run import names
 from workbench.tracking.address import UI_PORT
 from workbench.tracking.store import open_store
@@ -65,6 +67,9 @@ def moved(workbench, tmp_path_factory):
     workbench("run", "study=earlier", "stop.epochs=2", cwd=first)
     sweep = ("network.hidden=3,8", "seed=range(4)", "stop.epochs=60", "workers=1")
     workbench("sweep", f"study='{STUDY}'", *sweep, "--no-report", cwd=first)
+    page = write_files(Report(STUDY, "", ["Too few seeds to tell."], []), first / "reports")
+    with open_store(str(first)) as store:
+        store.save_report(STUDY, "Too few seeds to tell.", page.parent)
     return first.rename(first.with_name("臭氧 50% #2"))
 
 
