@@ -1,0 +1,1 @@
+"""The search behind `workbench fit`: from a table to a model, with no settings."""

@@ -1,0 +1,96 @@
+"""Trains candidates as ordinary runs, and keeps what they predict for rows that they did not see."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.arrays import FloatArray, IntArray
+from workbench.data.table import Dataset
+from workbench.errors import StoreError
+from workbench.fit.candidates import Candidate
+from workbench.fit.folds import Fold, Folds
+from workbench.model.file import model_from_json
+from workbench.model.model import Model
+from workbench.run import names
+from workbench.run.job import Job
+from workbench.run.spec import RunSpec
+from workbench.sweeps.executor import Executor
+from workbench.sweeps.plan import Planner
+from workbench.sweeps.runner import Runner, RunStore
+
+
+class Trials:
+    """Replicate r of a candidate validates on fold r, counted round and round, with seed r."""
+
+    def __init__(
+        self,
+        base: RunSpec,
+        dataset: Dataset,
+        folds: Folds,
+        planner: Planner,
+        runner: Runner,
+        store: RunStore,
+        executor: Executor,
+    ) -> None:
+        self.folds = folds
+        self._base = base
+        self._dataset = dataset
+        self._planner = planner
+        self._runner = runner
+        self._store = store
+        self._executor = executor
+        self._predictions: dict[Candidate, list[FloatArray | None]] = defaultdict(list)
+
+    def job(self, candidate: Candidate, fold: Fold, replicate: int) -> Job:
+        # Each seed of the whole search gets its own range of seeds.
+        seed = (1000 * self._base.seed + replicate) % 2**32
+        spec = replace(candidate.applied_to(self._base), split=fold.spec, seed=seed)
+        return self._planner.job(spec, self._dataset, split=fold.split)
+
+    def train(self, jobs: Sequence[Job], title: str) -> list[Model | None]:
+        """Each job's model, or None where the run failed or left none."""
+        self._runner.run(jobs, self._executor, title)
+        return [self._model(job) for job in jobs]
+
+    def _model(self, job: Job) -> Model | None:
+        run_id = self._runner.outcome.run_ids[job.identity]
+        try:
+            return model_from_json(next(self._store.artifacts([run_id], names.MODEL_FILE)))
+        except StoreError:
+            return None
+
+    def extend(self, replicates: Mapping[Candidate, int], title: str) -> None:
+        """Bring each candidate up to its number of replicates."""
+        folds = self.folds.trials
+        new = [
+            (candidate, folds[replicate % len(folds)], replicate)
+            for candidate, count in replicates.items()
+            for replicate in range(self.replicates(candidate), count)
+        ]
+        models = self.train([self.job(*trial) for trial in new], title) if new else []
+        for (candidate, fold, _), model in zip(new, models, strict=True):
+            values = self.values(model, fold.split.val) if model else None
+            usable = values is not None and np.isfinite(values).all()
+            self._predictions[candidate].append(values if usable else None)
+
+    def values(self, model: Model, rows: IntArray) -> FloatArray:
+        columns = self._dataset.table.columns
+        return model.values({name: columns[name][rows] for name in model.input_names})
+
+    def replicates(self, candidate: Candidate) -> int:
+        return len(self._predictions[candidate])
+
+    def usable(self, candidate: Candidate) -> bool:
+        return all(values is not None for values in self._predictions[candidate])
+
+    def rows(self, folds: int) -> IntArray:
+        """The validation rows of the first folds, in the order that predictions come in."""
+        return np.concatenate([fold.split.val for fold in self.folds.trials[:folds]])
+
+    def predictions(self, candidate: Candidate, folds: int, *, one_seed: bool = False) -> FloatArray:
+        """(rows, outputs) over the first folds, averaged over the seeds of each."""
+        made, stride = self._predictions[candidate], len(self.folds.trials)
+        by_fold = [made[fold::stride][: 1 if one_seed else None] for fold in range(folds)]
+        return np.concatenate([np.mean(np.array(seeds), axis=0) for seeds in by_fold])
