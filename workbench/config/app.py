@@ -113,14 +113,20 @@ def _composer(options: argparse.Namespace) -> Composer:
     return Composer(loader, options.config_name or ROOT_CONFIG)
 
 
-def _check_single(composer: Composer, overrides: list[str]) -> None:
+def typed_request(overrides: list[str]) -> Request:
+    """The one job that overrides, as people type them, make of the shipped configs."""
+    with plain_errors():
+        return _check_single(shipped_composer(), list(map(quote_override, overrides)))
+
+
+def _check_single(composer: Composer, overrides: list[str]) -> Request:
     for line in overrides:
         if Grid(composer.loader, [line]).size > 1:
             key = line.partition("=")[0]
             listed = key in (*NAME_LIST_KEYS, "network.hidden", "network.activation")
             as_list = f", or write {key}=[A,B] for a list" if listed else ""
             raise InputError(f"{key} has several values. Use workbench sweep to try each{as_list}.")
-    composer.requests(Grid(composer.loader, overrides))
+    return composer.requests(Grid(composer.loader, overrides))[0]
 
 
 def start(options: argparse.Namespace, task: Task) -> Any:

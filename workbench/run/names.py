@@ -28,6 +28,8 @@ QUESTION = "workbench.question"
 RANK_BY = "workbench.rank_by"
 HOLD = "workbench.hold"  # a JSON list of COLUMN=VALUE, for response curves
 VERSIONS = "workbench.versions"
+FIT_RUN = "workbench.fit_run"  # the ensemble of the latest `fit`, which is the chosen model
+FIT_VERDICT = "workbench.fit_verdict"  # its verdict, a sentence or two a line
 FIRST_DATA = "workbench.first_data"  # runs on any other data say so in their label
 
 # Params.

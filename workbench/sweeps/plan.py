@@ -1,6 +1,6 @@
 """Settles and checks every job of a sweep before the first one trains."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -101,7 +101,8 @@ class Planner:
         )
         return setup, digest(configuration, preparation.split.digest, NUMERICS_VERSION)
 
-    def _dataset_key(self, dataset: Dataset) -> str:
+    def dataset_key(self, dataset: Dataset) -> str:
+        """Adds the dataset to those that the workers get."""
         if dataset not in self._keys:
             key = digest(dataset.table.digest, dataset.inputs, dataset.targets, dataset.task)
             self._keys[dataset] = key
@@ -109,7 +110,7 @@ class Planner:
         return self._keys[dataset]
 
     def _split(self, dataset: Dataset, spec: SplitSpec, start: Start | None) -> Split:
-        key = (self._dataset_key(dataset), spec, start)
+        key = (self.dataset_key(dataset), spec, start)
         if key not in self._splits:
             split = make_split(dataset, spec)
             if start and start.run and spec.name not in ("none", "given"):
@@ -122,7 +123,7 @@ class Planner:
     ) -> tuple[Preparation, Problem]:
         split = split or self._split(dataset, spec.split, start)
         encoder = start.encoder if start else None
-        dataset_key = self._dataset_key(dataset)
+        dataset_key = self.dataset_key(dataset)
         choices = (spec.scale, spec.transform, spec.network.output, spec.split.balance)
         key = digest(dataset_key, split.digest, choices, start and encoder and start.digest)
         if key not in self._preparations:
@@ -162,6 +163,15 @@ def _input_words(data: DataSpec) -> list[str]:
     return [*chosen, f"without {abridge(data.ignore)}"] if data.ignore else chosen
 
 
+def _reserved(specs: Iterable[RunSpec]) -> tuple[str, ...]:
+    """The columns that say which part a row is in, and so are not inputs."""
+    return tuple({spec.split.column: None for spec in specs if spec.split.column})
+
+
+def load_dataset(spec: RunSpec) -> Dataset:
+    return load_datasets([spec.data], _reserved([spec]))[spec.data]
+
+
 class Planned(NamedTuple):
     job: Job
     request: Request
@@ -184,8 +194,7 @@ def plan_requests(
         adopt(request.spec, start) if (start := starts[request.spec.init]) else request.spec
         for request in requests
     ]
-    reserved = tuple({spec.split.column: None for spec in specs if spec.split.column})
-    datasets = load(list({spec.data: None for spec in specs}), reserved)
+    datasets = load(list({spec.data: None for spec in specs}), _reserved(specs))
     # Tables that differ only in their choice of inputs would say much the same.
     for dataset in {(d.table.digest, d.targets): d for d in reversed(datasets.values())}.values():
         planner.notes |= dict.fromkeys(dataset.notes)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.data.load import load_datasets
 from workbench.data.table import Dataset
 from workbench.errors import InputError
 from workbench.model.file import layers_from_json
@@ -12,7 +11,7 @@ from workbench.run import names
 from workbench.run.record import RunRecord
 from workbench.sweeps.dispatch import Dispatcher
 from workbench.sweeps.inline import InlineExecutor
-from workbench.sweeps.plan import Planner
+from workbench.sweeps.plan import Planner, load_dataset
 from workbench.sweeps.progress import Progress
 from workbench.sweeps.runner import compile_for
 from workbench.sweeps.start import start_from
@@ -29,8 +28,7 @@ class Rerun:
 def _dataset(run: StoredRun) -> Dataset:
     if run.dataset:
         return run.dataset
-    reserved = (run.spec.split.column,) if run.spec.split.column else ()
-    dataset = load_datasets([run.spec.data], reserved)[run.spec.data]
+    dataset = load_dataset(run.spec)
     if dataset.table.digest != run.row[names.DATA_DIGEST]:
         raise InputError(f"{dataset.name} has changed since the run, and the store has no copy.")
     return dataset

@@ -1,0 +1,158 @@
+"""The networks worth trying on a table, and how long to train each. Only its shape decides."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from workbench.config.compose import single_request
+from workbench.data.preparation_spec import TransformSpec
+from workbench.engine.network import count_weights
+from workbench.run.spec import RunSpec
+
+# One run's share of the work, in multiply-adds, for 1,000 rows at effort 1.
+_WORK_PER_RUN = 2e10
+_WORK_GROWTH = 0.7  # the power of the rows that it grows with
+_BR_EPOCHS = (40, 200)  # fewest worth running, and most
+_ADAM_EPOCHS = (20, 1200)
+_ADAM_STEPS = 10_000
+_ADAM_WORK_PER_WEIGHT_AND_ROW = 10
+_LAST_SHARE_OF_RATE = 0.02
+_MOST_WEIGHTS_PER_ROW = 8  # for br
+
+
+@dataclass(frozen=True)
+class Shape:
+    rows: int
+    inputs: int
+    outputs: int
+    classes: bool
+
+
+@dataclass(frozen=True)
+class Candidate:
+    hidden: tuple[int, ...]
+    trainer: str
+    epochs: int
+    weights: int
+    settings: tuple[tuple[str, Any], ...] = ()
+
+    def with_setting(self, key: str, value: object) -> "Candidate":
+        return replace(self, settings=(*self.settings, (key, value)))
+
+    def applied_to(self, base: RunSpec) -> RunSpec:
+        """Training never looks at the validation rows, so their errors are not flattered."""
+        chosen = single_request({
+            "trainer": self.trainer,
+            "init": "glorot",
+            "scale": "standard",
+            "network.hidden": self.hidden,
+            "stop.epochs": self.epochs,
+            "stop.patience": None,
+            "stop.restore": "last",
+            **dict(self.settings),
+        }).spec  # fmt: skip
+        asked = {
+            name: value
+            for name, value in vars(base.transform).items()
+            if value != getattr(TransformSpec, name)
+        }
+        return replace(
+            chosen,
+            data=base.data,
+            transform=replace(chosen.transform, **asked),
+            network=replace(chosen.network, per_target=base.network.per_target),
+        )
+
+
+class Menu:
+    def __init__(self, shape: Shape, effort: float) -> None:
+        self._shape = shape
+        self._work = _WORK_PER_RUN * math.sqrt(effort) * max(1, shape.rows / 1000) ** _WORK_GROWTH
+        # The usual first guess is the square root of inputs plus outputs.
+        self._unit = min(max(round(math.sqrt(shape.inputs + shape.outputs)), 3), 6)
+
+    def plain(self) -> Candidate:
+        """Least squares, or logistic regression."""
+        return self._regression("lm")
+
+    def probe(self) -> Candidate:
+        """A middling network, for trying a preparation of the inputs."""
+        return self._br((3 * self._unit,)) or self._adam((32,), 1.0)
+
+    def candidates(self) -> list[Candidate]:
+        offered = [self.plain(), self._regression("br"), *self._narrow(), *self._wide()]
+        return list(dict.fromkeys(filter(None, [*offered, *self._reduced()])))
+
+    def _narrow(self) -> Iterator[Candidate | None]:
+        unit = self._unit
+        for nodes in (1, 2, unit, 2 * unit, 3 * unit, 5 * unit, 8 * unit, 12 * unit):
+            yield self._br((nodes,))
+        yield self._br((2 * unit, unit + 1))
+        yield self._br((3 * unit, 2 * unit), ("scale", "minmax"))
+        yield self._br((4 * unit, 2 * unit), ("network.activation", "logsig"))
+        yield self._br((4 * unit, 2 * unit))
+        yield self._br((5 * unit, 3 * unit), ("scale", "minmax"))
+
+    def _wide(self) -> Iterator[Candidate]:
+        yield self._adam((32,), 10.0)
+        yield self._adam((64,), 1.0)
+        yield self._adam((32, 32), 2.0)
+        yield self._adam((64, 64), 0.15)
+        yield self._adam((64, 64), 0.01, steps=2 * _ADAM_STEPS)
+        yield self._adam((32, 32), 0.05, "tansig", steps=2 * _ADAM_STEPS)
+
+    def _reduced(self) -> Iterator[Candidate | None]:
+        """Principal components, where the inputs are many for the rows."""
+        shape = self._shape
+        if shape.inputs * 5 < shape.rows and shape.inputs < 100:
+            return
+        for components in (2, 4, 6, 10, 16, 32):
+            if components < min(shape.inputs, shape.rows / 2):
+                smaller = Menu(replace(shape, inputs=components), 1.0)
+                for candidate in (smaller._regression("br"), smaller._br((3,))):
+                    yield candidate and candidate.with_setting("transform.pca", components)
+
+    def _weights(self, hidden: tuple[int, ...]) -> int:
+        return count_weights((self._shape.inputs, *hidden, self._shape.outputs))
+
+    def _affordable_br_epochs(self, weights: int) -> int:
+        errors = self._shape.rows * (self._shape.outputs - self._shape.classes)
+        side = min(weights, errors)
+        return int(self._work / (errors * weights * side + side**3))
+
+    def _regression(self, trainer: str) -> Candidate:
+        weights = self._weights(())
+        if self._affordable_br_epochs(weights) < 5:
+            decay = 1 / self._shape.rows if trainer == "br" else 0.0
+            return Candidate((), "scg", 200, weights, (("trainer.weight_decay", decay),))
+        return Candidate((), trainer, 100 if trainer == "br" else 30, weights)
+
+    def _br(self, hidden: tuple[int, ...], *settings: tuple[str, Any]) -> Candidate | None:
+        weights = self._weights(hidden)
+        epochs = min(self._affordable_br_epochs(weights), _BR_EPOCHS[1]) // 10 * 10
+        if epochs < _BR_EPOCHS[0] or weights > _MOST_WEIGHTS_PER_ROW * self._shape.rows:
+            return None
+        return Candidate(hidden, "br", epochs, weights, settings)
+
+    def _adam(
+        self,
+        hidden: tuple[int, ...],
+        prior: float,
+        activation: str = "relu",
+        steps: int = _ADAM_STEPS,
+    ) -> Candidate:
+        """The weight decay is `prior` over the rows, as for a fixed prior on the weights."""
+        rows, weights = self._shape.rows, self._weights(hidden)
+        batch = 32 if rows < 3000 else 64
+        wanted = steps * max(1, rows / 1000) ** _WORK_GROWTH * 32 / max(rows, batch)
+        affordable = 1.5 * self._work / (_ADAM_WORK_PER_WEIGHT_AND_ROW * rows * weights)
+        epochs = int(max(min(wanted, affordable, _ADAM_EPOCHS[1]), _ADAM_EPOCHS[0])) // 10 * 10
+        settings = {
+            "network.activation": activation,
+            "trainer.learning_rate": 0.01,
+            "trainer.batch_size": batch,
+            "trainer.rate_decay": round(_LAST_SHARE_OF_RATE ** (1 / epochs), 4),
+            "trainer.weight_decay": float(f"{prior / rows:.1g}"),
+        }
+        return Candidate(hidden, "adam", epochs, weights, tuple(settings.items()))

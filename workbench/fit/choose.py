@@ -1,0 +1,80 @@
+"""Choosing among candidates by their out-of-fold predictions."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.arrays import FloatArray, IntArray
+from workbench.fit.candidates import Candidate
+from workbench.fit.loss import Loss, lead
+
+SHARES = 12
+_FIRST_SHARES = 3
+_PARTS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    candidates: Sequence[Candidate]
+    predictions: FloatArray  # (candidates, rows, outputs)
+    actual: FloatArray  # (rows, outputs)
+    loss: Loss
+
+    def losses(self) -> FloatArray:
+        return self.loss(self.predictions, self.actual)
+
+    def on(self, rows: IntArray) -> "Field":
+        return Field(self.candidates, self.predictions[:, rows], self.actual[rows], self.loss)
+
+    def ranked(self) -> list[Candidate]:
+        return [self.candidates[k] for k in np.argsort(self.losses().mean(axis=1), kind="stable")]
+
+    def as_good_as_best(self, errors: float = 1.0) -> list[Candidate]:
+        """Those within so many standard errors of the best, the smallest first."""
+        losses = self.losses()
+        best = losses[losses.mean(axis=1).argmin()]
+        close = [
+            c for c, own in zip(self.candidates, losses, strict=True) if lead(best, own) < errors
+        ]
+        return sorted(close, key=lambda candidate: (bool(candidate.hidden), candidate.weights))
+
+    def averaged(self, shares: Counter[Candidate]) -> FloatArray:
+        counts = np.array([shares[candidate] for candidate in self.candidates])
+        return np.tensordot(counts / counts.sum(), self.predictions, axes=1)
+
+
+def blend(field: Field) -> Counter[Candidate]:
+    """Forward selection with replacement (Caruana and others, 2004), from the best three."""
+    shares = Counter(field.ranked()[:_FIRST_SHARES])
+    while (count := shares.total()) < SHARES:
+        grown = (count * field.averaged(shares) + field.predictions) / (count + 1)
+        shares[field.candidates[field.loss(grown, field.actual).mean(axis=1).argmin()]] += 1
+    return shares
+
+
+def choose_ensemble(field: Field) -> Counter[Candidate]:
+    """The blend, unless even its flattered error is no clear gain on regression alone."""
+    shares = blend(field)
+    linear = next((candidate for candidate in field.ranked() if not candidate.hidden), None)
+    if linear is None:
+        return shares
+    blended, alone = (
+        field.loss(field.averaged(choice), field.actual) for choice in (shares, Counter([linear]))
+    )
+    return shares if lead(blended, alone) > 1.5 else Counter([linear])
+
+
+def cross_fitted(field: Field) -> FloatArray:
+    """Each row's prediction by an ensemble that was chosen without that row."""
+    rows = np.arange(len(field.actual))
+    parts = np.array_split(rows, min(_PARTS, len(rows)))
+    if len(rows) - len(parts[0]) < 2:
+        return field.averaged(choose_ensemble(field))
+    return np.concatenate(
+        [
+            field.on(part).averaged(choose_ensemble(field.on(np.delete(rows, part))))
+            for part in parts
+        ]
+    )

@@ -1,0 +1,81 @@
+"""Spends folds and seeds only on the candidates that still look good."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.arrays import FloatArray
+from workbench.errors import InputError
+from workbench.fit.candidates import Candidate, Menu
+from workbench.fit.choose import Field, blend
+from workbench.fit.loss import Loss
+from workbench.fit.trials import Trials
+
+# Validation rows that are enough to drop poor candidates, and to choose among good ones.
+_ROWS_TO_SCREEN = 300
+_ROWS_TO_CHOOSE = 3000
+_SURVIVORS = 5
+_FINALISTS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Race:
+    tried: int
+    plain: Candidate
+    singles: Field  # what one run of each surviving candidate predicts
+    averages: Field  # the same, averaged over each one's seeds
+    folds: int
+
+
+def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, effort: float) -> Race:
+    """`actual` has the targets of the table's rows; only validation rows are looked at."""
+
+    def field(candidates: Sequence[Candidate], folds: int, *, one_seed: bool = False) -> Field:
+        usable = list(filter(trials.usable, dict.fromkeys(candidates)))
+        if not usable:
+            raise InputError("No network could be trained; `workbench run` shows why.")
+        predictions = [trials.predictions(each, folds, one_seed=one_seed) for each in usable]
+        return Field(usable, np.array(predictions), actual[trials.rows(folds)], loss)
+
+    def stage(candidates: Sequence[Candidate], replicates: int, title: str) -> Field:
+        trials.extend(dict.fromkeys(candidates, replicates), title)
+        return field(candidates, min(replicates, all_folds))
+
+    covered = np.cumsum([len(fold.split.val) for fold in trials.folds.trials])
+    first_folds, all_folds = (
+        min(int(np.searchsorted(covered, rows)) + 1, len(covered))
+        for rows in (_ROWS_TO_SCREEN, _ROWS_TO_CHOOSE)
+    )
+    plain, candidates = menu.plain(), menu.candidates()
+    probes = [menu.probe(), _flattened(menu.probe())]
+    if stage(probes, all_folds, "Trying transforms").ranked()[0] != probes[0]:
+        linear = [candidate for candidate in candidates if not candidate.hidden]
+        candidates = [*linear, *map(_flattened, candidates)]
+
+    screened = stage(candidates, first_folds, "Trying networks")
+    survivors = list(screened.candidates)
+    breadth = math.sqrt(effort)
+    if first_folds < all_folds:
+        linear = [candidate for candidate in survivors if not candidate.hidden]
+        best = screened.ranked()[: math.ceil(_SURVIVORS * breadth)]
+        survivors = [*best, *blend(screened), *screened.as_good_as_best()[:2], *linear]
+    leaders = stage(survivors, all_folds, "Cross-validating the best")
+    if all_folds == len(covered):
+        finalists = [*leaders.ranked()[:_FINALISTS], *blend(leaders)]
+        seeds = math.ceil(2 * breadth)
+        trials.extend(
+            {each: seeds * all_folds for each in finalists if each.hidden}, "Adding seeds"
+        )
+    return Race(
+        tried=len({*probes, *candidates}),
+        plain=plain,
+        singles=field(survivors, all_folds, one_seed=True),
+        averages=field(survivors, all_folds),
+        folds=all_folds,
+    )
+
+
+def _flattened(candidate: Candidate) -> Candidate:
+    return candidate.with_setting("transform.inputs", "auto")

@@ -1,0 +1,145 @@
+"""The whole search: race the candidates, choose, refit on all rows and estimate the error."""
+
+import math
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from workbench.arrays import FloatArray
+from workbench.config.compose import single_request
+from workbench.config.session import Request
+from workbench.data.prepare import Prepared, prepare
+from workbench.data.table import Dataset
+from workbench.errors import InputError
+from workbench.fit.candidates import Candidate, Menu, Shape
+from workbench.fit.choose import choose_ensemble, cross_fitted
+from workbench.fit.folds import Folds, make_folds
+from workbench.fit.loss import Loss
+from workbench.fit.race import Race, race
+from workbench.fit.trials import Trials
+from workbench.model.model import Interval, Model
+from workbench.run.describe import usual_output
+from workbench.run.job import Job
+from workbench.run.spec import RunSpec
+from workbench.sweeps.executor import start_executor
+from workbench.sweeps.plan import Planner
+from workbench.sweeps.progress import Progress
+from workbench.sweeps.runner import Outcome, Runner, RunStore
+
+COVERAGE = 0.9
+_TRAINERS = ("br", "adam", "lm")
+_SEEDS_PER_SHARE = 2
+_ROWS_FOR_ONE_SEED = 4000
+_SINGLE_RESTARTS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    model: Model
+    jobs: list[Job]  # the runs that it is made of
+    out_of_fold: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    dataset: Dataset
+    folds: Folds
+    prepared: Prepared  # the final split's rows
+    race: Race
+    ensemble: Chosen
+    single: Chosen
+    outcome: Outcome
+
+
+class Search:
+    """Checks its input when it is made, so that bad input stores nothing."""
+
+    def __init__(self, request: Request, dataset: Dataset, command: str = "") -> None:
+        spec = request.spec
+        _refuse_fixed_choices(spec)
+        self._request = request
+        self._dataset = dataset
+        self._planner = Planner(command)
+        self._planner.dataset_key(dataset)
+        self._folds = make_folds(dataset, spec.split)
+        output = usual_output(dataset.task)
+        self._prepared = prepare(
+            dataset, self._folds.final.split, spec.scale, spec.transform, output
+        )
+
+    def run(self, store: RunStore, study: str, progress: Progress) -> Found:
+        session, dataset, folds = self._request.session, self._dataset, self._folds
+        encoder, problem = self._prepared.encoder, self._prepared.problem
+        shape = Shape(
+            problem.n_train,
+            problem.inputs.shape[1],
+            problem.targets.shape[1],
+            problem.classification,
+        )
+        effort, datasets = session.fit.effort, self._planner.datasets
+        with closing(start_executor(session, datasets, 100, _TRAINERS)) as executor:
+            runner = Runner(store, study, session, datasets, progress)
+            trials = Trials(
+                self._request.spec, dataset, folds, self._planner, runner, store, executor
+            )
+            actual = encoder.actual(dataset.table.columns)
+            result = race(trials, Menu(shape, effort), Loss(encoder), actual, effort)
+            seeds = math.ceil(
+                math.sqrt(effort) * (1 if shape.rows > _ROWS_FOR_ONE_SEED else _SEEDS_PER_SHARE)
+            )
+            ensemble = _refit_ensemble(trials, result, seeds)
+            single = _refit_single(trials, result, ensemble.model)
+        return Found(dataset, folds, self._prepared, result, ensemble, single, runner.outcome)
+
+
+def _refuse_fixed_choices(spec: RunSpec) -> None:
+    usual = single_request({"network.per_target": spec.network.per_target}).spec
+    for key in ("trainer", "network", "init", "search", "scale", "stop"):
+        if getattr(spec, key) != getattr(usual, key):
+            raise InputError(f"fit chooses the {key} settings itself. To fix them, use sweep.")
+
+
+def _refit(trials: Trials, seeds: Counter[Candidate], title: str) -> list[tuple[Job, Model]]:
+    final = trials.folds.final
+    jobs = [trials.job(each, final, seed) for each, count in seeds.items() for seed in range(count)]
+    models = trials.train(jobs, title)
+    trained = [(job, model) for job, model in zip(jobs, models, strict=True) if model]
+    if not trained:
+        raise InputError("No network could be trained on all the rows; `workbench runs` shows why.")
+    return trained
+
+
+def _chosen(
+    trained: list[tuple[Job, Model]], out_of_fold: FloatArray, actual: FloatArray
+) -> Chosen:
+    members = tuple(model.members[0] for _, model in trained)
+    # This quantile is the conformal one: the (n + 1) · coverage-th smallest of n errors.
+    half_widths = np.quantile(np.abs(out_of_fold - actual), COVERAGE, axis=0, method="weibull")
+    interval = None if members[0].encoder.classes else Interval(COVERAGE, half_widths.tolist())
+    return Chosen(Model(members, interval), [job for job, _ in trained], out_of_fold)
+
+
+def _refit_ensemble(trials: Trials, result: Race, seeds_per_share: int) -> Chosen:
+    shares = choose_ensemble(result.averages)
+    if any(candidate.hidden for candidate in shares):
+        shares = Counter(
+            {candidate: count * seeds_per_share for candidate, count in shares.items()}
+        )
+    trained = _refit(trials, shares, "Training the ensemble")
+    return _chosen(trained, cross_fitted(result.averages), result.averages.actual)
+
+
+def _refit_single(trials: Trials, result: Race, ensemble: Model) -> Chosen:
+    """With no rows left to validate on, the restart nearest to the ensemble is the safest."""
+    field = result.singles
+    smallest = field.as_good_as_best()[0]
+    restarts = Counter({smallest: _SINGLE_RESTARTS if smallest.hidden else 1})
+    rows = trials.folds.final.split.train[:5000]
+    consensus = trials.values(ensemble, rows)
+    nearest = min(
+        _refit(trials, restarts, "Training the single network"),
+        key=lambda pair: np.mean(field.loss(trials.values(pair[1], rows), consensus)),
+    )
+    return _chosen([nearest], field.averaged(Counter([smallest])), field.actual)

@@ -1,0 +1,124 @@
+"""What a search found, in plain sentences."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from workbench.analysis.statistics import Interval
+from workbench.fit.findings import Findings, findings_of
+from workbench.fit.search import Chosen, Found
+from workbench.report.numbers import counted, format_number, format_share
+from workbench.run.job import Job
+
+_FEW_ROWS = 60
+_FEW_TEST_ROWS = 20
+
+
+def _name(job: Job) -> str:
+    spec = job.setup.spec
+    if spec.network.hidden:
+        name = (
+            f"{job.setup.params['network.hidden']} {spec.network.activation[0]} {spec.trainer.name}"
+        )
+    else:
+        penalised = spec.trainer.name == "br" or spec.trainer.weight_decay
+        kind = "logistic" if spec.network.output == "softmax" else "linear"
+        name = f"{'regularised' if penalised else 'plain'} {kind} regression"
+    pca = spec.transform.pca
+    return f"{name} on {pca:.0f} principal components" if pca and pca >= 1 else name
+
+
+def _described(chosen: Chosen) -> str:
+    if len(chosen.jobs) == 1:
+        return f"{_name(chosen.jobs[0])}, with {counted(chosen.model.n_weights, 'weight')}"
+    kinds = Counter(map(_name, chosen.jobs)).most_common()
+    listed = ", ".join(f"{count} × {name}" for name, count in kinds)
+    return f"an ensemble of {len(chosen.jobs)} networks ({listed})"
+
+
+class _Wording:
+    def __init__(self, found: Found, findings: Findings) -> None:
+        self._found = found
+        self._findings = findings
+        self._classes = found.dataset.task == "classification"
+        self._number = format_share if self._classes else format_number
+        several = len(found.dataset.targets) > 1
+        unit = "RMSE, in standard deviations of each target," if several else "RMSE"
+        self._measure = "accuracy" if self._classes else unit
+
+    def _with_limits(self, interval: Interval) -> str:
+        value, low, high = map(self._number, interval)
+        return f"{value} (95% limits {low} to {high})"
+
+    def rivals(self) -> Iterator[str]:
+        mean, plain = self._findings.mean, self._findings.plain
+        guess = "guessing the commonest class" if self._classes else "predicting the mean"
+        ours = self._number(self._findings.ensemble.cross_validated.value)
+        figures = f"cross-validated {self._measure.split(',')[0]} {ours} against"
+        if not mean.is_beaten:
+            yield (
+                f"Nothing beats {'the commonest class' if self._classes else 'the mean'}: "
+                f"{figures} {self._number(mean.cross_validated.value)} for {guess}, a difference "
+                "that luck can explain. These rows do not show that the inputs predict the target."
+            )
+        elif plain:
+            outcome = "beats" if plain.is_beaten else "does not clearly beat"
+            yield (
+                f"The model {outcome} plain regression: {figures} "
+                f"{self._number(plain.cross_validated.value)}, and "
+                f"{self._number(mean.cross_validated.value)} for {guess}."
+            )
+
+    def estimate(self) -> Iterator[str]:
+        score, folds = self._findings.ensemble, self._found.folds
+        validated = counted(len(self._found.race.averages.actual), "row")
+        method = "cross-validation over" if len(folds.trials) > 1 else "the validation part of"
+        tested = len(folds.final.split.test)
+        if score.test and tested >= _FEW_TEST_ROWS:
+            yield (
+                f"On new rows, expect an {self._measure} of {self._with_limits(score.test)}. That "
+                f"is measured on {counted(tested, 'test row')} that the search never saw."
+            )
+            return
+        yield (
+            f"On new rows, expect an {self._measure} of {self._with_limits(score.cross_validated)}."
+            f" {'That' if tested else 'No rows were held out, so that'} rests on {method} "
+            f"{validated}, each predicted by networks trained and picked without it."
+        )
+        if score.test:
+            yield (
+                f"On the {counted(tested, 'test row')}, too few to rely on, it is "
+                f"{self._with_limits(score.test)}."
+            )
+
+    def single(self) -> Iterator[str]:
+        found, score = self._found, self._findings.single
+        if [job.identity for job in found.single.jobs] == [j.identity for j in found.ensemble.jobs]:
+            return
+        test = f", test {self._number(score.test.value)}" if score.test else ""
+        yield (
+            "The smallest single model that is as good as the best single one is "
+            f"{_described(found.single)} (cross-validated {self._measure.split(',')[0]} "
+            f"{self._number(score.cross_validated.value)}{test})."
+        )
+
+    def caveats(self) -> Iterator[str]:
+        found = self._found
+        split = found.folds.final.split
+        if (rows := len(split.train) + len(split.test)) < _FEW_ROWS:
+            yield (
+                f"{counted(rows, 'row')} can settle little: {self._findings.indistinguishable} of "
+                f"the {len(found.race.singles.candidates)} candidates cannot be told from the best, "
+                "and other rows could well choose another model."
+            )
+        if interval := found.ensemble.model.interval:
+            widths = ", ".join(
+                f"±{format_number(width)} for {name}"
+                for name, width in zip(found.dataset.targets, interval.half_widths, strict=True)
+            )
+            yield f"Predictions carry a {format_share(interval.coverage)} interval of {widths}."
+
+
+def verdict_of(found: Found) -> list[str]:
+    wording = _Wording(found, findings_of(found))
+    chosen = f"Of {found.race.tried} candidates, the chosen model is {_described(found.ensemble)}."
+    return [chosen, *wording.estimate(), *wording.rivals(), *wording.single(), *wording.caveats()]
