@@ -28,6 +28,7 @@ data:
   separator: null
   decimal: null
   dates: null
+  variables: null
 
 transform:
   inputs: none

@@ -107,7 +107,7 @@ class _Wording:
         if (rows := len(split.train) + len(split.test)) < _FEW_ROWS:
             yield (
                 f"{counted(rows, 'row')} can settle little: {self._findings.indistinguishable} of "
-                f"the {len(found.race.singles.candidates)} candidates cannot be told from the best, "
+                f"the {len(found.race.singles.candidates)} candidates are level with the best, "
                 "and other rows could well choose another model."
             )
         if interval := found.ensemble.model.interval:
