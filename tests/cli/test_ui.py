@@ -112,7 +112,7 @@ def test_the_address_shows_the_latest_study_by_validation_error(ui, show, moved)
     top_down = sorted(cells.all(), key=lambda cell: cell.bounding_box()["y"])
     assert [float(cell.inner_text()) for cell in top_down] == expected
     assert STUDY in page.inner_text("body")
-    assert page.get_by_role("columnheader", name="network.hidden").is_visible()
+    assert page.get_by_role("columnheader", name="network.hidden").first.is_visible()
 
 
 def test_curves_are_group_means_of_runs_of_unequal_length(ui, show, moved):

@@ -16,6 +16,7 @@ REPORT = "report"
 
 _TRAINING_RUNS = f"tags.`{names.ROLE}` = '{names.TRAINING}'"
 _MOST_SETTINGS = 3
+_NUMBER_WIDTH = 175  # the UI prints every digit, and less room would hide the exponent
 _MOST_GROUPS = 300  # a view must fit in a tag
 _PARTS = ("train", "val", "test")
 _RESULTS = (
@@ -82,10 +83,10 @@ def _leaderboard(results: Collection[str], swept: Sequence[str]) -> dict[str, An
     # The label is long, and what was swept often stands at its end.
     settings = dict.fromkeys(swept, 120) if 0 < len(swept) <= _MOST_SETTINGS else {names.LABEL: 260}
     widths = {
+        f"metrics.`{ranking}`": _NUMBER_WIDTH,
         **{f"params.`{key}`": width for key, width in settings.items()},
         "params.`seed`": 70,
-        # The UI prints every digit, and a narrower column would hide a number's exponent.
-        **{f"metrics.`{key}`": 175 for key in _RESULTS if key in results},
+        **{f"metrics.`{key}`": _NUMBER_WIDTH for key in _RESULTS if key in results},
         f"tags.`{names.STOP_REASON}`": 170,
     }
     return {
@@ -127,7 +128,7 @@ def _curves(results: Collection[str], labels: Sequence[str]) -> dict[str, Any]:
                 "display": True,
                 "isReordered": True,
                 "columns": 1,
-                "cardHeight": 520,
+                "cardHeight": 440,
             }
         ],
         "compareRunCharts": [_log_chart(key) for key in keys],
