@@ -9,6 +9,7 @@ import numpy as np
 from workbench.api.tables import TableClassifier, TableEstimator, TableRegressor
 from workbench.arrays import FloatArray
 from workbench.config.compose import single_request
+from workbench.fit.findings import findings_of
 from workbench.fit.memory_store import MemoryStore
 from workbench.fit.records import store_models
 from workbench.fit.search import Search
@@ -44,10 +45,12 @@ class _Search(TableEstimator):
         search = Search(request, dataset, repr(self))
         with writable_store(request.session) if self.study else nullcontext(MemoryStore()) as store:
             found = search.run(store, self.study or "", Progress(quiet=not self.verbose))
-            self.verdict_ = verdict_of(found)
+            findings = findings_of(found)
+            self.verdict_ = verdict_of(found, findings)
             if self.study:
                 store_models(store, found, self.verdict_)
         self.model_, self.single_ = found.ensemble.model, found.single.model
+        self.cross_validated_ = findings.ensemble.cross_validated
         return self
 
 

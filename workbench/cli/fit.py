@@ -21,6 +21,7 @@ def main(arguments: list[str]) -> int:
     from workbench.config.app import typed_request
     from workbench.config.quoting import written
     from workbench.data.builtin import BUILT_IN
+    from workbench.fit.findings import findings_of
     from workbench.fit.records import store_models
     from workbench.fit.search import Search
     from workbench.fit.verdict import verdict_of
@@ -43,7 +44,7 @@ def main(arguments: list[str]) -> int:
     study = request.session.study or dataset.name
     with writable_store(request.session) as store:
         found = search.run(store, study, progress)
-        verdict = verdict_of(found)
+        verdict = verdict_of(found, findings_of(found))
         run_ids = store_models(store, found, verdict)
         if options.no_report:
             print(*verdict, sep="\n")

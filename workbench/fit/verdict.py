@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from workbench.analysis.statistics import Interval
-from workbench.fit.findings import Findings, findings_of
+from workbench.fit.findings import Findings
 from workbench.fit.search import Chosen, Found
 from workbench.report.numbers import counted, format_number, format_share
 from workbench.run.job import Job
@@ -118,7 +118,7 @@ class _Wording:
             yield f"Predictions carry a {format_share(interval.coverage)} interval of {widths}."
 
 
-def verdict_of(found: Found) -> list[str]:
-    wording = _Wording(found, findings_of(found))
+def verdict_of(found: Found, findings: Findings) -> list[str]:
+    wording = _Wording(found, findings)
     chosen = f"Of {found.race.tried} candidates, the chosen model is {_described(found.ensemble)}."
     return [chosen, *wording.estimate(), *wording.rivals(), *wording.single(), *wording.caveats()]

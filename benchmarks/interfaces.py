@@ -1,0 +1,144 @@
+"""Every command and Python entry point on a small and a ten-times-larger input.
+
+python -m benchmarks.interfaces [WORD ...]    only the rows whose name holds a word
+"""
+
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from benchmarks.measure import ENVIRONMENT, WORKBENCH, Cost, measure, sampling_memory
+from workbench.engine.train import compile_trainer
+from workbench.engine.trainers import trainer_names
+
+# A row of the table: its name, its small size, and what it costs at a size in a folder.
+Row = tuple[str, int, Callable[[int, Path], Cost]]
+FIXED_EPOCHS = "stop.patience=null stop.min_grad=null stop.restore=last"
+
+
+def table(rows: int, folder: Path) -> str:
+    file = folder / f"rows{rows}.csv"
+    if not file.exists():
+        rng = np.random.default_rng(0)
+        X = rng.uniform(-1, 1, (rows, 9))
+        y = np.sin(3 * X[:, 0] * X[:, 1]) + X[:, 2] ** 2 + rng.normal(0, 0.1, rows)
+        pd.DataFrame(X).add_prefix("x").assign(y=y).round(6).to_csv(file, index=False)
+    return file.name
+
+
+def filled(template: str, size: int, folder: Path) -> str:
+    text = template.replace("{size}", str(size)).replace("{seeds}", str(size // 10))
+    return text.replace("{table}", table(size, folder)) if "{table}" in text else text
+
+
+def command(template: str, before: str = "") -> Callable[[int, Path], Cost]:
+    """`before` makes what the command needs, and is not timed."""
+
+    def cost(size: int, folder: Path) -> Cost:
+        for line in filter(None, f"{before};{template}".split(";")):
+            last = measure([*WORKBENCH, *filled(line, size, folder).split()], folder)
+        return last
+
+    return cost
+
+
+def python(statement: str, before: str = "") -> Callable[[int, Path], Cost]:
+    def cost(size: int, folder: Path) -> Cost:
+        if before:
+            command(before)(size, folder)
+        script = filled(f"import pandas, workbench; {statement}", size, folder)
+        return measure([sys.executable, "-c", script], folder)
+
+    return cost
+
+
+def ui_start(size: int, folder: Path) -> Cost:
+    command(SWEEP)(size, folder)
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = str(free.getsockname()[1])
+    started = time.perf_counter()
+    line = [*WORKBENCH, "ui", f"runs{size}", "--no-browser", "--port", port]
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with psutil.Popen(line, cwd=folder, env=ENVIRONMENT, **output) as ui:
+        with sampling_memory(ui) as samples:
+            ui.stdout.readline()
+            seconds = time.perf_counter() - started
+        ui.terminate()
+    return Cost(seconds, max(samples))
+
+
+SWEEP = (
+    "sweep study=runs{size} network.hidden=2,4,10,4-4,6-3 trainer=lm,gdx stop.epochs=200 "
+    "seed=range({seeds}) --no-report"
+)
+MODEL = "run data.path=rows1000.csv study=model;export model --format json -o model.json"
+FRAME = "frame = pandas.read_csv('{table}'); X, y = frame.drop(columns='y'), frame['y']"
+
+
+def rows() -> Iterator[Row]:
+    yield "--help", 1, command("--help")
+    for name in trainer_names():
+        run = f"run trainer={name} data.path={{table}} stop.epochs=100 {FIXED_EPOCHS}"
+        yield f"run trainer={name}, rows", 5_000, command(run)
+    yield "run, epochs", 50_000, command(f"run trainer=gd stop.epochs={{size}} {FIXED_EPOCHS}")
+    yield "run, reading rows", 100_000, command("run data.path={table} trainer=gd stop.epochs=0")
+    yield "sweep, runs", 2_000, command(SWEEP)
+    yield "sweep, resumed runs", 2_000, command(SWEEP, SWEEP)
+    yield "report, runs", 2_000, command("report runs{size}", SWEEP)
+    yield "runs --csv, runs", 2_000, command("runs runs{size} --csv", SWEEP)
+    yield "ui start, runs", 2_000, ui_start
+    yield "predict from a study, runs", 2_000, command("predict runs{size} x.csv", SWEEP)
+    yield "predict from a file, rows", 100_000, command("predict model.json {table}", MODEL)
+    wide = "run data.path=rows1000.csv study=nodes{size} network.hidden={size} trainer=gd stop.epochs=1"
+    for kind in ("json", "python", "onnx", "mat", "mlflow"):
+        export = f"export nodes{{size}} --format {kind} -o out{{size}}.{kind}"
+        yield f"export {kind}, nodes", 100, command(export, wide)
+    yield "fit, rows", 1_000, command("fit {table} study=fit{size}")
+    yield "Regressor, rows", 10_000, python(f"{FRAME}; workbench.Regressor(epochs=50).fit(X, y)")
+    classify = "workbench.Classifier(epochs=50).fit(X, y > 0).predict(X)"
+    yield "Classifier, rows", 10_000, python(f"{FRAME}; {classify}")
+    yield "AutoRegressor, rows", 100, python(f"{FRAME}; workbench.AutoRegressor().fit(X, y)")
+    yield (
+        "workbench.sweep, runs",
+        500,
+        python("workbench.sweep(study='p{size}', seed=range({size}))"),
+    )
+    yield "workbench.runs, runs", 2_000, python("workbench.runs('runs{size}')", SWEEP)
+    predict = f"{FRAME}; workbench.load('model.json').predict(X)"
+    yield "workbench.load and predict, rows", 100_000, python(predict, MODEL)
+
+
+def main() -> None:
+    for name in trainer_names():
+        compile_trainer(name)
+    print(
+        "| Whole process, and what grows | Small size | Seconds | At 10× | Ratio | Peak MB | At 10× |"
+    )
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        table(1000, folder)
+        (folder / "x.csv").write_text("x\n1.5\n")
+        command("run")(1, folder)  # creates the store
+        for name, size, cost in rows():
+            if len(sys.argv) == 1 or any(word in name for word in sys.argv[1:]):
+                small, large = cost(size, folder), cost(10 * size, folder)
+                print(
+                    f"| {name} | {size:,} | {small.seconds:.2f} | {large.seconds:.2f} | "
+                    f"{large.seconds / small.seconds:.1f} | {small.megabytes:,.0f} | "
+                    f"{large.megabytes:,.0f} |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LinearRegression
+from sklearn.metrics import root_mean_squared_error
+
+from workbench import AutoClassifier, AutoRegressor, InputError
+from workbench.fit.candidates import Menu, Shape
+from workbench.fit.estimate import rmse
+
+QUICK = {"effort": 0.1, "workers": 1}
+
+
+def sample(rows, signal, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-2, 2, (rows, 3))
+    return X, signal(X) + rng.normal(0, 0.3, rows)
+
+
+def curved(X):
+    return 2 * np.sin(X[:, 0] * X[:, 1])
+
+
+def test_on_noise_nothing_beats_the_mean():
+    model = AutoRegressor(**QUICK).fit(*sample(60, lambda X: 0))
+    assert any(line.startswith("Nothing beats the mean") for line in model.verdict_)
+    assert any("No rows were held out" in line for line in model.verdict_)
+
+
+def test_on_linear_data_it_is_as_good_as_least_squares():
+    X, y = sample(2080, lambda X: X @ [1, -2, 0.5])
+    ours, plain = (
+        root_mean_squared_error(y[80:], model.fit(X[:80], y[:80]).predict(X[80:]))
+        for model in (AutoRegressor(**QUICK), LinearRegression())
+    )
+    assert ours < 1.05 * plain
+
+
+def test_finds_a_curve_and_its_estimate_and_intervals_hold_on_fresh_rows():
+    X, y = sample(3250, curved)
+    model = AutoRegressor(**QUICK).fit(X[:250], y[:250])
+    error = root_mean_squared_error(y[250:], model.predict(X[250:]))
+    low, high = model.predict_interval(X[250:])
+    assert error < 0.4
+    assert model.cross_validated_.low < error < model.cross_validated_.high
+    assert 0.85 < np.mean((low < y[250:]) & (y[250:] < high)) < 0.95
+    assert model.single_.n_weights < model.model_.n_weights / 5
+
+
+def test_a_wide_table_is_reduced_or_regularised():
+    rng = np.random.default_rng(0)
+    hidden = rng.normal(size=(230, 3))
+    X = hidden @ rng.normal(size=(3, 150)) + rng.normal(0, 0.1, (230, 150))
+    y = hidden @ [1, 2, 3] + rng.normal(0, 0.1, 230)
+    assert AutoRegressor(**QUICK).fit(X[:30], y[:30]).score(X[30:], y[30:]) > 0.99
+
+
+def test_classes_and_several_targets():
+    X, y = load_iris(return_X_y=True)
+    assert AutoClassifier(**QUICK).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    model = AutoRegressor(**QUICK).fit(X[::3, :2], X[::3, 2:] * [1, 1000])
+    low, high = model.predict_interval(X[:, :2])
+    assert 100 < (high - low)[0, 1] / (high - low)[0, 0] < 2000
+
+
+def test_settings_that_the_search_chooses_are_refused():
+    with pytest.raises(InputError, match="fit chooses the trainer"):
+        AutoRegressor(settings={"trainer": "gd"}).fit(*sample(20, curved))
+
+
+@pytest.mark.parametrize("shape", [(6, 1, 1), (50, 4000, 1), (50_000, 500, 1), (1000, 8, 30)])
+def test_every_shape_gets_regression_and_networks_of_both_depths(shape):
+    candidates = Menu(Shape(*shape, classes=False), 1.0).candidates()
+    assert {len(candidate.hidden) for candidate in candidates} == {0, 1, 2}
+
+
+@pytest.mark.parametrize("rows", [5, 100])
+def test_rmse_limits_cover_the_truth(rows):
+    errors = np.random.default_rng(0).normal(0, 2, (2000, rows))
+    limits = np.array([rmse(row**2)[1:] for row in errors])
+    assert 0.93 < np.mean((limits[:, 0] < 2) & (limits[:, 1] > 2)) < 0.98
