@@ -65,15 +65,13 @@ def _trial(kind: str, rows: int, seed: int) -> list[float]:
 
 
 def calibration(trials: int = 12) -> None:
-    print(
-        "| Target | Rows | Coverage | Estimated / true RMSE | RMSE / least squares | Nothing beats the mean |"
-    )
+    print("| Target | Rows | Coverage | Estimated / true RMSE | RMSE / least squares | No signal |")
     print("|---|--:|--:|--:|--:|--:|")
     for kind, rows in [("noise", 100), ("linear", 100), ("curved", 40), ("curved", 300)]:
         results = Parallel(n_jobs=-1)(delayed(_trial)(kind, rows, seed) for seed in range(trials))
         coverage, estimated, relative, nothing = np.mean(results, axis=0)
-        cells = f"{coverage:.1%} | {estimated:.2f} | {relative:.2f} | {nothing * trials:.0f} of {trials}"
-        print(f"| {kind} | {rows} | {cells} |", flush=True)
+        cells = f"{coverage:.1%} | {estimated:.2f} | {relative:.2f} | {nothing * trials:.0f}"
+        print(f"| {kind} | {rows} | {cells} of {trials} |", flush=True)
 
 
 if __name__ == "__main__":

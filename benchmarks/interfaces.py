@@ -98,7 +98,7 @@ def rows() -> Iterator[Row]:
     yield "ui start, runs", 2_000, ui_start
     yield "predict from a study, runs", 2_000, command("predict runs{size} x.csv", SWEEP)
     yield "predict from a file, rows", 100_000, command("predict model.json {table}", MODEL)
-    wide = "run data.path=rows1000.csv study=nodes{size} network.hidden={size} trainer=gd stop.epochs=1"
+    wide = "run data.path=rows1000.csv study=nodes{size} network.hidden={size} trainer=scg"
     for kind in ("json", "python", "onnx", "mat", "mlflow"):
         export = f"export nodes{{size}} --format {kind} -o out{{size}}.{kind}"
         yield f"export {kind}, nodes", 100, command(export, wide)
@@ -120,9 +120,7 @@ def rows() -> Iterator[Row]:
 def main() -> None:
     for name in trainer_names():
         compile_trainer(name)
-    print(
-        "| Whole process, and what grows | Small size | Seconds | At 10× | Ratio | Peak MB | At 10× |"
-    )
+    print("| Process, and what grows | Small size | Seconds | At 10× | Ratio | Peak MB | At 10× |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

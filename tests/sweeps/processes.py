@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 
 import psutil
 
@@ -17,13 +16,6 @@ SWEEP += [f"seed=range({RUNS // 2})", "workers=2", "--no-report"]
 def launch(folder, *more):
     command = [sys.executable, "-m", "workbench", *SWEEP, *more]
     return psutil.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True)
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def run_count(folder):

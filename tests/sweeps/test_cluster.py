@@ -5,8 +5,9 @@ from distributed import LocalCluster
 from pandas.testing import assert_frame_equal
 from psutil import Process
 
+from tests.servers import wait_until
 from tests.studies import numbers
-from tests.sweeps.processes import launch, run_count, wait_until
+from tests.sweeps.processes import launch, run_count
 
 
 @pytest.fixture

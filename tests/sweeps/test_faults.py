@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 from pandas.testing import assert_frame_equal
 
+from tests.servers import wait_until
 from tests.studies import numbers, stored_runs
-from tests.sweeps.processes import RUNS, SWEEP, all_gone, launch, run_count, wait_until
+from tests.sweeps.processes import RUNS, SWEEP, all_gone, launch, run_count
 from workbench.cli.sweep import main as sweep_command
 from workbench.config.compose import single_request
 from workbench.run import execute, names

@@ -14,11 +14,11 @@ from workbench.run.spec import RunSpec
 _WORK_PER_RUN = 2e10
 _WORK_GROWTH = 0.7  # the power of the rows that it grows with
 _BR_EPOCHS = (40, 200)  # fewest worth running, and most
-_ADAM_EPOCHS = (20, 1200)
+_ADAM_EPOCHS = (20, 800)
 _ADAM_STEPS = 10_000
 _ADAM_WORK_PER_WEIGHT_AND_ROW = 10
 _LAST_SHARE_OF_RATE = 0.02
-_MOST_WEIGHTS_PER_ROW = 8  # for br
+_MOST_WEIGHTS_PER_ROW = {"br": 8, "adam": 25}
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,17 @@ class Menu:
 
     def probe(self) -> Candidate:
         """A middling network, for trying a preparation of the inputs."""
-        return self._br((3 * self._unit,)) or self._adam((32,), 1.0)
+        middling = self._br((3 * self._unit,)) or self._adam((32,), 1.0)
+        return middling if self._is_supported(middling) else self._regression("br")
 
     def candidates(self) -> list[Candidate]:
-        offered = [self.plain(), self._regression("br"), *self._narrow(), *self._wide()]
-        return list(dict.fromkeys(filter(None, [*offered, *self._reduced()])))
+        networks = filter(None, [*self._narrow(), *self._wide(), *self._reduced()])
+        supported = filter(self._is_supported, networks)
+        return list(dict.fromkeys([self.plain(), self._regression("br"), *supported]))
+
+    def _is_supported(self, candidate: Candidate) -> bool:
+        most = _MOST_WEIGHTS_PER_ROW.get(candidate.trainer, math.inf)
+        return candidate.weights <= most * self._shape.rows
 
     def _narrow(self) -> Iterator[Candidate | None]:
         unit = self._unit
@@ -110,7 +116,11 @@ class Menu:
         for components in (2, 4, 6, 10, 16, 32):
             if components < min(shape.inputs, shape.rows / 2):
                 smaller = Menu(replace(shape, inputs=components), 1.0)
-                for candidate in (smaller._regression("br"), smaller._br((3,))):
+                for candidate in (
+                    smaller._regression("br"),
+                    smaller._br((3,)),
+                    smaller._br((4, 2)),
+                ):
                     yield candidate and candidate.with_setting("transform.pca", components)
 
     def _weights(self, hidden: tuple[int, ...]) -> int:
@@ -131,9 +141,9 @@ class Menu:
     def _br(self, hidden: tuple[int, ...], *settings: tuple[str, Any]) -> Candidate | None:
         weights = self._weights(hidden)
         epochs = min(self._affordable_br_epochs(weights), _BR_EPOCHS[1]) // 10 * 10
-        if epochs < _BR_EPOCHS[0] or weights > _MOST_WEIGHTS_PER_ROW * self._shape.rows:
-            return None
-        return Candidate(hidden, "br", epochs, weights, settings)
+        return (
+            Candidate(hidden, "br", epochs, weights, settings) if epochs >= _BR_EPOCHS[0] else None
+        )
 
     def _adam(
         self,

@@ -62,8 +62,9 @@ class _Wording:
             )
         elif plain:
             outcome = "beats" if plain.is_beaten else "does not clearly beat"
+            judged = " in log-loss" if self._classes else ""
             yield (
-                f"The model {outcome} plain regression: {figures} "
+                f"The model {outcome} plain regression{judged}: {figures} "
                 f"{self._number(plain.cross_validated.value)}, and "
                 f"{self._number(mean.cross_validated.value)} for {guess}."
             )

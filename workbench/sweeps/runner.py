@@ -94,6 +94,7 @@ class Runner:
         self._progress = progress
         store.open_study(study, _study_notes(session))
         self.outcome = Outcome(study, store.identities(study))
+        self._from_before = set(self.outcome.run_ids)
 
     def admit(self, jobs: Sequence[Job]) -> list[Job]:
         """The jobs that the study lacks, with the tables and splits of all of them stored."""
@@ -115,7 +116,9 @@ class Runner:
                 setup.params[names.LABEL] = f"{setup.label} on {dataset.name}@{setup.data_key[:4]}"
         self._store.add_shared_files(study, files)
         pending = [job for job in jobs if job.identity not in self.outcome.run_ids]
-        self.outcome.skipped += len(jobs) - len(pending)
+        reused = self._from_before.intersection(job.identity for job in jobs)
+        self._from_before -= reused
+        self.outcome.skipped += len(reused)
         return pending
 
     def run(self, jobs: Sequence[Job], executor: Executor, title: str = "Training") -> None:
