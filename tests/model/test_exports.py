@@ -199,8 +199,7 @@ def test_mlflow(model, tmp_path):
     assert loaded.metadata.signature.inputs.input_names() == list(model.input_names)
     assert loaded.metadata.signature.outputs.input_names() == list(expected(model).columns)
     assert_same(loaded.predict(new_frame().astype({"cylinders": int})), model)
-    request = (moved / "serving_input_example.json").read_text(encoding="utf-8")
-    assert len(mlflow.models.validate_serving_input(str(moved), request)) == 1
+    assert len(loaded.predict(loaded.input_example)) == 1
 
 
 def test_an_unknown_format_gets_the_nearest(tmp_path):
