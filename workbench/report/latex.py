@@ -1,4 +1,4 @@
-"""A table as LaTeX, for a paper that loads booktabs."""
+"""A table as LaTeX, for a paper that loads booktabs and graphicx."""
 
 import re
 
@@ -47,13 +47,15 @@ def latex_table(name: str, caption: str, grid: Grid) -> str:
         r"\centering",
         rf"\caption{{{_escape(f'{caption} {grid.note}')}}}",
         rf"\label{{tab:{name}}}",
+        # Shrinks only a table that is wider than the text.
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in grid.numeric)}}}",
         r"\toprule",
         " & ".join(map(_escape, grid.headers)) + r" \\",
         r"\midrule",
         *(" & ".join(map(_entry, row)) + r" \\" for row in grid.rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -29,7 +29,7 @@ def sample_size_blocks(model: Model, run: pd.Series, rows: int) -> list[Block]:
     if not ensemble and pd.notna(effective := run.get("final/effective_parameters")):
         text += f" Bayesian regularisation leaves about {effective:.0f} of the weights in use."
     if rows < 2 * weights and not ensemble and run.get("split") != "kfold":
-        text += " With so few rows, judge a network by cross-validation (split=kfold)."
+        text += " Cross-validation (split=kfold) makes the most of a small table."
     frame = pd.DataFrame(
         [(rule.text, rule.rows_needed, rows >= rule.rows_needed) for rule in rules],
         columns=["rule", "training rows needed", "met"],
