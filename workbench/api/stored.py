@@ -18,8 +18,6 @@ def load(model: str | Path, tracking_uri: str | None = None) -> Model:
     path = Path(model).expanduser()
     if isinstance(model, Path) or path.suffix.lower() == ".json" or _is_model_file(path):
         return load_model(path)
-    from workbench.analysis.choice import chosen_run
-    from workbench.analysis.study import Study
     from workbench.tracking.store import open_store
 
     with open_store(tracking_uri) as store:
@@ -31,6 +29,9 @@ def load(model: str | Path, tracking_uri: str | None = None) -> Model:
                 raise InputError(f"Run {model} has no model: {found[1][names.FAILURE]}")
             run_id = model
         else:
+            from workbench.analysis.choice import chosen_run
+            from workbench.analysis.study import Study
+
             run_id = chosen_run(Study(model, store))
         return model_from_json(next(store.artifacts([run_id], names.MODEL_FILE)))
 

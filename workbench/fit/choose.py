@@ -13,6 +13,8 @@ from workbench.fit.loss import Loss, lead
 SHARES = 12
 _FIRST_SHARES = 3
 _PARTS = 10
+_SURE_LEAD = 1.5  # standard errors
+_LARGE_GAIN = 0.8  # as a ratio of losses
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,9 @@ def choose_ensemble(field: Field) -> Counter[Candidate]:
     blended, alone = (
         field.loss(field.averaged(choice), field.actual) for choice in (shares, Counter([linear]))
     )
-    return shares if lead(blended, alone) > 1.5 else Counter([linear])
+    # Few rows make no gain sure, but a large one is still the better bet.
+    gains = lead(blended, alone) > _SURE_LEAD or blended.mean() < _LARGE_GAIN * alone.mean()
+    return shares if gains else Counter([linear])
 
 
 def cross_fitted(field: Field) -> FloatArray:

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from workbench.arrays import FloatArray
 from workbench.config.compose import single_request
@@ -33,6 +34,7 @@ _TRAINERS = ("br", "adam", "lm")
 _SEEDS_PER_SHARE = 2
 _ROWS_FOR_ONE_SEED = 4000
 _SINGLE_RESTARTS = 5
+_RUNS_AT_ONCE = 32  # about what one stage holds
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,7 @@ class Search:
         _refuse_fixed_choices(spec)
         self._request = request
         self._dataset = dataset
-        self._planner = Planner(command)
+        self._planner = Planner(command, checks=False)
         self._planner.dataset_key(dataset)
         self._folds = make_folds(dataset, spec.split)
         output = usual_output(dataset.task)
@@ -79,7 +81,9 @@ class Search:
             problem.classification,
         )
         effort, datasets = session.fit.effort, self._planner.datasets
-        with closing(start_executor(session, datasets, 100, _TRAINERS)) as executor:
+        executor = start_executor(session, datasets, _RUNS_AT_ONCE, _TRAINERS)
+        # BLAS threads would spin on the workers' cores, and round by their number.
+        with closing(executor), threadpool_limits(1):
             runner = Runner(store, study, session, datasets, progress)
             trials = Trials(
                 self._request.spec, dataset, folds, self._planner, runner, store, executor

@@ -61,10 +61,10 @@ class _Wording:
                 "that luck can explain. These rows do not show that the inputs predict the target."
             )
         elif plain:
-            outcome = "beats" if plain.is_beaten else "does not clearly beat"
+            outcome = "The model beats" if plain.is_beaten else "No candidate clearly beats"
             judged = " in log-loss" if self._classes else ""
             yield (
-                f"The model {outcome} plain regression{judged}: {figures} "
+                f"{outcome} plain regression{judged}: {figures} "
                 f"{self._number(plain.cross_validated.value)}, and "
                 f"{self._number(mean.cross_validated.value)} for {guess}."
             )

@@ -39,14 +39,17 @@ Loader = Callable[[list[DataSpec], tuple[str, ...]], dict[DataSpec, Dataset]]
 class Planner:
     """Makes jobs, doing once whatever they share."""
 
-    def __init__(self, command: str = "", concurrent: int = 1) -> None:
+    def __init__(self, command: str = "", concurrent: int = 1, *, checks: bool = True) -> None:
+        """Checking prepares each table here as well as in the workers."""
+        self._checks = checks
         self.datasets: dict[str, Dataset] = {}
         self.notes: dict[str, None] = {}
         self._command = command
         self._concurrent = concurrent
         self._keys: dict[Dataset, str] = {}
         self._splits: dict[tuple[str, SplitSpec, Start | None], Split] = {}
-        self._preparations: dict[str, tuple[Preparation, Problem]] = {}
+        self._preparations: dict[str, Preparation] = {}
+        self._outlines: dict[str, Problem] = {}
         self._setups: dict[tuple[object, ...], tuple[Setup, str]] = {}
 
     def job(
@@ -67,12 +70,9 @@ class Planner:
         self, asked: RunSpec, dataset: Dataset, start: Start | None, split: Split | None
     ) -> tuple[Setup, str]:
         spec = _settled(asked, dataset)
-        preparation, outline = self._preparation(spec, dataset, start, split)
-        sizes = layer_sizes(spec.network, outline)
-        if start:
-            check_fit(start, sizes)
-        for trainer in (spec.trainer, *([spec.search.trainer] if spec.search else [])):
-            check_memory(trainer, sizes, outline, self._concurrent)
+        preparation = self._preparation(spec, dataset, start, split)
+        if self._checks:
+            self._check(spec, preparation, start)
 
         params = params_of(spec) | {"data": dataset.name}
         origin = start.digest if start else None
@@ -120,19 +120,27 @@ class Planner:
 
     def _preparation(
         self, spec: RunSpec, dataset: Dataset, start: Start | None, split: Split | None
-    ) -> tuple[Preparation, Problem]:
+    ) -> Preparation:
         split = split or self._split(dataset, spec.split, start)
         encoder = start.encoder if start else None
         dataset_key = self.dataset_key(dataset)
         choices = (spec.scale, spec.transform, spec.network.output, spec.split.balance)
         key = digest(dataset_key, split.digest, choices, start and encoder and start.digest)
-        if key not in self._preparations:
-            preparation = Preparation(key, dataset_key, split, *choices, encoder)
-            prepared = preparation.apply(dataset)
-            if not self._preparations:
+        preparation = Preparation(key, dataset_key, split, *choices, encoder)
+        return self._preparations.setdefault(key, preparation)
+
+    def _check(self, spec: RunSpec, preparation: Preparation, start: Start | None) -> None:
+        if preparation.key not in self._outlines:
+            prepared = preparation.apply(self.datasets[preparation.dataset_key])
+            if not self._outlines:
                 self.notes |= dict.fromkeys(prepared.notes)
-            self._preparations[key] = preparation, _outline(prepared.problem)
-        return self._preparations[key]
+            self._outlines[preparation.key] = _outline(prepared.problem)
+        outline = self._outlines[preparation.key]
+        sizes = layer_sizes(spec.network, outline)
+        if start:
+            check_fit(start, sizes)
+        for trainer in (spec.trainer, *([spec.search.trainer] if spec.search else [])):
+            check_memory(trainer, sizes, outline, self._concurrent)
 
 
 def _outline(problem: Problem) -> Problem:
