@@ -94,6 +94,9 @@ class Menu:
         unit = self._unit
         for nodes in (1, 2, unit, 2 * unit, 3 * unit, 5 * unit, 8 * unit, 12 * unit):
             yield self._br((nodes,))
+        # From a stronger first penalty, br settles on smoother fits, which suit noisy tables.
+        for nodes in (unit, 3 * unit):
+            yield self._br((nodes,), ("trainer.ridge", 1.0))
         yield self._br((2 * unit, unit + 1))
         yield self._br((3 * unit, 2 * unit), ("scale", "minmax"))
         yield self._br((4 * unit, 2 * unit), ("network.activation", "logsig"))

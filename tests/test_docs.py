@@ -1,0 +1,55 @@
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from workbench.config.compose import shipped_composer
+from workbench.config.grid import Grid
+from workbench.config.tree import leaf_keys
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    text = page.read_text(encoding="utf-8")
+    return re.findall(rf"^ *```{language}\n(.*?)^ *```", text, re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
+def test_the_commands_run(page, folder, workbench):
+    shutil.copytree(ROOT / "docs", "docs")
+    text = "".join(blocks(page, "console")).replace("\\\n", " ")
+    commands = re.findall(r"^ *\$ (.*)", text, re.MULTILINE)
+    assert commands
+    for command in commands:
+        program, *arguments = shlex.split(command, comments=True)
+        assert program == "workbench"
+        workbench(*arguments)
+
+
+def test_the_python_examples_run(folder):
+    script = "\n".join(blocks(ROOT / "docs/python.md", "python"))
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert (folder / "diabetes.json").exists()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_reference_names_every_setting():
+    composer = shipped_composer()
+    ((_, config),) = composer.configs(Grid(composer.loader, []))
+    reference = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    keys = [
+        key.removesuffix(".name") for key in leaf_keys(config) if not key.startswith("trainer.")
+    ]
+    assert [key for key in keys if f"`{key}`" not in reference] == []
