@@ -10,9 +10,9 @@ class WorkbenchSweeper(Sweeper):
         self.params = params or {}
 
     def setup(self, *, hydra_context: Any, task_function: Any, config: Any) -> None:
-        self.hydra_context, self.task, self.config = hydra_context, task_function, config
+        self._application = (hydra_context, task_function, config)
 
     def sweep(self, arguments: list[str]) -> Any:
         from workbench.config.app import sweep
 
-        return sweep(self.hydra_context, self.task, self.config, self.params)
+        return sweep(*self._application, self.params)

@@ -30,4 +30,4 @@ def advise_key(key: str, keys: Collection[str]) -> str:
     typed_name = fold(key.rpartition(".")[2])
     name = _OUR_NAMES.get(typed_name, typed_name)
     same_name = [known for known in keys if known.rpartition(".")[2] == name]
-    return suggest(key, same_name) if len(same_name) > 1 else suggest(*same_name or [key], keys)
+    return f"Did you mean {' or '.join(same_name)}?" if same_name else suggest(key, keys)

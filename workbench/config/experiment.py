@@ -33,7 +33,7 @@ def _flat(settings: Any, prefix: str = "") -> dict[str, Any]:
     """Nested and dotted keys mean the same."""
     if not isinstance(settings, Mapping):
         raise InputError(f"Each of an experiment's cases needs KEY: VALUE lines; found {settings}.")
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         nested = isinstance(value, Mapping)
         flat |= _flat(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}

@@ -37,7 +37,7 @@ def _size(override: Override) -> int:
     if isinstance(sweep, RangeSweep):
         if sweep.step == 0:
             raise InputError(f"{override.input_line} has a step of 0.")
-        size = max(0, math.ceil((sweep.stop - sweep.start) / sweep.step))
+        size = max(0, math.ceil(((sweep.stop or 0) - (sweep.start or 0)) / sweep.step))
     else:
         size = sum(1 for _ in override.sweep_iterator())
     if size == 0:
