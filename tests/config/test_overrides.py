@@ -87,6 +87,7 @@ def test_spellings_of_hidden_layers(typed, hidden):
         ("seed=range(3", "Cannot read"),
         ("stop=3", "stop needs its settings"),
         ("+stop.epoch=3", "Did you mean stop.epochs"),
+        ("+netwrok.hidden=3", "Did you mean network"),
         ("data=table.csv", "write data.path=table.csv"),
         ("init=file", "init.path needs a value"),
         ("table.csv", "KEY=VALUE"),

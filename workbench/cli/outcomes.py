@@ -65,7 +65,7 @@ def print_run(study: str, run: pd.Series) -> None:
     for part, title in _PARTS.items():
         if f"final/{part}_rows" in run:
             values = [run.get(f"final/{part}_{measure}", float("nan")) for measure in measures]
-            cells = [f"{int(values[0]):,}", *map(format_number, values[1:])]
+            cells = [f"{int(values[0]):,}", *(format_number(value, 4) for value in values[1:])]
             print(f"{title:<10}" + "".join(f"{cell:>12}" for cell in cells))
     if pd.notna(run.get("final/gap")):
         print(f"\nGap, test minus training MSE: {format_number(run['final/gap'])}")

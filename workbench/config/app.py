@@ -48,8 +48,7 @@ class Task:
 
 
 def _run_job(run_one: Callable[[Request], Any], config: DictConfig) -> Any:
-    tree, validator = job_tree(config, resolve=True), Validator()
-    return run_one(Request(validator.run_spec(tree), validator.session(tree)))
+    return run_one(Validator().request(job_tree(config, resolve=True)))
 
 
 def _caught(task: Task, config: DictConfig) -> Any:

@@ -71,10 +71,7 @@ class Composer:
 
     def requests(self, grid: Grid) -> list[Request]:
         """Every job, validated."""
-        return [
-            Request(self._validator.run_spec(config), self._validator.session(config), lines)
-            for lines, config in self.configs(grid)
-        ]
+        return [self._validator.request(config, lines) for lines, config in self.configs(grid)]
 
     def configs(self, grid: Grid) -> Iterator[tuple[tuple[str, ...], Tree]]:
         """Each job's overrides and resolved config. A setting that a job's choices do not have is

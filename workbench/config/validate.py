@@ -5,12 +5,14 @@ import math
 import re
 import types
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from functools import cache
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from workbench.bounds import Count, NonNegative
 from workbench.config.advice import advise_key, advise_value
-from workbench.config.session import Session
+from workbench.config.session import Request, Session
+from workbench.config.tree import Tree
 from workbench.engine.spec import NetworkSpec, SearchSpec, StopSpec, TrainerSpec
 from workbench.engine.trainers import settings_class, trainer_names
 from workbench.errors import InputError
@@ -142,17 +144,28 @@ _BUILDERS: dict[str, Callable[[str, Any], Any]] = {
 }
 
 
+def _refuse_slip(key: str, config: Tree) -> None:
+    """A key of the user's own may feed interpolations, but one that looks like ours is a slip."""
+    ours = [name for name in (*_annotations(RunSpec), *_annotations(Session)) if name in config]
+    if get_close_matches(key, ours, cutoff=0.8):
+        raise InputError(f"There is no setting {key}. {advise_key(key, ours)}")
+
+
 class Validator:
     """Remembers each section that it has built, since a sweep's jobs share most of theirs."""
 
     def __init__(self) -> None:
         self._built: dict[tuple[str, str], Any] = {}
+        self._accepted = {*_annotations(RunSpec), *_annotations(Session)}
 
     def run_spec(self, config: Mapping[str, Any]) -> RunSpec:
         return RunSpec(**self._sections(RunSpec, config))
 
-    def session(self, config: Mapping[str, Any]) -> Session:
-        return Session(**self._sections(Session, config))
+    def request(self, config: Tree, overrides: tuple[str, ...] = ()) -> Request:
+        for key in config.keys() - self._accepted:
+            _refuse_slip(key, config)
+            self._accepted.add(key)
+        return Request(self.run_spec(config), Session(**self._sections(Session, config)), overrides)
 
     def _sections(self, owner: type, config: Mapping[str, Any]) -> dict[str, Any]:
         sections = {}

@@ -1,17 +1,15 @@
 """Feeds jobs to an executor in batches and hands the records on as they arrive."""
 
-import signal
-import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
 
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
 from workbench.run.recording import failed_record
 from workbench.sweeps.executor import Executor, WorkerDiedError
+from workbench.sweeps.interrupts import on_interrupt
 from workbench.sweeps.progress import Update
 
 _LARGEST_BATCH = 96
@@ -39,7 +37,7 @@ class Dispatcher:
     def run(self, jobs: Sequence[Job]) -> None:
         """After Ctrl-C, keeps what has finished and then raises KeyboardInterrupt."""
         self._waiting.extend(sorted(jobs, key=lambda job: job.setup.preparation.key))
-        with self._deferring_interrupt():
+        with on_interrupt(self._wind_up):
             while self._running or (self._waiting and self._deadline is None):
                 self._fill()
                 records = self._collect()
@@ -92,20 +90,9 @@ class Dispatcher:
             self._waiting.extendleft(reversed(batch[len(finished) :]))
         return records
 
-    @contextmanager
-    def _deferring_interrupt(self) -> Iterator[None]:
-        """The first Ctrl-C only winds the work up, so that it cuts no write short."""
-        if threading.current_thread() is not threading.main_thread():
-            yield
-            return
-
-        def wind_up(*_: object) -> None:
-            signal.signal(signal.SIGINT, previous)
-            self._deadline = time.monotonic() + _SECONDS_TO_WIND_UP
-            self._executor.hurry()
-
-        previous = signal.signal(signal.SIGINT, wind_up)
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGINT, previous)
+    def _wind_up(self, *_: object) -> None:
+        """The first Ctrl-C only ends the runs in hand, so that it cuts no write short."""
+        if self._deadline is not None:
+            raise KeyboardInterrupt
+        self._deadline = time.monotonic() + _SECONDS_TO_WIND_UP
+        self._executor.hurry()

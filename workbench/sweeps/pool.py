@@ -1,6 +1,7 @@
 """Runs batches in local worker processes. loky starts them without re-running the main script."""
 
 import os
+import signal
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
@@ -17,6 +18,7 @@ from workbench.run.record import RunRecord
 from workbench.sweeps import pool_worker
 from workbench.sweeps.board import Board
 from workbench.sweeps.executor import WorkerDiedError
+from workbench.sweeps.interrupts import on_interrupt
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
 
@@ -39,7 +41,9 @@ class PoolExecutor:
             self.workers, initializer=pool_worker.start, initargs=self._start, env=_ONE_THREAD
         )
         # A first task starts the workers, which then load the engine while the store opens.
-        pool.submit(int)
+        # They inherit the deafness to Ctrl-C, which leaves it to this process what to keep.
+        with on_interrupt(signal.SIG_IGN):
+            pool.submit(int)
         return pool
 
     def _submit(self, function: Callable[[Any], Any], argument: Any) -> Future[Any]:

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
@@ -31,8 +30,6 @@ def start(
     compiled_trainers: Collection[str],
 ) -> None:
     global _worker
-    # Ctrl-C reaches every process of the terminal; the parent decides what to keep.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     _worker = Worker(datasets, on_progress=Board(board_file).post)
     for name in compiled_trainers:
