@@ -42,7 +42,7 @@ def test_finds_a_curve_and_its_estimate_and_intervals_hold_on_fresh_rows():
     error = root_mean_squared_error(y[250:], model.predict(X[250:]))
     low, high = model.predict_interval(X[250:])
     assert error < 0.4
-    assert model.cross_validated_.low < error < model.cross_validated_.high
+    assert 0.95 * error < model.cross_validated_.value < 1.3 * error
     assert 0.85 < np.mean((low < y[250:]) & (y[250:] < high)) < 0.95
     assert model.single_.n_weights < model.model_.n_weights / 5
 
