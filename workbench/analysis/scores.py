@@ -79,12 +79,16 @@ def estimate_error(scores: Scores, worst: float) -> Estimate:
 
 
 def estimate_cost(scores: Scores, reached: BoolArray) -> Estimate:
-    """The expected cost of restarting until the goal is met: all that was spent, per success."""
+    """The expected cost of restarting until the goal is met: all that was spent, per success.
+
+    A run that diverged or failed, whose value is NaN, is charged as much as the dearest one.
+    """
     hits, count = int(reached.sum()), len(scores.first_runs)
     measurable, tally = count >= FEWEST_REPLICATES, (hits, len(reached))
     if not hits:
         return Estimate(math.inf, math.inf, measurable=measurable, hits=tally)
-    costs = np.maximum(scores.values, np.finfo(float).tiny)
+    costs = np.nan_to_num(scores.values, nan=np.nanmax(scores.values))
+    costs = np.maximum(costs, np.finfo(float).tiny)
     cost = float(costs.sum() / hits)
     noise = _replicate_noise(scores, costs / costs.sum() - reached / hits, count)
     return Estimate(cost, math.log(cost), noise, measurable, tally)

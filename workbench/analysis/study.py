@@ -43,6 +43,12 @@ class Study:
     def notes(self) -> dict[str, str]:
         return self._source.notes(self.name)
 
+    @cached_property
+    def fitted_run(self) -> str | None:
+        """The ensemble that `fit` ended with, if it ran on this study and that run still exists."""
+        run_id = self.notes.get(names.FIT_RUN)
+        return run_id if run_id and (self.all_runs["run_id"] == run_id).any() else None
+
     def link(self, run_id: str | None = None) -> str:
         return self._source.run_link(self.name, run_id)
 

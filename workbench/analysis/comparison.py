@@ -1,0 +1,149 @@
+"""A contest's full result: every estimate with all its luck, set against the best."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from workbench.analysis.baseline import Baseline, plain_regression
+from workbench.analysis.contests import Contest, Entry
+from workbench.analysis.criterion import broken, reached_goal, result
+from workbench.analysis.estimate import Contrast
+from workbench.analysis.rows import StoredRows
+from workbench.analysis.scores import with_row_noise, with_split_noise
+from workbench.analysis.standings import against_best
+from workbench.analysis.statistics import (
+    ALPHA,
+    Interval,
+    hit_rate,
+    probability_of_improvement,
+    typical,
+)
+from workbench.arrays import FloatArray, IntArray
+
+# A network whose error is shown to be at most this multiple of the best one's is as good.
+AS_GOOD = 1.1
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    contest: Contest
+    over_best: dict[Entry, Contrast]  # with corrected p-values
+    baseline: Baseline | None
+    has_rows: bool  # whether the store holds the table
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self.contest.entries
+
+    @property
+    def best(self) -> Entry:
+        return self.entries[0]
+
+    @cached_property
+    def tied(self) -> list[Entry]:
+        """The others that cannot be told apart from the best."""
+        return [entry for entry in self.entries[1:] if self.over_best[entry].p_value >= ALPHA]
+
+    def is_as_good(self, entry: Entry) -> bool:
+        return self.over_best[entry].ratio.high <= AS_GOOD
+
+    def baseline_over_best(self) -> Contrast | None:
+        """Any of the tied ones might have come first by luck, so p counts once for each."""
+        if not self.baseline or self.contest.criterion.cost:
+            return None
+        ratio, p_value = self.baseline.estimate.over(self.best.estimate)
+        tries = 1 + len(self.tied) if ratio.value > 1 else 1
+        return Contrast(ratio, min(1.0, p_value * tries))
+
+    def outcomes(self, entry: Entry) -> FloatArray:
+        """What each replicate achieved: its error, or its cost, infinite where it missed."""
+        if self.contest.criterion.cost:
+            return np.where(self._reached[entry.runs], entry.scores.values, np.inf)
+        return entry.scores.replicates
+
+    def chance_best_beats(self, entry: Entry) -> float:
+        """For one replicate of each, on the same split where they share any."""
+        ours, theirs = self.outcomes(self.best), self.outcomes(entry)
+        our_splits, their_splits = self._split_seeds(self.best), self._split_seeds(entry)
+        chances = [
+            probability_of_improvement(ours[our_splits == split], theirs[their_splits == split])
+            for split in set(our_splits.tolist()) & set(their_splits.tolist())
+        ]
+        return sum(chances) / len(chances) if chances else probability_of_improvement(ours, theirs)
+
+    def _split_seeds(self, entry: Entry) -> IntArray:
+        seeds = entry.scores.split_seeds
+        return seeds if self.contest.criterion.cost else seeds[entry.scores.first_runs]
+
+    def hits(self, entry: Entry) -> int:
+        return int(self._reached[entry.runs].sum())
+
+    def hit_rate(self, entry: Entry) -> Interval:
+        return hit_rate(self.hits(entry), len(entry.runs))
+
+    def n_broken(self, entry: Entry) -> int:
+        return int(self._broken[entry.runs].sum())
+
+    def error(self, entry: Entry, part: str) -> float:
+        """The typical logged error on a part, or NaN if it has no rows."""
+        errors = self._errors[part][entry.runs]
+        if np.isnan(errors).any() or not self.has_part(part):
+            return np.nan
+        return typical(replace(entry.scores, values=errors).replicates)
+
+    def has_part(self, part: str) -> bool:
+        return bool(np.isfinite(self._errors[part]).any())
+
+    def median(self, entry: Entry, name: str) -> float:
+        """Of a final result, over the runs that have it."""
+        if name not in self._results:
+            self._results[name] = result(self.contest.runs, name)
+        values = self._results[name][entry.runs]
+        values = np.sort(values[~np.isnan(values)])
+        middle = values[(len(values) - 1) // 2 : len(values) // 2 + 1]
+        return float(middle.mean()) if len(values) else np.nan
+
+    @cached_property
+    def _results(self) -> dict[str, FloatArray]:
+        return {}
+
+    @cached_property
+    def _errors(self) -> dict[str, FloatArray]:
+        runs, criterion = self.contest.runs, self.contest.criterion
+        return {part: criterion.errors(runs, part) for part in ("train", "val", "test")}
+
+    @cached_property
+    def _reached(self) -> np.ndarray:
+        return reached_goal(self.contest.runs)
+
+    @cached_property
+    def _broken(self) -> np.ndarray:
+        return broken(self.contest.runs)
+
+
+@np.errstate(over="ignore", invalid="ignore")  # a wild network's error is simply infinite
+def compare(contest: Contest) -> Comparison:
+    stored = StoredRows.of(contest)
+    if contest.criterion.part == "val":
+        entries = [_with_luck_of_rows(contest, entry, stored) for entry in contest.entries]
+        contest = replace(contest, entries=entries)
+    contrasts = against_best([entry.estimate for entry in contest.entries])
+    best = contest.entries[0]
+    baseline = plain_regression(stored, best) if stored and len(contest.usable(best)) else None
+    over_best = dict(zip(contest.entries, contrasts, strict=True))
+    return Comparison(contest, over_best, baseline, has_rows=stored is not None)
+
+
+def _with_luck_of_rows(contest: Contest, entry: Entry, stored: StoredRows | None) -> Entry:
+    estimate = entry.estimate
+    if not estimate.measurable or not np.isfinite(entry.scores.replicates).any():
+        return entry
+    if stored:
+        replicates = stored.replicates(entry)
+        estimate = with_row_noise(estimate, replicates, stored.overlap(entry), stored.sampled)
+    else:
+        run = contest.usable(entry)[0]
+        val, train = (result(contest.runs, f"{part}_rows")[run] for part in ("val", "train"))
+        estimate = with_split_noise(estimate, entry.scores, val / train)
+    return replace(entry, estimate=estimate)

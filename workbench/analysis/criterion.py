@@ -1,0 +1,63 @@
+"""What a set of runs is ranked by. No criterion reads a test row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from workbench.arrays import BoolArray, FloatArray
+from workbench.run import names
+
+MSE, CROSS_ENTROPY = "mse", "cross_entropy"
+COSTS = ("epochs", "seconds")
+
+
+def result(runs: pd.DataFrame, name: str) -> FloatArray:
+    """One final result per run; NaN where a run has none."""
+    key = f"final/{name}"
+    return runs[key].to_numpy(dtype=float) if key in runs else np.full(len(runs), np.nan)
+
+
+def broken(runs: pd.DataFrame) -> BoolArray:
+    """The runs that diverged or failed."""
+    return ((runs["status"] == "FAILED") | (runs[names.STOP_REASON] == "diverged")).to_numpy()
+
+
+def reached_goal(runs: pd.DataFrame) -> BoolArray:
+    return (runs[names.STOP_REASON] == "goal").to_numpy()
+
+
+@dataclass(frozen=True)
+class Criterion:
+    part: str  # val or train: the rows whose error counts
+    loss: str  # MSE or CROSS_ENTROPY
+    cost: str | None = None  # one of COSTS, when what it takes to reach the goal counts instead
+
+    def errors(self, runs: pd.DataFrame, part: str) -> FloatArray:
+        """Each run's error on a part, and infinity for a run that diverged or failed."""
+        return np.where(broken(runs), np.inf, result(runs, f"{part}_{self.loss}"))
+
+    def ranked_errors(self, runs: pd.DataFrame) -> FloatArray:
+        """A validation error is raised by as much as picking the best epoch flattered it."""
+        errors = self.errors(runs, self.part)
+        if self.part == "val":
+            entropy = result(runs, f"val_{CROSS_ENTROPY}")
+            watched = np.where(np.isnan(entropy), result(runs, f"val_{MSE}"), entropy)
+            optimism = result(runs, "val_optimism")
+            known = (optimism > 0) & (watched > 0)
+            errors = errors * (1 + np.divide(optimism, watched, np.zeros(len(runs)), where=known))
+        return np.where(np.isnan(errors), np.inf, errors)
+
+
+def criterion_for(runs: pd.DataFrame, rank_by: str, *, validated: bool, goal: float) -> Criterion:
+    """A cost needs a goal that some run reached; without one the training error stands in."""
+    softmax = "network.output" in runs and (runs["network.output"] == "softmax").all()
+    loss = CROSS_ENTROPY if softmax else MSE
+    if validated:
+        return Criterion("val", loss)
+    if rank_by == "train_error" or not (goal and reached_goal(runs).any()):
+        return Criterion("train", loss)
+    if rank_by in COSTS:
+        return Criterion("train", MSE, rank_by)
+    # One trainer's epoch can cost a hundred of another's.
+    return Criterion("train", MSE, "epochs" if runs["trainer"].nunique() == 1 else "seconds")

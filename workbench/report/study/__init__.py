@@ -1,0 +1,1 @@
+"""The sections that compare a study's configurations."""

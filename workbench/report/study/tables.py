@@ -1,0 +1,124 @@
+"""The ranking, and the tables of pairs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from workbench.analysis.choice import best_run
+from workbench.analysis.comparison import Comparison
+from workbench.analysis.contests import STUDY, Entry
+from workbench.analysis.pairs import Pair
+from workbench.analysis.statistics import ALPHA
+from workbench.report.blocks import Listing
+from workbench.report.wording import PARTS, capitalised, goal_text, loss_name, measure
+
+_MOST_LINKS = 200  # as many rows as the page shows
+
+
+def ranking_table(comparison: Comparison) -> Listing:
+    contest = comparison.contest
+    homes = contest.runs[STUDY].to_numpy()
+    rows = []
+    for rank, entry in enumerate(comparison.entries, 1):
+        value, low, high = entry.estimate.interval
+        ratio, p_value = comparison.over_best[entry]
+        rival = entry is not comparison.best
+        judged = rival and entry.estimate.measurable and comparison.best.estimate.measurable
+        rows.append(
+            {
+                "Configuration": entry.label,
+                "Study": ", ".join(sorted(set(homes[entry.runs]))),
+                "Rank": rank,
+                capitalised(measure(contest.criterion)): value,
+                "95% from": low,
+                "95% to": high,
+                "Times the best": ratio.value if rival else np.nan,
+                "p": p_value if judged else np.nan,
+                "Best beats it, %": 100 * comparison.chance_best_beats(entry) if judged else np.nan,
+                "Standing": _standing(comparison, entry, judged),
+            }
+        )
+    frame = pd.DataFrame(rows).dropna(axis=1, how="all")
+    frame = frame if len(contest.studies) > 1 else frame.drop(columns="Study")
+    caption = (
+        f"Ranking by {measure(contest.criterion)}. p is corrected for many comparisons. A name "
+        "links to the configuration’s chosen run while workbench ui is running."
+    )
+    return Listing("ranking", caption, frame, _links(comparison))
+
+
+def _standing(comparison: Comparison, entry: Entry, judged: bool) -> str:
+    if not len(comparison.contest.usable(entry)):
+        return "no result"
+    if entry is comparison.best:
+        return "leads" if comparison.tied else "best"
+    if not judged:
+        return "too few seeds"
+    if comparison.over_best[entry].p_value < ALPHA:
+        return "slightly worse" if comparison.is_as_good(entry) else "worse"
+    return "as good" if comparison.is_as_good(entry) else "cannot tell"
+
+
+def _links(comparison: Comparison) -> tuple[str, ...]:
+    contest, links = comparison.contest, []
+    for entry in comparison.entries[:_MOST_LINKS]:
+        ((study, _, (run_id,)),) = contest.by_study(np.array([best_run(contest, entry)]))
+        links.append(study.link(run_id))
+    return tuple(links)
+
+
+def results_table(comparison: Comparison) -> Listing:
+    loss = loss_name(comparison.contest.criterion)
+    rows = []
+    for entry in comparison.entries:
+        errors = {part: comparison.error(entry, part) for part in PARTS}
+        rows.append(
+            {
+                "Configuration": entry.label,
+                "Weights": entry.weights,
+                "Runs": len(entry.runs),
+                "Diverged or failed": comparison.n_broken(entry),
+                **{capitalised(f"{PARTS[part]} {loss}"): errors[part] for part in PARTS},
+                "Test / training": errors["test"] / errors["train"],
+                "Test R²": comparison.median(entry, "test_r2"),
+                "Test accuracy, %": 100 * comparison.median(entry, "test_accuracy"),
+                "Epochs": comparison.median(entry, "epochs"),
+                "Seconds": comparison.median(entry, "seconds"),
+            }
+        )
+    frame = pd.DataFrame(rows).dropna(axis=1, how="all")
+    if not frame["Diverged or failed"].any():
+        frame = frame.drop(columns="Diverged or failed")
+    caption = "Typical errors as logged, and medians of the other results, in the ranking’s order."
+    if (baseline := comparison.baseline) and not np.isnan(baseline.test_error):
+        caption += f" Plain {baseline.name} has a test {loss} of {baseline.test_error:.3g}."
+    return Listing("results", caption, frame)
+
+
+def goal_table(comparison: Comparison) -> Listing:
+    rows = [
+        (e.label, comparison.hits(e), len(e.runs), *(100 * x for x in comparison.hit_rate(e)))
+        for e in comparison.entries
+    ]
+    columns = ["Configuration", "Reached it", "Runs", "Rate, %", "95% from", "95% to"]
+    caption = f"Runs that reached the goal of MSE {goal_text(comparison.contest.goal)}."
+    return Listing("goal", caption, pd.DataFrame(rows, columns=columns))
+
+
+def pairs_table(name: str, caption: str, pairs: Sequence[Pair], sides: tuple[str, str]) -> Listing:
+    rows = [
+        {
+            sides[0]: pair.changed.label,
+            "Its weights": pair.changed.weights,
+            sides[1]: pair.reference.label,
+            "Their weights": pair.reference.weights,
+            "Ratio": pair.ratio.value,
+            "95% from": pair.ratio.low,
+            "95% to": pair.ratio.high,
+            "p": pair.p_value,
+            "Effect": "helps" if pair.better else "hurts" if pair.worse else "cannot tell",
+        }
+        for pair in pairs
+    ]
+    return Listing(name, caption, pd.DataFrame(rows).dropna(axis=1, how="all"))
