@@ -105,8 +105,8 @@ def _margin(comparison: Comparison, rival: Entry, subject: str) -> str:
     gap = f"needs {times} times the {cost}" if cost else f"has {times} times the error"
     chance = format_share(comparison.chance_best_beats(rival))
     return (
-        f"{subject} {gap}{evidence(ratio, p_value)}, and loses to it in {chance} of run-against-run "
-        "matches."
+        f"{subject} {gap}{evidence(ratio, p_value)}, and loses to it in {chance} of "
+        "run-against-run matches."
     )
 
 

@@ -50,7 +50,10 @@ def _reproduction(comparisons: Sequence[Comparison], runs: pd.DataFrame) -> list
         lines.append(f"# and {counted(left, 'more command')}: see the runs' {names.COMMAND} tag")
     contests = {comparison.contest.data: comparison.contest for comparison in comparisons}
     data = pd.DataFrame(
-        [(data_name(c), target_names(c), task, digest) for (digest, _, task), c in contests.items()],
+        [
+            (data_name(c), target_names(c), task, digest)
+            for (digest, _, task), c in contests.items()
+        ],
         columns=["Data", "Target", "Task", "Digest"],
     )
     versions = dict.fromkeys(study.notes.get(names.VERSIONS) for study in studies.values())

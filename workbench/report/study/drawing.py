@@ -1,0 +1,85 @@
+"""Pieces that the figures of a comparison share."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from workbench.analysis.comparison import Comparison
+from workbench.analysis.contests import Entry
+from workbench.analysis.statistics import Interval
+from workbench.report.style import HALF, INK, MUTED, log_axis, new_figure, plain
+from workbench.report.wording import capitalised, goal_text, measure
+
+MOST_ROWS = 15
+MOST_LINES = 6
+# Beyond this multiple of the smallest value, a few wild ones would flatten all the others.
+_WIDEST_RANGE = 1e12
+
+
+def leading(comparison: Comparison, most: int) -> tuple[list[Entry], str]:
+    """The first configurations, and a caption's note when there are more."""
+    count = len(comparison.entries)
+    note = f" Only the best {most} of {count:,} configurations are drawn." if count > most else ""
+    return comparison.entries[:most], note
+
+
+def row_figure(labels: Sequence[str]) -> tuple[Figure, Axes]:
+    """One row for each label, from the top down, at y = 0, 1, …"""
+    figure, (axes,) = new_figure(width=HALF - 0.3, height=max(0.26 * len(labels), 0.6) + 0.2)
+    axes.set_yticks(range(len(labels)), [plain(label, 36) for label in labels])
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x")
+    return figure, axes
+
+
+def drawable(values: Any) -> np.ndarray:
+    """For a log axis: NaN, which leaves a gap, in place of what it cannot show."""
+    values = np.array(values, dtype=float)
+    return np.where((values > 1e-200) & (values < 1e100), values, np.nan)
+
+
+def draw_intervals(axes: Axes, intervals: Sequence[Interval], colours: Any = INK) -> None:
+    """One to a row."""
+    value, low, high = np.array(intervals, dtype=float).T
+    rows = np.arange(len(intervals))
+    axes.hlines(rows, low, high, colors=colours, linewidth=1.6, zorder=3)
+    axes.scatter(value, rows, c=colours, s=28, zorder=4, clip_on=True)
+
+
+def fit_log_axis(axes: Axes, which: Literal["x", "y"], values: Any, limits: Any = ()) -> None:
+    """A log scale that holds the values, and their limits unless those are far wider."""
+    log_axis(axes, which)
+    shown = drawable(values)
+    if np.isnan(shown).all():
+        return
+    low = np.nanmin(shown)
+    high = max(np.nanmax(shown[shown <= low * _WIDEST_RANGE]), np.nanquantile(shown, 0.75))
+    ends = np.clip(drawable([low, high, *np.ravel(limits)]), low / 10, high * 10)
+    low, high = np.nanmin(ends), np.nanmax(ends)
+    margin = max((high / low) ** 0.05, 1.03)
+    (axes.set_xlim if which == "x" else axes.set_ylim)(low / margin, high * margin)
+
+
+def measure_label(comparison: Comparison) -> str:
+    return capitalised(measure(comparison.contest.criterion))
+
+
+def goal_line(axes: Axes, goal: float) -> None:
+    axes.axhline(goal, color=MUTED, linewidth=1, linestyle=":", label=f"goal {goal_text(goal)}")
+
+
+def note_row(axes: Axes, row: int, text: str) -> None:
+    """Words at the right-hand end of a row."""
+    axes.annotate(
+        text,
+        (1, row),
+        (4, 0),
+        xycoords=("axes fraction", "data"),
+        textcoords="offset points",
+        va="center",
+        color=MUTED,
+    )

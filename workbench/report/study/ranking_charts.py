@@ -1,0 +1,164 @@
+"""Figures with a row or a line for each of the leading configurations."""
+
+import numpy as np
+
+from workbench.analysis.comparison import Comparison
+from workbench.analysis.pairs import Pair
+from workbench.analysis.statistics import Interval, best_of
+from workbench.report.blocks import Chart
+from workbench.report.numbers import format_number
+from workbench.report.study.drawing import (
+    MOST_LINES,
+    MOST_ROWS,
+    draw_intervals,
+    drawable,
+    fit_log_axis,
+    goal_line,
+    leading,
+    measure_label,
+    note_row,
+    row_figure,
+)
+from workbench.report.style import (
+    COLOURS,
+    INK,
+    MUTED,
+    PART_COLOURS,
+    PART_MARKERS,
+    PART_NAMES,
+    add_legend,
+    log_axis,
+    new_figure,
+    plain,
+    series,
+)
+from workbench.report.wording import capitalised, goal_text, loss_name, measure
+
+_MOST_DOTS = 60
+_FEWEST_FOR_RESTARTS = 5
+
+
+def ranking_chart(comparison: Comparison) -> Chart | None:
+    entries, note = leading(comparison, MOST_ROWS)
+    outcomes = [drawable(comparison.outcomes(entry)[:_MOST_DOTS]) for entry in entries]
+    if len(comparison.contest.runs) == 1 or np.isnan(np.concatenate(outcomes)).all():
+        return None
+    cost = comparison.contest.criterion.cost
+    figure, axes = row_figure([entry.label for entry in entries])
+    dots = np.concatenate(outcomes)
+    rows = np.concatenate([row + _spread(len(values)) for row, values in enumerate(outcomes)])
+    axes.plot(dots, rows, ".", color=MUTED, alpha=0.45, markersize=4, markeredgewidth=0)
+    intervals = [Interval(*drawable(entry.estimate.interval)) for entry in entries]
+    contenders = {comparison.best, *comparison.tied}
+    draw_intervals(axes, intervals, [COLOURS[1] if e in contenders else INK for e in entries])
+    for row, entry in enumerate(entries):
+        if cost and not comparison.hits(entry):
+            note_row(axes, row, "never")
+        elif count := comparison.n_broken(entry):
+            note_row(axes, row, f"{count} of {len(entry.runs)} broke down")
+    shown = [*dots, *(interval.value for interval in intervals)]
+    if comparison.baseline and not cost:
+        error = comparison.baseline.estimate.value
+        # A far better baseline, such as an exact fit, would squeeze the networks out of sight.
+        if error > np.nanmin(dots) / 1e3:
+            axes.axvline(error, color=MUTED, linestyle="--", label=comparison.baseline.name)
+            shown.append(error)
+    fit_log_axis(axes, "x", shown, intervals)
+    axes.set_xlabel(measure_label(comparison))
+    add_legend(figure)
+    caption = (
+        "The expected cost, misses included, with its 95% interval. Grey dots are the runs that "
+        "reached the goal."
+        if cost
+        else "The typical error with its 95% interval. Grey dots are single seeds."
+    )
+    if len(entries) > 1:
+        caption += " Orange marks the best and all that cannot be told apart from it."
+    return Chart("ranking", caption + note, figure)
+
+
+def _spread(count: int) -> np.ndarray:
+    return np.linspace(-0.28, 0.28, count + 2)[1:-1]
+
+
+def goal_chart(comparison: Comparison) -> Chart | None:
+    entries, note = leading(comparison, MOST_ROWS)
+    if len(entries) == 1 or not any(map(comparison.hits, entries)):
+        return None
+    figure, axes = row_figure([entry.label for entry in entries])
+    rates = [Interval(*(100 * np.array(comparison.hit_rate(entry)))) for entry in entries]
+    draw_intervals(axes, rates, COLOURS[0])
+    axes.set(xlim=(-4, 104), xticks=range(0, 101, 25), xlabel="Runs that reached the goal, %")
+    goal = goal_text(comparison.contest.goal)
+    return Chart("goal", f"How often MSE {goal} was reached, with 95% intervals.{note}", figure)
+
+
+def restarts_chart(comparison: Comparison) -> Chart | None:
+    """On the error that ranks the runs, even where they are ranked by cost."""
+    contest = comparison.contest
+    entries, note = leading(comparison, MOST_LINES)
+    figure, (axes,) = new_figure()
+    shown: list[float] = []
+    for index, entry in enumerate(entries):
+        errors = contest.errors[entry.runs] if contest.criterion.cost else entry.scores.replicates
+        # Across splits the best of several would be the easiest split, not the best start.
+        if len(errors) >= _FEWEST_FOR_RESTARTS and not np.ptp(entry.scores.split_seeds):
+            restarts = np.unique(np.geomspace(1, len(errors), 40).round())
+            bests = drawable(best_of(errors, restarts))
+            axes.plot(restarts, bests, label=plain(entry.label, 36), **series(index))
+            shown += list(bests)
+    if np.isnan(shown).all():
+        return None
+    if contest.goal and contest.criterion.part == "train" and loss_name(contest.criterion) == "MSE":
+        goal_line(axes, contest.goal)
+        shown.append(contest.goal)
+    log_axis(axes, "x")
+    fit_log_axis(axes, "y", shown)
+    name = f"{PART_NAMES[contest.criterion.part]} {loss_name(contest.criterion)}"
+    axes.set(xlabel="Restarts, k", ylabel=f"Best {name}")
+    add_legend(figure)
+    caption = "What restarts buy: half of those who try k seeds and keep the best do this well."
+    return Chart("restarts", caption + note, figure)
+
+
+def gaps_chart(comparison: Comparison) -> Chart | None:
+    entries, note = leading(comparison, MOST_ROWS)
+    parts = [part for part in PART_NAMES if comparison.has_part(part)]
+    errors = drawable([[comparison.error(entry, part) for part in parts] for entry in entries])
+    kept = ~np.isnan(errors).all(axis=1) if parts else []
+    if len(parts) < 2 or not np.any(kept):
+        return None
+    errors = errors[kept]
+    figure, axes = row_figure([e.label for e, keep in zip(entries, kept, strict=True) if keep])
+    rows = np.arange(len(errors))
+    axes.hlines(rows, np.nanmin(errors, 1), np.nanmax(errors, 1), colors="#c4c8cf", linewidth=2)
+    for part, values in zip(parts, errors.T, strict=True):
+        style = {"color": PART_COLOURS[part], "markersize": 5, "label": PART_NAMES[part]}
+        axes.plot(values, rows, PART_MARKERS[part], **style)
+    for row, values in enumerate(errors):
+        note_row(axes, row, f"×{format_number(values[-1] / values[0])}")
+    fit_log_axis(axes, "x", errors)
+    axes.set_xlabel(f"Typical {loss_name(comparison.contest.criterion)}")
+    add_legend(figure)
+    caption = (
+        f"The gap between known and new rows. The factor is {PART_NAMES[parts[-1]]} error over "
+        "training error; a large one means overfitting."
+    )
+    return Chart("gaps", caption + note, figure)
+
+
+def inputs_chart(comparison: Comparison, pairs: dict[str, Pair]) -> Chart | None:
+    ordered = sorted(pairs.items(), key=lambda item: -item[1].ratio.value)[: 2 * MOST_ROWS]
+    ratios = [Interval(*drawable(pair.ratio)) for _, pair in ordered]
+    if np.isnan(ratios).all():
+        return None
+    figure, axes = row_figure([f"without {name}" for name, _ in ordered])
+    axes.axvline(1, color=MUTED, linewidth=1)
+    draw_intervals(axes, ratios, [COLOURS[1] if p.better or p.worse else INK for _, p in ordered])
+    fit_log_axis(axes, "x", [1, *(ratio.value for ratio in ratios)], ratios)
+    axes.set_xlabel(f"{capitalised(measure(comparison.contest.criterion))}, relative to all inputs")
+    caption = (
+        "Leaving out one input at a time, with 95% intervals. Right of 1 the input is missed; "
+        "orange marks a clear effect."
+    )
+    return Chart("inputs-left-out", caption, figure)
