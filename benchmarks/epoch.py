@@ -83,9 +83,9 @@ def epoch_seconds(
 
 
 def operations(method: str, case: Case) -> int:
-    """In the products that the method needs: half of JᵀJ, or a pass forward and two back."""
+    """In the textbook's products: half of JᵀJ or JJᵀ, or one pass forward, two back."""
     n = len(case.weights)
-    return case.y.size * n * n if method == "lm" else 6 * len(case.x) * n
+    return case.y.size * n * min(n, case.y.size) if method == "lm" else 6 * len(case.x) * n
 
 
 def timed_epochs(method: str, case: Case) -> int:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.engine.plain_network import Plain, flatten, forward
 from tests.engine.problems import blobs, exactly, network, surface, trainer
+from workbench.engine.curvature import system
 from workbench.engine.train import train
 
 HIDDEN = ["tansig", "logsig", "bipolar", "relu", "purelin"]
@@ -60,7 +61,17 @@ def test_more_weights_than_errors(task, weight_decay):
     check_first_steps(task, network(task, (12, 6)), weight_decay)
 
 
-def test_two_threads():
+@pytest.mark.parametrize("pairs", [False, True])
+@pytest.mark.parametrize("task", [surface(450, 7), surface(301, 2, 3), blobs(259, 3, 4)])
+@pytest.mark.parametrize("hidden", [(), (25,), (5, 7, 3)])
+def test_both_ways_to_the_matrix(pairs, task, hidden, monkeypatch):
+    monkeypatch.setattr(system, "pairs_are_faster", lambda net: pairs)
+    check_first_steps(task, network(task, hidden), 0.01)
+
+
+@pytest.mark.parametrize("pairs", [False, True])
+def test_two_threads(pairs, monkeypatch):
+    monkeypatch.setattr(system, "pairs_are_faster", lambda net: pairs)
     task = surface(6001, 4, 2)
     assert check_first_steps(task, network(task, (12,)), 0.01, threads=2).threads == 2
 

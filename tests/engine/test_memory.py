@@ -29,7 +29,7 @@ def test_few_rows_let_lm_take_many_weights(spare):
 
 def test_runs_at_once_add_up(spare):
     spare(8 * 10**9)
-    with pytest.raises(InputError, match="workers=4"):
+    with pytest.raises(InputError, match="workers=3"):
         memory.check_memory(trainer("lm"), (2, 100, 100, 1), TALL, concurrent=16)
 
 

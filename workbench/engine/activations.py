@@ -1,7 +1,7 @@
 """The activations on a block's rows, and their slopes in terms of their outputs."""
 
 from workbench.arrays import FloatArray
-from workbench.engine.algebra.elementary import exp, log, logistic, tanh_of_half
+from workbench.engine.algebra.elementary import bipolar, exp, log, logistic
 from workbench.engine.native.compiler import kernel
 from workbench.engine.native.simd import STRIP, load, splat, store, where
 from workbench.engine.network import ACTIVATIONS, PITCH
@@ -18,7 +18,7 @@ def activate(kind: int, values: FloatArray, neurons: int, rows: int) -> None:
     for start in range(0, neurons * PITCH, PITCH):
         if kind in (TANSIG, BIPOLAR):
             for at in range(start, start + rows, STRIP):
-                store(values, at, tanh_of_half(gain * load(values, at)))
+                store(values, at, bipolar(load(values, at), gain))
         elif kind == LOGSIG:
             for at in range(start, start + rows, STRIP):
                 store(values, at, logistic(load(values, at)))

@@ -5,14 +5,14 @@ own sums, added in a fixed order: which thread did a share never changes the res
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
 from workbench.arrays import IntArray
-from workbench.engine.native.compiler import kernel
-from workbench.engine.native.structs import CACHE_LINE, Struct
+from workbench.engine.native.compiler import kernel, kernel_address
+from workbench.engine.native.structs import CACHE_LINE, Struct, address_of
 from workbench.engine.native.system import (
     atomic_add,
     atomic_read,
@@ -26,17 +26,19 @@ _DISMISSED, _FINISHED, _OFFERED = 0, CACHE_LINE, 2 * CACHE_LINE
 
 
 class Task(Struct):
-    """A kernel of (first, second, share), and the addresses of those two structs."""
-
-    function: int
-    first: int
-    second: int
+    function: int  # the address of a kernel of (work, network, share)
+    work: Struct
+    network: int  # only an address, since the network may own the task
 
 
 class Crew(Struct):
     size: int
     task: Task
     signals: IntArray
+
+
+def make_task(function: Callable[..., int], work: Struct, network: Struct) -> Task:
+    return Task(function=kernel_address(function), work=work, network=address_of(network))
 
 
 def make_crew(size: int) -> Crew:
@@ -49,7 +51,7 @@ def _take(crew: Crew, share: int) -> None:
     if atomic_read(crew.signals, _OFFERED + share) and atomic_swap(
         crew.signals, _OFFERED + share, 0
     ):
-        call(crew.task.function, crew.task.first, crew.task.second, share)
+        call(crew.task.function, crew.task.work, crew.task.network, share)
         atomic_add(crew.signals, _FINISHED, 1)
 
 
@@ -57,13 +59,13 @@ def _take(crew: Crew, share: int) -> None:
 def share_out(crew: Crew, task: Task) -> None:
     """Returns when every share is done. Shares that no helper has begun are done here."""
     if crew.size == 1:
-        call(task.function, task.first, task.second, 0)
+        call(task.function, task.work, task.network, 0)
         return
     crew.task = task
     atomic_swap(crew.signals, _FINISHED, 0)
     for share in range(1, crew.size):
         atomic_swap(crew.signals, _OFFERED + share, 1)
-    call(task.function, task.first, task.second, 0)
+    call(task.function, task.work, task.network, 0)
     for share in range(1, crew.size):
         _take(crew, share)
     while atomic_read(crew.signals, _FINISHED) < crew.size - 1:

@@ -21,6 +21,12 @@ BLOCK = 128  # rows
 PITCH = BLOCK + CACHE_LINE  # not a power of two, or all lines would compete for the same cache sets
 
 
+class Request(Struct):
+    """What the next pass over the training rows is to compute."""
+
+    with_gradient: bool
+
+
 class Network(Struct):
     # What a trainer reads and writes.
     n_weights: int
@@ -54,11 +60,11 @@ class Network(Struct):
     # Each thread's share of the training rows, and its block, deltas, gradient and loss.
     crew: Crew
     task: Task
+    request: Request
     share_rows: int
     scratch: FloatArray
     scratch_size: int
     block_size: int
-    wants_gradient: bool
 
 
 def count_weights(sizes: tuple[int, ...]) -> int:

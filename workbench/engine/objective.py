@@ -7,10 +7,9 @@ import math
 
 from workbench.arrays import FloatArray, IntArray
 from workbench.engine.algebra.vectors import combine, copy, dot, fill
-from workbench.engine.crew import Task, share_out
-from workbench.engine.native.compiler import inlined, kernel, kernel_address
-from workbench.engine.native.structs import address_of
-from workbench.engine.network import BLOCK, PITCH, Network
+from workbench.engine.crew import make_task, share_out
+from workbench.engine.native.compiler import inlined, kernel
+from workbench.engine.network import BLOCK, PITCH, Network, Request
 from workbench.engine.propagation import (
     add_gradient,
     block_of,
@@ -55,23 +54,24 @@ def pass_rows(net: Network, share: int, first: int, end: int, with_gradient: boo
 
 
 @kernel
-def _pass_share(net: Network, unused: int, share: int) -> int:
+def _pass_share(request: Request, net: Network, share: int) -> int:
     sums = _sums_of(net, share)
-    if net.wants_gradient:
+    if request.with_gradient:
         fill(sums, 0.0, net.n_weights)
     first, end = share_span(net, share)
-    sums[net.n_weights] = pass_rows(net, share, first, end, net.wants_gradient)
+    sums[net.n_weights] = pass_rows(net, share, first, end, request.with_gradient)
     return 0
 
 
 def attach_objective(net: Network) -> None:
-    net.task = Task(function=kernel_address(_pass_share), first=address_of(net))
+    net.request = Request()
+    net.task = make_task(_pass_share, net.request, net)
 
 
 @inlined
 def _evaluate(net: Network, weights: FloatArray, with_gradient: bool) -> float:
     copy(net.evaluated, weights, net.n_weights)
-    net.wants_gradient = with_gradient
+    net.request.with_gradient = with_gradient
     share_out(net.crew, net.task)
     loss = 0.0
     for share in range(net.crew.size):

@@ -1,6 +1,6 @@
-"""exp, log and the sigmoids on vectors: branch-free, within a few units of the last digit.
+"""exp, log and the sigmoids on vectors: branch-free, with the error of rounding x.
 
-NaN passes through. Exponents are held within −300 and 700, so no result is subnormal or infinite.
+NaN passes through. Exponents are held within −300 and 680, so no result is subnormal or infinite.
 """
 
 import math
@@ -8,47 +8,51 @@ import math
 from workbench.engine.native.compiler import inlined
 from workbench.engine.native.simd import Vector, power_of_two, where
 
-_LOG2_E = 1 / math.log(2)
-_LN2_HIGH, _LN2_LOW = 0.693147180369123816490, 1.90821492927058770002e-10
+_LN2 = math.log(2)
 # Adding this rounds to a whole number, and leaves it in the low bits as a biased exponent.
 _ROUNDER = 1.5 * 2**52 + 1023
+# The [6/6] Padé numerator of 2ʳ, scaled so that the last coefficient is 1.
+_P0, _P1, _P2, _P3, _P4, _P5 = (
+    coefficient * _LN2 ** (order - 6)
+    for order, coefficient in enumerate((665280, 332640, 75600, 10080, 840, 42))
+)
 
 
 @inlined
-def _exp_parts(x: Vector) -> tuple[Vector, Vector, Vector]:
-    """exp x = power · (even + odd) / (even − odd): a power of two and the [6/6] Padé form.
+def _exp_parts(x: Vector, gain: float) -> tuple[Vector, Vector, Vector]:
+    """exp(gain·x) = power · (even + odd) / (even − odd), where `power` is a power of two.
 
     Left as a fraction, it lets each sigmoid make do with one division.
     """
-    x = where(x > 700.0, 700.0, x)
-    x = where(x < -300.0, -300.0, x)
-    rounded = x * _LOG2_E + _ROUNDER
-    whole = rounded - _ROUNDER
-    r = x - whole * _LN2_HIGH - whole * _LN2_LOW
+    x = where(x > 680 / gain, 680 / gain, x)
+    x = where(x < -300 / gain, -300 / gain, x)
+    rounded = x * (gain / _LN2) + _ROUNDER
+    r = x * (gain / _LN2) - (rounded - _ROUNDER)
     square = r * r
-    even = 1.0 + square * (5 / 44 + square * (1 / 792 + square * (1 / 665280)))
-    odd = r * (0.5 + square * (1 / 66 + square * (1 / 15840)))
+    even = _P0 + square * (_P2 + square * (_P4 + square))
+    odd = r * (_P1 + square * (_P3 + square * _P5))
     return power_of_two(rounded), even, odd
 
 
 @inlined
 def exp(x: Vector) -> Vector:
-    power, even, odd = _exp_parts(x)
-    return power * (even + odd) / (even - odd)
+    power, even, odd = _exp_parts(x, 1.0)
+    return power * ((even + odd) / (even - odd))
 
 
 @inlined
 def logistic(x: Vector) -> Vector:
-    power, even, odd = _exp_parts(x)
+    power, even, odd = _exp_parts(x, 1.0)
     above = power * (even + odd)
     return above / (above + (even - odd))
 
 
 @inlined
-def tanh_of_half(x: Vector) -> Vector:
-    power, even, odd = _exp_parts(x)
-    less, more = power - 1.0, power + 1.0
-    return (less * even + more * odd) / (more * even + less * odd)
+def bipolar(x: Vector, gain: float) -> Vector:
+    """tanh(gain·x / 2), arranged so that nothing cancels near 0."""
+    power, even, odd = _exp_parts(x, gain)
+    both = even + odd
+    return ((power - 1.0) * both + (odd + odd)) / (power * both + (even - odd))
 
 
 @inlined
@@ -65,4 +69,4 @@ def log(x: Vector) -> Vector:
     series = square * 0.0
     for order in range(21, 0, -2):
         series = series * square + 2.0 / order
-    return s * series + exponent * math.log(2)
+    return s * series + exponent * _LN2

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from workbench.arrays import FloatArray
 from workbench.bounds import Bounds, Count, Positive
 from workbench.engine.algebra.vectors import copy, dot
-from workbench.engine.gauss_newton import (
+from workbench.engine.curvature.system import (
     System,
     damped_step,
     effective_parameters,
