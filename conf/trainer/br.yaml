@@ -9,6 +9,8 @@ trainer:
   ridge: 0.01
   warm_up: 10
   interval: 5
+  rival_ridge: 1.0
+  rival_epochs: 30
 stop:
   epochs: 500
   patience: null

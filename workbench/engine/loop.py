@@ -74,7 +74,8 @@ def update_outputs(run: Run) -> None:
         if net.evaluated[i] != net.weights[i]:
             objective(net, net.weights)
             break
-    pass_rows(net, 0, net.first_held_out, net.first_held_out + run.n_val + run.n_test, False)
+    end = net.first_held_out + run.n_val + run.n_test
+    pass_rows(net, net.blocks[0], net.first_held_out, end, False)
 
 
 @inlined

@@ -22,7 +22,7 @@ def check_memory(
 ) -> None:
     """Raises InputError if `concurrent` such trainings need more than this machine has."""
     n_weights = count_weights(sizes)
-    table = (sizes[0] + 3 * sizes[-1] + 1) * len(problem.inputs)
+    table = (sizes[0] + 4 * sizes[-1] + 2) * len(problem.inputs)
     shared = 8 * (table + _WEIGHT_VECTORS * n_weights + 2 * PITCH * sum(sizes))
     own, settings = 0, make_trainer(trainer)
     if hasattr(settings, "numbers_held"):

@@ -1,8 +1,8 @@
 """A network and its rows, laid out for compiled code.
 
 Weights are one vector: layer by layer, neuron by neuron, each neuron's bias last. Rows go through
-the network in blocks that stay in the cache. A block has one line of PITCH numbers per unit: each
-layer's values (inputs first) followed by a line of ones for the biases, and then the targets.
+the network in blocks that stay in the cache. A block has one line of PITCH numbers per unit, and a
+line of ones follows each layer's values, for the biases.
 """
 
 from itertools import accumulate, pairwise
@@ -19,6 +19,19 @@ from workbench.engine.problem import Layer, Problem
 ACTIVATIONS = ("purelin", "tansig", "logsig", "bipolar", "relu", "softmax")
 BLOCK = 128  # rows
 PITCH = BLOCK + CACHE_LINE  # not a power of two, or all lines would compete for the same cache sets
+
+
+class Block(Struct):
+    """One thread's workspace."""
+
+    rows: int
+    inputs: FloatArray  # within the table or `gathered`
+    targets: FloatArray
+    gathered: FloatArray  # rows picked for a batch
+    values: FloatArray
+    deltas: FloatArray
+    gradient: FloatArray
+    loss: float
 
 
 class Request(Struct):
@@ -44,27 +57,25 @@ class Network(Struct):
     # One entry per layer, the inputs being layer 0.
     sizes: IntArray
     activations: IntArray
-    first_value: IntArray  # within a block
+    first_value: IntArray  # within a block's values and deltas
     first_weight: IntArray
 
-    # A line per input and target. Zeros pad the training rows to `first_held_out`.
+    # Blocks of inputs, ones and targets. Zeros pad the training rows to `first_held_out`.
     table: FloatArray
-    stride: int
+    block_size: int
     first_held_out: int
+    targets: FloatArray  # again, as one line per output
+    stride: int
     # From the last evaluation: a line per output and one of losses, its weights and mean loss.
     outputs: FloatArray
     evaluated: FloatArray
     loss: float
     loss_scale: float  # 1 / the number of terms in the mean loss
 
-    # Each thread's share of the training rows, and its block, deltas, gradient and loss.
     crew: Crew
     task: Task
     request: Request
-    share_rows: int
-    scratch: FloatArray
-    scratch_size: int
-    block_size: int
+    blocks: list[Block]
 
 
 def count_weights(sizes: tuple[int, ...]) -> int:
@@ -80,28 +91,17 @@ def make_network(
 ) -> Network:
     sizes = layer_sizes(layers)
     _check_shapes(problem, activations, layers, sizes)
-    n_train, n_inputs, n_outputs, n_weights = (
-        problem.n_train,
-        sizes[0],
-        sizes[-1],
+    n_weights, n_train, is_softmax = (
         count_weights(sizes),
+        problem.n_train,
+        activations[-1] == "softmax",
     )
-    first_held_out = round_up(n_train, STRIP)
-    end = first_held_out + len(problem.inputs) - n_train
-    stride = round_up(end + STRIP, 2 * CACHE_LINE) + CACHE_LINE
-    table = zeros((n_inputs + n_outputs) * stride).reshape(-1, stride)
-    for lines, columns in ((table[:n_inputs], problem.inputs), (table[n_inputs:], problem.targets)):
-        lines[:, :n_train] = columns[:n_train].T
-        lines[:, first_held_out:end] = columns[n_train:].T
-
-    first_line = list(accumulate((size + 1 for size in sizes), initial=0))
-    block_size = (first_line[-1] + n_outputs + GROUP) * PITCH
-    scratch_size = 2 * block_size + round_up(n_weights + 1, CACHE_LINE)
-    scratch = zeros(threads * scratch_size).reshape(threads, -1)
-    for line in first_line[1:]:
-        scratch[:, (line - 1) * PITCH : line * PITCH] = 1.0
-
-    is_softmax = activations[-1] == "softmax"
+    first_held_out = round_up(n_train, BLOCK)
+    table = _blocked_table(problem, first_held_out)
+    stride = len(table) * BLOCK + STRIP + CACHE_LINE
+    targets = zeros(sizes[-1] * stride).reshape(-1, stride)
+    targets[:, : len(table) * BLOCK] = np.concatenate(table[:, sizes[0] + 1 :, :BLOCK], axis=1)
+    first_line = [0, *accumulate((size + 1 for size in sizes[1:]), initial=0)]
     counts = ((inputs + 1) * neurons for inputs, neurons in pairwise(sizes))
     net = Network(
         n_weights=n_weights,
@@ -109,29 +109,63 @@ def make_network(
         weights=zeros(n_weights),
         gradient=zeros(n_weights),
         depth=len(layers),
-        n_inputs=n_inputs,
-        n_outputs=n_outputs,
+        n_inputs=sizes[0],
+        n_outputs=sizes[-1],
         is_softmax=is_softmax,
         sizes=np.array(sizes, np.int64),
         activations=np.array([0, *map(ACTIVATIONS.index, activations)], np.int64),
         first_value=np.array([line * PITCH for line in first_line], np.int64),
         first_weight=np.array([0, *accumulate(counts, initial=0)], np.int64),
         table=table,
-        stride=stride,
+        block_size=table[0].size,
         first_held_out=first_held_out,
-        outputs=zeros((n_outputs + 1) * stride).reshape(-1, stride),
+        targets=targets,
+        stride=stride,
+        outputs=zeros((sizes[-1] + 1) * stride).reshape(-1, stride),
         evaluated=zeros(n_weights),
-        loss_scale=1 / (n_train if is_softmax else n_train * n_outputs),
+        loss_scale=1 / (n_train if is_softmax else n_train * sizes[-1]),
         crew=make_crew(threads),
-        share_rows=round_up(-(-n_train // threads), STRIP),
-        scratch=scratch,
-        scratch_size=scratch_size,
-        block_size=block_size,
+        blocks=[_make_block(table[0], first_line, n_weights) for _ in range(threads)],
     )
     net.evaluated[0] = np.nan  # equal to no weights
     for view, layer in zip(as_layers(net.weights, sizes), layers, strict=True):
         view.weights[:], view.biases[:] = layer
     return net
+
+
+def _lines(count: int) -> FloatArray:
+    """Products read lines in whole groups, so some spare ones follow."""
+    return zeros((count + GROUP) * PITCH).reshape(-1, PITCH)[:count]
+
+
+def _blocked_table(problem: Problem, first_held_out: int) -> FloatArray:
+    """(blocks, lines, PITCH)"""
+    n_train, n_inputs = problem.n_train, problem.inputs.shape[1]
+    n_blocks = round_up(first_held_out + len(problem.inputs) - n_train, BLOCK) // BLOCK
+    table = _lines(n_blocks * (n_inputs + 1 + problem.targets.shape[1])).reshape(
+        n_blocks, -1, PITCH
+    )
+    table[:, n_inputs] = 1.0
+    for number, block in enumerate(table):
+        start = number * BLOCK
+        if start < n_train:
+            rows = slice(start, min(start + BLOCK, n_train))
+        else:
+            rows = slice(start - first_held_out + n_train, start - first_held_out + n_train + BLOCK)
+        inputs = problem.inputs[rows]
+        block[:n_inputs, : len(inputs)] = inputs.T
+        block[n_inputs + 1 :, : len(inputs)] = problem.targets[rows].T
+    return table
+
+
+def _make_block(first_rows: FloatArray, first_line: list[int], n_weights: int) -> Block:
+    gathered, values = _lines(len(first_rows)), _lines(first_line[-1])
+    gathered[:] = first_rows
+    for line in first_line[2:]:
+        values[line - 1] = 1.0
+    return Block(
+        gathered=gathered, values=values, deltas=_lines(len(values)), gradient=zeros(n_weights)
+    )
 
 
 def as_layers(weights: FloatArray, sizes: tuple[int, ...]) -> list[Layer]:

@@ -9,14 +9,13 @@ from workbench.arrays import FloatArray, IntArray
 from workbench.engine.algebra.vectors import combine, copy, dot, fill
 from workbench.engine.crew import make_task, share_out
 from workbench.engine.native.compiler import inlined, kernel
-from workbench.engine.network import BLOCK, PITCH, Network, Request
+from workbench.engine.network import BLOCK, PITCH, Block, Network, Request
 from workbench.engine.propagation import (
     add_gradient,
-    block_of,
     copy_lines,
     forward,
-    gather_block,
-    load_block,
+    gather_rows,
+    select_rows,
     values_of,
 )
 
@@ -29,37 +28,31 @@ def gradient_scale(net: Network) -> float:
 
 @inlined
 def share_span(net: Network, share: int) -> tuple[int, int]:
-    return share * net.share_rows, min((share + 1) * net.share_rows, net.n_train)
-
-
-@inlined
-def _sums_of(net: Network, share: int) -> FloatArray:
-    """A share's gradient, then its loss."""
-    return block_of(net, share)[2 * net.block_size :]
+    """A thread's share of the training rows, in whole blocks."""
+    blocks, shares = net.first_held_out // BLOCK, net.crew.size
+    first, end = blocks * share // shares, blocks * (share + 1) // shares
+    return first * BLOCK, min(end * BLOCK, net.n_train)
 
 
 @kernel
-def pass_rows(net: Network, share: int, first: int, end: int, with_gradient: bool) -> float:
-    """Fills `net.outputs` for a span of the table under `net.evaluated`; returns the total loss."""
-    block, loss = block_of(net, share), 0.0
+def pass_rows(net: Network, block: Block, first: int, end: int, with_gradient: bool) -> None:
+    """Fills `net.outputs` for a span of the table under `net.evaluated`, and the block's sums."""
+    block.loss = 0.0
+    if with_gradient:
+        fill(block.gradient, 0.0, net.n_weights)
     for start in range(first, end, BLOCK):
-        rows = min(BLOCK, end - start)
-        load_block(net, block, start, rows)
-        loss += forward(net, net.evaluated, block, rows)
+        select_rows(net, block, start, end)
+        block.loss += forward(net, net.evaluated, block)
         outputs = values_of(net, block, net.depth)
-        copy_lines(net.outputs[start:], net.stride, outputs, PITCH, net.n_outputs + 1, rows)
+        copy_lines(net.outputs[start:], net.stride, outputs, PITCH, net.n_outputs + 1, block.rows)
         if with_gradient:
-            add_gradient(net, net.evaluated, block, rows, _sums_of(net, share))
-    return loss
+            add_gradient(net, net.evaluated, block, block.gradient)
 
 
 @kernel
 def _pass_share(request: Request, net: Network, share: int) -> int:
-    sums = _sums_of(net, share)
-    if request.with_gradient:
-        fill(sums, 0.0, net.n_weights)
     first, end = share_span(net, share)
-    sums[net.n_weights] = pass_rows(net, share, first, end, request.with_gradient)
+    pass_rows(net, net.blocks[share], first, end, request.with_gradient)
     return 0
 
 
@@ -75,7 +68,7 @@ def _evaluate(net: Network, weights: FloatArray, with_gradient: bool) -> float:
     share_out(net.crew, net.task)
     loss = 0.0
     for share in range(net.crew.size):
-        loss += _sums_of(net, share)[net.n_weights]
+        loss += net.blocks[share].loss
     net.loss = loss * net.loss_scale
     return net.loss + net.weight_decay * dot(weights, weights, net.n_weights)
 
@@ -88,9 +81,9 @@ def objective(net: Network, weights: FloatArray) -> float:
 @kernel
 def objective_and_gradient(net: Network, weights: FloatArray, gradient: FloatArray) -> float:
     value, n = _evaluate(net, weights, True), net.n_weights
-    combine(gradient, gradient_scale(net), _sums_of(net, 0), 2 * net.weight_decay, weights, n)
+    combine(gradient, gradient_scale(net), net.blocks[0].gradient, 2 * net.weight_decay, weights, n)
     for share in range(1, net.crew.size):
-        combine(gradient, 1.0, gradient, gradient_scale(net), _sums_of(net, share), n)
+        combine(gradient, 1.0, gradient, gradient_scale(net), net.blocks[share].gradient, n)
     return value
 
 
@@ -113,12 +106,11 @@ def move_to(net: Network, weights: FloatArray, gradient: FloatArray) -> None:
 @kernel
 def batch_gradient(net: Network, chosen: IntArray, count: int, gradient: FloatArray) -> None:
     """The objective's gradient at `net.weights`, estimated from some of the training rows."""
-    block = block_of(net, 0)
+    block = net.blocks[0]
     fill(gradient, 0.0, net.n_weights)
     for start in range(0, count, BLOCK):
-        rows = min(BLOCK, count - start)
-        gather_block(net, block, chosen[start:], rows)
-        forward(net, net.weights, block, rows)
-        add_gradient(net, net.weights, block, rows, gradient)
+        gather_rows(net, block, chosen[start:], min(BLOCK, count - start))
+        forward(net, net.weights, block)
+        add_gradient(net, net.weights, block, gradient)
     scale = gradient_scale(net) * net.n_train / count
     combine(gradient, scale, gradient, 2 * net.weight_decay, net.weights, net.n_weights)

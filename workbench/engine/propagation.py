@@ -3,30 +3,40 @@
 from workbench.arrays import FloatArray, IntArray
 from workbench.engine.activations import activate, scale_by_slope, softmax
 from workbench.engine.algebra.products import add_dots, multiply
-from workbench.engine.algebra.vectors import round_up
 from workbench.engine.native.compiler import inlined, kernel
 from workbench.engine.native.simd import STRIP, keep_first, load, splat, store, total
-from workbench.engine.network import PITCH, Network
+from workbench.engine.network import BLOCK, PITCH, Block, Network
 
 
 @inlined
-def block_of(net: Network, share: int) -> FloatArray:
-    return net.scratch[share * net.scratch_size :]
+def values_of(net: Network, block: Block, layer: int) -> FloatArray:
+    return block.values[net.first_value[layer] :] if layer else block.inputs
 
 
 @inlined
-def values_of(net: Network, block: FloatArray, layer: int) -> FloatArray:
-    return block[net.first_value[layer] :]
+def deltas_of(net: Network, block: Block, layer: int) -> FloatArray:
+    return block.deltas[net.first_value[layer] :]
 
 
 @inlined
-def deltas_of(net: Network, block: FloatArray, layer: int) -> FloatArray:
-    return block[net.block_size + net.first_value[layer] :]
+def _point_at(net: Network, block: Block, lines: FloatArray, count: int) -> None:
+    block.inputs, block.targets, block.rows = lines, lines[(net.n_inputs + 1) * PITCH :], count
 
 
 @inlined
-def targets_of(net: Network, block: FloatArray) -> FloatArray:
-    return block[net.first_value[net.depth + 1] :]
+def select_rows(net: Network, block: Block, start: int, end: int) -> None:
+    """Takes the table's block that begins at row `start`, up to row `end` at most."""
+    _point_at(net, block, net.table[start // BLOCK * net.block_size :], min(BLOCK, end - start))
+
+
+@inlined
+def gather_rows(net: Network, block: Block, chosen: IntArray, rows: int) -> None:
+    gathered, size = block.gathered, net.block_size
+    for row in range(rows):
+        source = net.table[chosen[row] // BLOCK * size + chosen[row] % BLOCK :]
+        for at in range(0, size, PITCH):
+            gathered[at + row] = source[at]
+    _point_at(net, block, gathered, rows)
 
 
 @kernel
@@ -38,32 +48,10 @@ def copy_lines(
             store(out, line * out_stride + row, load(source, line * stride + row))
 
 
-@inlined
-def load_block(net: Network, block: FloatArray, first: int, rows: int) -> None:
-    targets = net.table[net.n_inputs * net.stride + first :]
-    copy_lines(block, PITCH, net.table[first:], net.stride, net.n_inputs, rows)
-    copy_lines(targets_of(net, block), PITCH, targets, net.stride, net.n_outputs, rows)
-
-
-@inlined
-def gather_block(net: Network, block: FloatArray, chosen: IntArray, rows: int) -> None:
-    for line in range(net.n_inputs + net.n_outputs):
-        is_input = line < net.n_inputs
-        out = (
-            block[line * PITCH :]
-            if is_input
-            else targets_of(net, block)[(line - net.n_inputs) * PITCH :]
-        )
-        source = net.table[line * net.stride :]
-        # The end of the last strip may still hold held-out rows.
-        store(out, round_up(rows, STRIP) - STRIP, splat(0.0))
-        for row in range(rows):
-            out[row] = source[chosen[row]]
-
-
 @kernel
-def forward(net: Network, weights: FloatArray, block: FloatArray, rows: int) -> float:
+def forward(net: Network, weights: FloatArray, block: Block) -> float:
     """Returns the summed loss. Each row's loss goes in the line after the outputs."""
+    rows = block.rows
     for layer in range(1, net.depth + 1):
         neurons, fan_in = net.sizes[layer], net.sizes[layer - 1] + 1
         out, below = values_of(net, block, layer), values_of(net, block, layer - 1)
@@ -72,7 +60,7 @@ def forward(net: Network, weights: FloatArray, block: FloatArray, rows: int) -> 
         if net.activations[layer]:
             activate(net.activations[layer], out, neurons, rows)
 
-    outputs, targets = values_of(net, block, net.depth), targets_of(net, block)
+    outputs, targets = values_of(net, block, net.depth), block.targets
     losses = outputs[net.n_outputs * PITCH :]
     if net.is_softmax:
         softmax(outputs, targets, losses, net.n_outputs, rows)
@@ -90,8 +78,9 @@ def forward(net: Network, weights: FloatArray, block: FloatArray, rows: int) -> 
 
 
 @kernel
-def backward(net: Network, weights: FloatArray, block: FloatArray, rows: int) -> None:
+def backward(net: Network, weights: FloatArray, block: Block) -> None:
     """From derivatives by the outputs (by the logits, under softmax) to every layer's deltas."""
+    rows = block.rows
     for layer in range(net.depth, 0, -1):
         deltas, neurons = deltas_of(net, block, layer), net.sizes[layer]
         if layer < net.depth:
@@ -106,16 +95,14 @@ def backward(net: Network, weights: FloatArray, block: FloatArray, rows: int) ->
 
 
 @kernel
-def add_gradient(
-    net: Network, weights: FloatArray, block: FloatArray, rows: int, gradient: FloatArray
-) -> None:
+def add_gradient(net: Network, weights: FloatArray, block: Block, gradient: FloatArray) -> None:
     """After `forward`, adds the gradient of ½Σe², or of the summed cross-entropy."""
-    outputs, targets = values_of(net, block, net.depth), targets_of(net, block)
-    errors = deltas_of(net, block, net.depth)
+    outputs, targets = values_of(net, block, net.depth), block.targets
+    errors, rows = deltas_of(net, block, net.depth), block.rows
     for row in range(0, rows, STRIP):
         for at in range(row, net.n_outputs * PITCH, PITCH):
             store(errors, at, keep_first(load(outputs, at) - load(targets, at), rows - row))
-    backward(net, weights, block, rows)
+    backward(net, weights, block)
     for layer in range(1, net.depth + 1):
         out, fan_in = gradient[net.first_weight[layer] :], net.sizes[layer - 1] + 1
         deltas, below = deltas_of(net, block, layer), values_of(net, block, layer - 1)

@@ -62,7 +62,7 @@ def _hits(outputs: FloatArray, targets: FloatArray, classes: int, stride: int) -
 @kernel
 def score(scorer: Scorer, net: Network, first: int, rows: int, out: FloatArray) -> int:
     """Scores a span of `net.outputs`, and returns how many numbers it wrote."""
-    stride, targets = net.stride, net.table[net.n_inputs * net.stride :]
+    stride, targets = net.stride, net.targets
     squares = hits = entropy = splat(0.0)
     for row in range(first, first + rows, STRIP):
         left = first + rows - row

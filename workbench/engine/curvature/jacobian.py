@@ -22,15 +22,13 @@ from workbench.engine.native.simd import (
     store,
 )
 from workbench.engine.native.structs import Struct, zeros
-from workbench.engine.network import BLOCK, PITCH, Network
+from workbench.engine.network import BLOCK, PITCH, Block, Network
 from workbench.engine.objective import share_span
 from workbench.engine.propagation import (
     backward,
-    block_of,
     deltas_of,
     forward,
-    load_block,
-    targets_of,
+    select_rows,
     values_of,
 )
 
@@ -68,11 +66,9 @@ def errors_per_row(net: Network) -> int:
 
 
 @inlined
-def _seed_output(
-    net: Network, block: FloatArray, output: int, rows: int, errors: FloatArray
-) -> None:
-    outputs, targets = values_of(net, block, net.depth), targets_of(net, block)
-    deltas = deltas_of(net, block, net.depth)
+def _seed_output(net: Network, block: Block, output: int, errors: FloatArray) -> None:
+    outputs, targets = values_of(net, block, net.depth), block.targets
+    deltas, rows = deltas_of(net, block, net.depth), block.rows
     for row in range(0, rows, STRIP):
         for at in range(row, net.n_outputs * PITCH, PITCH):
             store(deltas, at, splat(0.0))
@@ -82,13 +78,13 @@ def _seed_output(
 
 
 @inlined
-def _seed_class(net: Network, block: FloatArray, k: int, rows: int, errors: FloatArray) -> None:
+def _seed_class(net: Network, block: Block, k: int, errors: FloatArray) -> None:
     """Column k of the Cholesky factor of diag(p) − ppᵀ: class k against all later classes.
 
     The matrix has rank K − 1, so two classes cost what one output does.
     """
-    outputs, targets = values_of(net, block, net.depth), targets_of(net, block)
-    deltas = deltas_of(net, block, net.depth)
+    outputs, targets = values_of(net, block, net.depth), block.targets
+    deltas, rows = deltas_of(net, block, net.depth), block.rows
     for row in range(0, rows, STRIP):
         own, end = k * PITCH + row, net.n_outputs * PITCH
         later = later_target = splat(0.0)
@@ -109,23 +105,23 @@ def _seed_class(net: Network, block: FloatArray, k: int, rows: int, errors: Floa
 
 
 @kernel
-def differentiate(net: Network, block: FloatArray, k: int, rows: int, errors: FloatArray) -> None:
+def differentiate(net: Network, block: Block, k: int, errors: FloatArray) -> None:
     """Sets the block's deltas for each row's kth error, and gives those errors."""
     if net.is_softmax:
-        _seed_class(net, block, k, rows, errors)
+        _seed_class(net, block, k, errors)
     else:
-        _seed_output(net, block, k, rows, errors)
-    backward(net, net.weights, block, rows)
+        _seed_output(net, block, k, errors)
+    backward(net, net.weights, block)
 
 
 @inlined
-def _write_columns(net: Network, block: FloatArray, rows: int, out: FloatArray, pitch: int) -> None:
+def _write_columns(net: Network, block: Block, out: FloatArray, pitch: int) -> None:
     for layer in range(1, net.depth + 1):
         deltas, below = deltas_of(net, block, layer), values_of(net, block, layer - 1)
         fan_in = net.sizes[layer - 1] + 1
         for neuron in range(net.sizes[layer]):
             lines = out[(net.first_weight[layer] + neuron * fan_in) * pitch :]
-            for row in range(0, rows, STRIP):
+            for row in range(0, block.rows, STRIP):
                 delta = load(deltas, neuron * PITCH + row)
                 for i in range(fan_in):
                     store(lines, i * pitch + row, delta * load(below, i * PITCH + row))
@@ -146,19 +142,18 @@ def _add_panel(jacobian: Jacobian, n: int, share: int, columns: int) -> None:
 @kernel
 def write_jacobian(jacobian: Jacobian, net: Network, share: int, first: int, end: int) -> int:
     """Writes J for a span of rows, emptying each full panel. Returns the columns in the last."""
-    block, filled = block_of(net, share), 0
+    block, filled = net.blocks[share], 0
     for start in range(first, end, BLOCK):
-        rows = min(BLOCK, end - start)
-        load_block(net, block, start, rows)
-        forward(net, net.weights, block, rows)
+        select_rows(net, block, start, end)
+        forward(net, net.weights, block)
         for k in range(errors_per_row(net)):
-            if filled + rows > jacobian.columns:
+            if filled + block.rows > jacobian.columns:
                 _add_panel(jacobian, net.n_weights, share, filled)
                 filled = 0
             out = jacobian.lines[share * jacobian.size + filled :]
-            differentiate(net, block, k, rows, out[net.n_weights * jacobian.pitch :])
-            _write_columns(net, block, rows, out, jacobian.pitch)
-            filled += rows
+            differentiate(net, block, k, out[net.n_weights * jacobian.pitch :])
+            _write_columns(net, block, out, jacobian.pitch)
+            filled += block.rows
     return filled
 
 

@@ -20,11 +20,9 @@ from workbench.engine.network import BLOCK, PITCH, Network
 from workbench.engine.objective import share_span
 from workbench.engine.propagation import (
     add_gradient,
-    block_of,
     copy_lines,
-    deltas_of,
     forward,
-    load_block,
+    select_rows,
     values_of,
 )
 
@@ -105,22 +103,19 @@ def _form(
 
 @kernel
 def _add_layer_pair(
-    pairs: Pairs, net: Network, share: int, one: int, two: int, rows: int, sums: FloatArray
+    pairs: Pairs, net: Network, share: int, one: int, two: int, sums: FloatArray
 ) -> int:
     """Adds a block's (delta pairs, value pairs) product to `sums`, and returns its size."""
-    block, value_pairs, same = (
-        block_of(net, share),
-        pairs.workspace[share * pairs.size :],
-        one == two,
-    )
+    block, same = net.blocks[share], one == two
+    value_pairs = pairs.workspace[share * pairs.size :]
     delta_pairs = value_pairs[_VALUE_PAIRS * PITCH :]
-    deltas = delta_pairs[_DELTA_PAIRS * PITCH - net.first_value[1] :]
+    deltas = delta_pairs[_DELTA_PAIRS * PITCH :]
     deltas1, deltas2 = deltas[net.first_value[one] :], deltas[net.first_value[two] :]
     values1, values2 = values_of(net, block, one - 1), values_of(net, block, two - 1)
     neurons2, fan_in2 = net.sizes[two], net.sizes[two - 1] + 1
     n_deltas = _count(net.sizes[one], neurons2, same)
     n_values = _count(net.sizes[one - 1] + 1, fan_in2, same)
-    terms, step = errors_per_row(net), pairs.delta_lines * PITCH
+    terms, step, rows = errors_per_row(net), pairs.delta_lines * PITCH, block.rows
 
     j1 = j2 = 0
     for top in range(0, n_deltas, _DELTA_PAIRS):
@@ -163,23 +158,22 @@ def _place_layer_pair(
 
 @kernel
 def _sum_share(pairs: Pairs, net: Network, share: int) -> int:
-    n, block, workspace = net.n_weights, block_of(net, share), pairs.workspace[share * pairs.size :]
+    n, block, workspace = net.n_weights, net.blocks[share], pairs.workspace[share * pairs.size :]
     sums = workspace[pairs.first_sum :]
     fill(sums, 0.0, pairs.n_sums + n)
     first, end = share_span(net, share)
     for start in range(first, end, BLOCK):
-        rows = min(BLOCK, end - start)
-        load_block(net, block, start, rows)
-        forward(net, net.weights, block, rows)
-        add_gradient(net, net.weights, block, rows, sums[pairs.n_sums :])
+        select_rows(net, block, start, end)
+        forward(net, net.weights, block)
+        add_gradient(net, net.weights, block, sums[pairs.n_sums :])
         for k in range(errors_per_row(net)):
-            differentiate(net, block, k, rows, workspace)  # the errors are not needed
+            differentiate(net, block, k, workspace)  # the errors are not needed
             kept = workspace[(_VALUE_PAIRS + _DELTA_PAIRS + k * pairs.delta_lines) * PITCH :]
-            copy_lines(kept, PITCH, deltas_of(net, block, 1), PITCH, pairs.delta_lines, rows)
+            copy_lines(kept, PITCH, block.deltas, PITCH, pairs.delta_lines, block.rows)
         at = 0
         for one in range(1, net.depth + 1):
             for two in range(one, net.depth + 1):
-                at += _add_layer_pair(pairs, net, share, one, two, rows, sums[at:])
+                at += _add_layer_pair(pairs, net, share, one, two, sums[at:])
 
     matrix, at = pairs.matrix[share * n * pairs.stride :], 0
     for one in range(1, net.depth + 1):

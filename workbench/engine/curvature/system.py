@@ -157,3 +157,15 @@ def effective_parameters(system: System, ridge: float) -> float:
         inverse = system.factored[i * stride + order :]
         trace += dot(inverse, inverse, i + 1)
     return order - ridge * trace
+
+
+@kernel
+def log_determinant(system: System, ridge: float) -> float:
+    """Of I + JᵀJ/ridge, or infinity on failure."""
+    _copy_damped(system, ridge)
+    if not factor(system.factored, system.factored_stride, system.order, False):
+        return math.inf
+    total = -system.order * math.log(ridge)
+    for i in range(system.order):
+        total -= 2 * math.log(system.factored[i * system.factored_stride + i])
+    return total

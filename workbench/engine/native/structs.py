@@ -8,7 +8,7 @@ and compilation short.
 import operator
 import struct
 from functools import cache
-from typing import Any, ClassVar, get_origin, get_type_hints
+from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 from llvmlite import ir
@@ -36,13 +36,14 @@ _SLACK = 64
 
 
 class Struct:
-    """Annotated fields of 8 bytes each: numbers (0 unless given), arrays and other structs."""
+    """Annotated 8-byte fields: numbers (0 unless given), arrays, structs, lists of them."""
 
     # The float fields that a trainer's state adds to the history.
     recorded: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, **fields: Any) -> None:
-        words = np.zeros(len(layout(type(self))))
+        # The spare line keeps threads that write to different structs from slowing each other.
+        words = np.zeros(len(layout(type(self))) + CACHE_LINE)
         vars(self).update(words=words, _integers=words.view(np.int64))
         for name, value in fields.items():
             setattr(self, name, value)
@@ -55,6 +56,8 @@ class Struct:
             self._integers[position] = value
         else:
             vars(self)[name] = value  # keeps it alive
+            if isinstance(value, list):
+                value = vars(self)[f"_{name}"] = np.array([address_of(item) for item in value])
             self._integers[position] = address_of(value)
 
     def __getattr__(self, name: str) -> Any:
@@ -98,6 +101,8 @@ class _StructType(types.Type):
 
 def numba_type(annotation: Any) -> types.Type:
     """The compiled type for an annotation. Any other annotated class is laid out as a struct."""
+    if get_origin(annotation) is list:
+        return _Pointer(numba_type(*get_args(annotation)))
     plain = {
         float: types.float64,
         int: types.int64,
