@@ -23,7 +23,7 @@ from workbench.engine.trainers import trainer_names
 from workbench.run.spec import RunSpec
 
 TABLES = ("triangle", "sawtooth", "surface", "diabetes", "wine", "breast_cancer")
-SEEDS = range(11)
+SEEDS = range(7)
 GENEROUS = 5  # times the default epochs and patience
 
 

@@ -11,4 +11,4 @@ trainer:
   weight_decay: 0.0
 stop:
   epochs: 2000
-  patience: 200
+  patience: 500

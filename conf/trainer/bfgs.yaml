@@ -4,5 +4,5 @@ trainer:
   name: bfgs
   weight_decay: 0.0
 stop:
-  epochs: 1000
-  patience: 50
+  epochs: 2000
+  patience: 100

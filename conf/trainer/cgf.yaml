@@ -4,5 +4,5 @@ trainer:
   name: cgf
   weight_decay: 0.0
 stop:
-  epochs: 2000
-  patience: 100
+  epochs: 3000
+  patience: 200

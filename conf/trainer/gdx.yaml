@@ -10,4 +10,4 @@ trainer:
   weight_decay: 0.0
 stop:
   epochs: 10000
-  patience: 500
+  patience: 1000

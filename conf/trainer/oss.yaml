@@ -5,4 +5,4 @@ trainer:
   weight_decay: 0.0
 stop:
   epochs: 5000
-  patience: 200
+  patience: 500

@@ -6,5 +6,5 @@ trainer:
   damping: 5.0e-07
   weight_decay: 0.0
 stop:
-  epochs: 2000
-  patience: 100
+  epochs: 3000
+  patience: 200

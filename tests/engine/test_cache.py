@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+ROOT = Path(__file__).parents[2]
 SCRIPT = """
 import json, sys
 from workbench.engine.cache import is_compiled
@@ -26,7 +27,7 @@ print(json.dumps({"known": known, "compiled": bool(compiles.buffer), "curve": li
 
 
 def run(**environment):
-    options = {"cwd": Path(__file__).parents[2], "env": os.environ | environment}
+    options = {"cwd": ROOT, "env": os.environ | environment}
     return json.loads(subprocess.check_output([sys.executable, "-c", SCRIPT], **options))
 
 
@@ -36,6 +37,15 @@ def test_a_second_process_compiles_nothing(tmp_path):
     assert (second["known"], second["compiled"]) == (True, False)
     assert first["curve"] == second["curve"]
     assert [path.name for path in tmp_path.iterdir()] == ["bp-workbench"]
+
+
+def test_every_trainer_runs_from_the_cache_alone():
+    script = (
+        "from tests.engine.problems import *\n"
+        "for name in TRAINERS: fit(blobs(n_val=9), name, exactly(40))"
+    )
+    for _ in range(2):
+        subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
 
 
 def test_trains_with_no_folder_to_cache_in(tmp_path):

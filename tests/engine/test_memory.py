@@ -2,8 +2,9 @@ import tracemalloc
 
 import pytest
 
-from tests.engine.problems import exactly, fit, surface, trainer
+from tests.engine.problems import exactly, fit, network, surface, trainer
 from workbench.engine import memory
+from workbench.engine.train import train
 from workbench.errors import InputError
 
 TALL = surface(50_000)
@@ -31,6 +32,14 @@ def test_runs_at_once_add_up(spare):
     spare(8 * 10**9)
     with pytest.raises(InputError, match="workers=3"):
         memory.check_memory(trainer("lm"), (2, 100, 100, 1), TALL, concurrent=16)
+
+
+def test_threads_never_take_more_than_there_is(spare):
+    task = surface(3000)
+    start = (task, *network(task, (30, 30)), trainer("lm"), exactly(0), 0)
+    assert train(*start, threads=4).threads == 4
+    spare(50 * 10**6)
+    assert train(*start, threads=4).threads == 2
 
 
 def test_no_machine_holds_a_million_by_a_million():

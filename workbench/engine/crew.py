@@ -1,10 +1,13 @@
 """Splits a pass over the rows between threads.
 
-An epoch can be shorter than it takes to wake a thread, so helpers poll for work. Each share has its
-own sums, added in a fixed order: which thread did a share never changes the result.
+An epoch can be shorter than it takes to wake a thread, so helpers poll for work, and nap only
+when none comes. Each share has its own sums, added in a fixed order: which thread did a share never
+changes the result.
 """
 
+import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -18,11 +21,13 @@ from workbench.engine.native.system import (
     atomic_read,
     atomic_swap,
     call,
+    clock,
     yield_processor,
 )
 
 # Positions in `signals`. From _OFFERED on there is one for each share.
 _DISMISSED, _FINISHED, _OFFERED = 0, CACHE_LINE, 2 * CACHE_LINE
+_POLL_SECONDS, _NAP_SECONDS = 2e-3, 2e-4
 
 
 class Task(Struct):
@@ -46,13 +51,14 @@ def make_crew(size: int) -> Crew:
 
 
 @kernel
-def _take(crew: Crew, share: int) -> None:
+def _take(crew: Crew, share: int) -> bool:
     """Does a share, unless it is not on offer or another thread has it."""
-    if atomic_read(crew.signals, _OFFERED + share) and atomic_swap(
-        crew.signals, _OFFERED + share, 0
-    ):
-        call(crew.task.function, crew.task.work, crew.task.network, share)
-        atomic_add(crew.signals, _FINISHED, 1)
+    offer = _OFFERED + share
+    if not (atomic_read(crew.signals, offer) and atomic_swap(crew.signals, offer, 0)):
+        return False
+    call(crew.task.function, crew.task.work, crew.task.network, share)
+    atomic_add(crew.signals, _FINISHED, 1)
+    return True
 
 
 @kernel
@@ -73,10 +79,20 @@ def share_out(crew: Crew, task: Task) -> None:
 
 
 @kernel
-def _help(crew: Crew, share: int) -> None:
+def _work_while_busy(crew: Crew, share: int) -> None:
+    last_work = -math.inf
     while not atomic_read(crew.signals, _DISMISSED):
-        _take(crew, share)
+        if _take(crew, share):
+            last_work = clock()
+        elif clock() > last_work + _POLL_SECONDS:
+            return
         yield_processor()
+
+
+def _help(crew: Crew, share: int) -> None:
+    while not crew.signals[_DISMISSED]:
+        _work_while_busy(crew, share)
+        time.sleep(_NAP_SECONDS)
 
 
 @contextmanager

@@ -31,8 +31,8 @@ class Phase(Struct):
     step: int  # the address of its kernel
     settings: FloatArray
     state: FloatArray
-    n_recorded: int
-    recorded: IntArray  # pairs of a position in the state and a history column
+    n_records: int
+    records: IntArray  # pairs of a position in the state and a history column
     verdict: int  # from the last step
 
     # The stop rules. One that is off has a limit that is never reached.
@@ -74,8 +74,8 @@ def update_outputs(run: Run) -> None:
         if net.evaluated[i] != net.weights[i]:
             objective(net, net.weights)
             break
-    end = net.first_held_out + run.n_val + run.n_test
-    pass_rows(net, net.blocks[0], net.first_held_out, end, False)
+    if run.n_val + run.n_test:
+        pass_rows(net, net.first_held_out, net.first_held_out + run.n_val + run.n_test, False)
 
 
 @inlined
@@ -104,8 +104,8 @@ def _record(run: Run, phase: Phase, row: FloatArray) -> float:
             _cross_fit(run, error)
     if run.n_test:
         score(run.scorer, net, net.first_held_out + run.n_val, run.n_test, row[column:])
-    for i in range(phase.n_recorded):
-        row[phase.recorded[2 * i + 1]] = phase.state[phase.recorded[2 * i]]
+    for i in range(phase.n_records):
+        row[phase.records[2 * i + 1]] = phase.state[phase.records[2 * i]]
     return watched
 
 

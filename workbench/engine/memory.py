@@ -17,17 +17,31 @@ _WEIGHT_VECTORS = 16  # more than the loop and any first-order trainer hold toge
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
+def _bytes_needed(
+    trainer: TrainerSpec, sizes: tuple[int, ...], problem: Problem
+) -> tuple[int, int]:
+    """What any trainer needs, and what this one adds."""
+    n_weights, settings = count_weights(sizes), make_trainer(trainer)
+    table = (sizes[0] + 4 * sizes[-1] + 2) * len(problem.inputs)
+    shared, own = table + _WEIGHT_VECTORS * n_weights + 2 * PITCH * sum(sizes), 0
+    if hasattr(settings, "numbers_held"):
+        own = settings.numbers_held(
+            n_weights, problem.n_train * (sizes[-1] - problem.classification)
+        )
+    return 8 * shared, 8 * own
+
+
+def affordable_threads(trainer: TrainerSpec, sizes: tuple[int, ...], problem: Problem) -> int:
+    """Each thread may need its own copy of the trainer's matrices."""
+    shared, own = _bytes_needed(trainer, sizes, problem)
+    return max(1, (usable_memory() - shared) // max(own, 1))
+
+
 def check_memory(
     trainer: TrainerSpec, sizes: tuple[int, ...], problem: Problem, concurrent: int = 1
 ) -> None:
     """Raises InputError if `concurrent` such trainings need more than this machine has."""
-    n_weights = count_weights(sizes)
-    table = (sizes[0] + 4 * sizes[-1] + 2) * len(problem.inputs)
-    shared = 8 * (table + _WEIGHT_VECTORS * n_weights + 2 * PITCH * sum(sizes))
-    own, settings = 0, make_trainer(trainer)
-    if hasattr(settings, "numbers_held"):
-        n_errors = problem.n_train * (sizes[-1] - problem.classification)
-        own = 8 * settings.numbers_held(n_weights, n_errors)
+    shared, own = _bytes_needed(trainer, sizes, problem)
     needed, usable = concurrent * (shared + own), usable_memory()
     if needed <= usable:
         return
@@ -39,8 +53,8 @@ def check_memory(
         advice = "No trainer fits: use a smaller network.hidden."
     at_once = f" for {concurrent} runs at once" if concurrent > 1 else ""
     raise InputError(
-        f"trainer={trainer.name} with {n_weights:,} weights and {problem.n_train:,} training rows "
-        f"needs about {_gigabytes(needed)}{at_once}, and this machine can spare "
+        f"trainer={trainer.name} with {count_weights(sizes):,} weights and {problem.n_train:,} "
+        f"training rows needs about {_gigabytes(needed)}{at_once}, and this machine can spare "
         f"{_gigabytes(usable)}. {advice}"
     )
 

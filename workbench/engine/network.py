@@ -35,8 +35,10 @@ class Block(Struct):
 
 
 class Request(Struct):
-    """What the next pass over the training rows is to compute."""
+    """What the next pass over the rows is to compute."""
 
+    first: int
+    end: int
     with_gradient: bool
 
 

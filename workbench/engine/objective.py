@@ -6,10 +6,10 @@ The loss is the squared error per row and output, or the cross-entropy per row u
 import math
 
 from workbench.arrays import FloatArray, IntArray
-from workbench.engine.algebra.vectors import combine, copy, dot, fill
+from workbench.engine.algebra.vectors import combine, copy, dot, fill, round_up
 from workbench.engine.crew import make_task, share_out
 from workbench.engine.native.compiler import inlined, kernel
-from workbench.engine.network import BLOCK, PITCH, Block, Network, Request
+from workbench.engine.network import BLOCK, PITCH, Network, Request
 from workbench.engine.propagation import (
     add_gradient,
     copy_lines,
@@ -27,33 +27,35 @@ def gradient_scale(net: Network) -> float:
 
 
 @inlined
-def share_span(net: Network, share: int) -> tuple[int, int]:
-    """A thread's share of the training rows, in whole blocks."""
-    blocks, shares = net.first_held_out // BLOCK, net.crew.size
-    first, end = blocks * share // shares, blocks * (share + 1) // shares
-    return first * BLOCK, min(end * BLOCK, net.n_train)
-
-
-@kernel
-def pass_rows(net: Network, block: Block, first: int, end: int, with_gradient: bool) -> None:
-    """Fills `net.outputs` for a span of the table under `net.evaluated`, and the block's sums."""
-    block.loss = 0.0
-    if with_gradient:
-        fill(block.gradient, 0.0, net.n_weights)
-    for start in range(first, end, BLOCK):
-        select_rows(net, block, start, end)
-        block.loss += forward(net, net.evaluated, block)
-        outputs = values_of(net, block, net.depth)
-        copy_lines(net.outputs[start:], net.stride, outputs, PITCH, net.n_outputs + 1, block.rows)
-        if with_gradient:
-            add_gradient(net, net.evaluated, block, block.gradient)
+def share_span(net: Network, share: int, first: int, end: int) -> tuple[int, int]:
+    """A thread's share of a span of the table, in whole blocks."""
+    blocks, shares = round_up(end - first, BLOCK) // BLOCK, net.crew.size
+    before, until = blocks * share // shares, blocks * (share + 1) // shares
+    return first + before * BLOCK, min(first + until * BLOCK, end)
 
 
 @kernel
 def _pass_share(request: Request, net: Network, share: int) -> int:
-    first, end = share_span(net, share)
-    pass_rows(net, net.blocks[share], first, end, request.with_gradient)
+    block, loss = net.blocks[share], 0.0
+    first, end = share_span(net, share, request.first, request.end)
+    if request.with_gradient:
+        fill(block.gradient, 0.0, net.n_weights)
+    for start in range(first, end, BLOCK):
+        select_rows(net, block, start, end)
+        loss += forward(net, net.evaluated, block)
+        outputs = values_of(net, block, net.depth)
+        copy_lines(net.outputs[start:], net.stride, outputs, PITCH, net.n_outputs + 1, block.rows)
+        if request.with_gradient:
+            add_gradient(net, net.evaluated, block, block.gradient)
+    block.loss = loss
     return 0
+
+
+@inlined
+def pass_rows(net: Network, first: int, end: int, with_gradient: bool) -> None:
+    """Fills `net.outputs` for a span of the table under `net.evaluated`, and each block's sums."""
+    net.request.first, net.request.end, net.request.with_gradient = first, end, with_gradient
+    share_out(net.crew, net.task)
 
 
 def attach_objective(net: Network) -> None:
@@ -64,8 +66,7 @@ def attach_objective(net: Network) -> None:
 @inlined
 def _evaluate(net: Network, weights: FloatArray, with_gradient: bool) -> float:
     copy(net.evaluated, weights, net.n_weights)
-    net.request.with_gradient = with_gradient
-    share_out(net.crew, net.task)
+    pass_rows(net, 0, net.n_train, with_gradient)
     loss = 0.0
     for share in range(net.crew.size):
         loss += net.blocks[share].loss

@@ -13,9 +13,17 @@ from workbench.arrays import FloatArray
 from workbench.engine.cache import marker_file
 from workbench.engine.crew import helping
 from workbench.engine.loop import FIRST_SCORE, FOLDS, Phase, Run, advance, update_outputs
+from workbench.engine.memory import affordable_threads
 from workbench.engine.native.compiler import Kernel, load_kernels
-from workbench.engine.native.structs import layout, pack
-from workbench.engine.network import Network, as_layers, count_weights, layer_sizes, make_network
+from workbench.engine.native.structs import pack
+from workbench.engine.network import (
+    BLOCK,
+    Network,
+    as_layers,
+    count_weights,
+    layer_sizes,
+    make_network,
+)
 from workbench.engine.objective import attach_objective
 from workbench.engine.problem import Layer, Problem, Trained
 from workbench.engine.scores import make_scorer, score_names
@@ -27,7 +35,7 @@ Progress = Callable[[int, float], None]
 
 _SLICE_SECONDS = 0.1  # compiled code ignores Ctrl-C, so it returns this often
 _FIRST_CAPACITY = 1024  # epochs
-_WORK_PER_THREAD = 250_000  # rows × weights; on less, a thread costs more than it gains
+_WORK_PER_THREAD = 150_000  # rows × weights; on less, a thread costs more than it gains
 
 
 def train(
@@ -55,7 +63,7 @@ def train(
         compile_trainer(spec.name)
 
     sizes = layer_sizes(layers)
-    threads = max(1, min(threads, problem.n_train * count_weights(sizes) // _WORK_PER_THREAD))
+    threads = _useful_threads(threads, trainer, sizes, problem)
     net = make_network(problem, activations, layers, threads)
     net.random_state = seed
     attach_objective(net)
@@ -102,6 +110,14 @@ def _step_kernel(name: str) -> Kernel:
     return step
 
 
+def _useful_threads(
+    most: int, trainer: TrainerSpec, sizes: tuple[int, ...], problem: Problem
+) -> int:
+    rows = problem.n_train
+    threads = min(most, rows // BLOCK, rows * count_weights(sizes) // _WORK_PER_THREAD)
+    return min(threads, affordable_threads(trainer, sizes, problem)) if threads > 1 else 1
+
+
 def _make_run(problem: Problem, net: Network, weight_decay: float) -> Run:
     return Run(
         net=net,
@@ -128,14 +144,14 @@ def _take_turn(
     run.seconds += time.perf_counter() - started
 
     names += [name for name in state.recorded if name not in names]
-    fields = layout(type(state))
+    fields = state.fields
     recorded = [(fields[name][0], names.index(name)) for name in state.recorded]
     phase = Phase(
         step=_step_kernel(spec.name).address,
         settings=pack(trainer),
         state=state,
-        n_recorded=len(recorded),
-        recorded=np.array(recorded, np.int64),
+        n_records=len(recorded),
+        records=np.array(recorded, np.int64),
         verdict=GOING,
         last_epoch=run.epoch + (MOST_EPOCHS if stop.epochs is None else stop.epochs),
         goal=-math.inf if stop.goal is None else stop.goal,

@@ -161,7 +161,7 @@ def write_jacobian(jacobian: Jacobian, net: Network, share: int, first: int, end
 def _sum_share(jacobian: Jacobian, net: Network, share: int) -> int:
     size = net.n_weights * jacobian.stride
     fill(jacobian.matrix[share * size :], 0.0, size)
-    first, end = share_span(net, share)
+    first, end = share_span(net, share, 0, net.n_train)
     if first < end:
         _add_panel(jacobian, net.n_weights, share, write_jacobian(jacobian, net, share, first, end))
     return 0

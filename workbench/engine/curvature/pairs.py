@@ -161,7 +161,7 @@ def _sum_share(pairs: Pairs, net: Network, share: int) -> int:
     n, block, workspace = net.n_weights, net.blocks[share], pairs.workspace[share * pairs.size :]
     sums = workspace[pairs.first_sum :]
     fill(sums, 0.0, pairs.n_sums + n)
-    first, end = share_span(net, share)
+    first, end = share_span(net, share, 0, net.n_train)
     for start in range(first, end, BLOCK):
         select_rows(net, block, start, end)
         forward(net, net.weights, block)

@@ -112,3 +112,8 @@ class _CacheFormat(caching.CompileResultCacheImpl):
 
 class _Cache(caching.FunctionCache):
     _impl_class = _CacheFormat
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        """Numba's own first imports all that compiling needs, which triples the time to load."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target_context)

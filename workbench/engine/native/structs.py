@@ -5,10 +5,11 @@ Compiled code receives a record as one address, and sees its arrays as bare poin
 and compilation short.
 """
 
+import ctypes
 import operator
 import struct
 from functools import cache
-from typing import Any, ClassVar, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 from llvmlite import ir
@@ -34,22 +35,28 @@ CACHE_LINE = 8  # numbers
 # Vector loads may run this far past an array's end.
 _SLACK = 64
 
+Layout = dict[str, tuple[int, Any]]  # each field's position and compiled type
+
 
 class Struct:
     """Annotated 8-byte fields: numbers (0 unless given), arrays, structs, lists of them."""
 
     # The float fields that a trainer's state adds to the history.
     recorded: ClassVar[tuple[str, ...]] = ()
+    fields: ClassVar[Layout]
+
+    def __init_subclass__(cls) -> None:
+        cls.fields = layout(cast(type, cls))
 
     def __init__(self, **fields: Any) -> None:
         # The spare line keeps threads that write to different structs from slowing each other.
-        words = np.zeros(len(layout(type(self))) + CACHE_LINE)
+        words = np.zeros(len(self.fields) + CACHE_LINE)
         vars(self).update(words=words, _integers=words.view(np.int64))
         for name, value in fields.items():
             setattr(self, name, value)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        position, kind = layout(type(self))[name]
+        position, kind = self.fields[name]
         if kind is types.float64:
             self.words[position] = value
         elif kind is types.int64:
@@ -61,20 +68,22 @@ class Struct:
             self._integers[position] = address_of(value)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in layout(type(self)):
+        if name not in self.fields:
             raise AttributeError(name)
-        position, kind = layout(type(self))[name]
+        position, kind = self.fields[name]
         return (self.words if kind is types.float64 else self._integers).item(position)
 
 
 def address_of(value: "np.ndarray | Struct") -> int:
-    return (value.words if isinstance(value, Struct) else value).ctypes.data
+    """Several times faster than `ndarray.ctypes`, and refuses an array that is not contiguous."""
+    array: Any = value.words if isinstance(value, Struct) else value
+    return ctypes.addressof(ctypes.c_char.from_buffer(array)) if array.size else 0
 
 
 def pack(settings: tuple[Any, ...]) -> FloatArray:
     """A named tuple of numbers, laid out as compiled code reads it."""
     kinds = "".join("d" if k is types.float64 else "q" for _, k in layout(type(settings)).values())
-    return np.frombuffer(struct.pack(kinds, *settings))
+    return np.frombuffer(struct.pack(kinds, *settings)).copy()
 
 
 def zeros(count: int) -> FloatArray:
@@ -115,8 +124,7 @@ def numba_type(annotation: Any) -> types.Type:
 
 
 @cache
-def layout(owner: type) -> dict[str, tuple[int, types.Type]]:
-    """Each field's position and compiled type."""
+def layout(owner: type) -> Layout:
     hints = get_type_hints(owner)
     names = [name for name, hint in hints.items() if get_origin(hint) is not ClassVar]
     return {name: (position, numba_type(hints[name])) for position, name in enumerate(names)}
