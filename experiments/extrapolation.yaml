@@ -1,5 +1,5 @@
 # workbench sweep extrapolation
-question: Networks that fit the damped sine from 0 to 9.5 alike — do they agree on x = 10?
+question: Do networks that fit the damped sine from 0 to 9.5 agree on its value at x = 10?
 
 settings:
   data: damped_sine

@@ -11,4 +11,4 @@ settings:
 sweep:
   trainer.learning_rate: [0.01, 0.05, 0.1, 0.2, 0.4, 0.8]
   trainer.momentum: [0.0, 0.5, 0.8, 0.9, 0.99]
-  seed: range(10)
+  seed: range(20)

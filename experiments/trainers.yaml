@@ -1,5 +1,6 @@
 # workbench sweep trainers
 question: Which trainer brings a small network to Σe² = 0.01 on the 41-row triangle wave?
+rank_by: epochs
 
 settings:
   data: triangle

@@ -1,5 +1,6 @@
 # workbench sweep wave
 question: Can five hidden nodes fit the 21-point wave to Σe² = 0.001 within 20,000 epochs?
+rank_by: epochs
 
 settings:
   data: wave

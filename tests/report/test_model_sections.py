@@ -15,6 +15,7 @@ from workbench.model.file import model_to_json
 from workbench.model.model import Interval, Model
 from workbench.report.blocks import Chart, Listing, Paragraph, Report
 from workbench.report.model_sections import model_sections
+from workbench.report.numbers import format_number
 from workbench.report.write import write_files
 from workbench.run import names
 from workbench.run.record import RunRecord
@@ -148,6 +149,11 @@ def test_a_prediction_shows_the_range_over_seeds(store):
     (row,) = table(sections_of(store, "curve"), "predictions").to_dict("records")
     assert [row[f"runs: {word}"] for word in ("lowest", "median", "highest")] == at_ten
     assert row["warning"] == "outside the training range: x"
+    (finding,) = filter(None, (section.finding for section in sections_of(store, "curve")))
+    assert "1 row with no target (1 outside the training range)" in finding
+    assert (
+        f"between {format_number(at_ten[0])} and {format_number(at_ten[2])} for row 21" in finding
+    )
 
 
 def test_a_held_value_is_used_and_one_out_of_range_is_pointed_out(store):

@@ -40,6 +40,7 @@ Block = Paragraph | Code | Chart | Listing
 class Section:
     title: str
     blocks: list[Block] = field(default_factory=list)
+    finding: str = ""  # a sentence for the verdict
 
 
 @dataclass(frozen=True)

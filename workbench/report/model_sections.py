@@ -13,7 +13,7 @@ from workbench.model.model import Model
 from workbench.report.blocks import Block, Paragraph, Section
 from workbench.report.chosen.classification import classification_blocks
 from workbench.report.chosen.effects import effect_blocks
-from workbench.report.chosen.predictions import prediction_blocks
+from workbench.report.chosen.predictions import prediction_section
 from workbench.report.chosen.regression import regression_blocks
 from workbench.report.chosen.sample_size import sample_size_blocks
 from workbench.report.chosen.training import history_charts, surface_charts, weights_chart
@@ -54,7 +54,7 @@ def model_sections(
     rows = len(chosen.split.train) if chosen else run.get("final/train_rows")
     sections = [
         Section("The chosen model", fit),
-        Section("Predictions", prediction_blocks(chosen) if chosen else []),
+        *([prediction_section(chosen)] if chosen else []),
         Section("What the inputs do", effects),
         Section("Its training and weights" if swept else "Its weights", training),
         Section(

@@ -152,7 +152,8 @@ def plain(text: object, most: int = 40) -> str:
 
 def name_ticks(axes: Axes, places: ArrayLike, labels: Sequence[str]) -> None:
     """Words along the x axis, slanted if they would not fit side by side."""
-    if max(map(text_width, labels)) * FONT_SIZE * len(labels) <= axes.bbox.width:
+    needed = max(map(text_width, labels)) * FONT_SIZE * len(labels)
+    if len(labels) == 1 or needed <= axes.bbox.width:
         axes.set_xticks(places, labels)
     else:
         axes.set_xticks(places, labels, rotation=45, ha="right", rotation_mode="anchor")

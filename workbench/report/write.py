@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup
 
 from workbench import __version__
 from workbench.report.blocks import Block, Chart, Code, Listing, Report
@@ -64,6 +65,13 @@ class _Renderer:
         return _Item(*heading, grid=grid, links=block.links)
 
 
+def _unbroken(text: str) -> Markup:
+    """Escaped text in which no line ends inside 1-4-4-1, 1e-6 or p < 0.001."""
+    pieces = re.split(r"(\d[\d.]*e?(?:-\d+){1,6}|\bp [<=] [\d.]+)", text)
+    whole = Markup('<span class="whole">{}</span>')
+    return Markup().join(whole.format(p) if k % 2 else p for k, p in enumerate(pieces))
+
+
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("workbench.report"),
@@ -74,6 +82,7 @@ def _templates() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     templates.filters.update(text=markdown_text, address=markdown_address, code=markdown_code)
+    templates.filters["unbroken"] = _unbroken
     templates.filters["runs_of_pairs"] = lambda items: groupby(items, lambda item: item.paired)
     return templates
 

@@ -53,9 +53,9 @@ def _holding(response: Response, hold: Mapping[str, Value]) -> str:
     if response.held:
         text += f" Held as asked while another input varies: {listed(list(response.held))}."
     if others := [name for name in base if name not in response.held]:
-        text += (
-            " Any other input" if response.held else " While one input varies, each other one"
-        ) + " stays at its median or commonest word on the training rows"
+        who = "Any other input" if response.held else "While one input varies, each other one"
+        words = " or commonest word" if "word" in chosen.model.input_kinds.values() else ""
+        text += f" {who} stays at its median{words} on the training rows"
         text += f" ({listed(others)})." if len(others) <= 8 else "."
     for name, value in response.held.items():
         column = response.training[name]
