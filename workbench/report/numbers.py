@@ -3,6 +3,10 @@
 import math
 from numbers import Integral
 
+from workbench.data.columns import counted
+
+__all__ = ["MISSING", "counted", "format_number", "format_share"]
+
 MISSING = "–"
 
 
@@ -34,8 +38,3 @@ def format_share(share: float) -> str:
     if 0.999 < share < 1:
         return ">99.9%"
     return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
-
-
-def counted(count: int, noun: str) -> str:
-    """For nouns whose plural adds an s."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
