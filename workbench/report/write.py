@@ -67,7 +67,7 @@ class _Renderer:
 
 def _unbroken(text: str) -> Markup:
     """Escaped text in which no line ends inside 1-4-4-1, 1e-6 or p < 0.001."""
-    pieces = re.split(r"(\d[\d.]*e?(?:-\d+){1,6}|\bp [<=] [\d.]+)", text)
+    pieces = re.split(r"(\d[\d.]*e?(?:-\d+){1,6}|\bp [<=] [\d.]+|--hold)", text)
     whole = Markup('<span class="whole">{}</span>')
     return Markup().join(whole.format(p) if k % 2 else p for k, p in enumerate(pieces))
 
