@@ -14,6 +14,8 @@ from workbench.analysis.scores import RowLosses, estimate_error, with_row_noise
 from workbench.analysis.statistics import typical
 from workbench.arrays import FloatArray
 
+_MOST_REPLICATES = 100
+
 
 class Baseline(NamedTuple):
     name: str
@@ -25,8 +27,8 @@ def plain_regression(stored: StoredRows, entry: Entry) -> Baseline:
     """Fitted once on each of the entry's splits, and scored just as the entry is."""
     contest = stored.contest
     part, loss = contest.criterion.part, contest.criterion.loss
-    usable = np.isin(entry.runs, contest.usable(entry))
-    runs, scores = entry.runs[usable], entry.scores[np.flatnonzero(usable)]
+    used = entry.scores.first_usable(_MOST_REPLICATES)
+    runs, scores = entry.runs[used], entry.scores[used]
     digests = np.array([stored.split(run).digest for run in runs])
     firsts = runs[np.unique(digests, return_index=True)[1]]
     by_split: dict[str, dict[str, FloatArray]] = defaultdict(dict)

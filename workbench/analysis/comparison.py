@@ -10,7 +10,7 @@ from workbench.analysis.contests import Contest, Entry
 from workbench.analysis.criterion import broken, reached_goal, result
 from workbench.analysis.estimate import Contrast
 from workbench.analysis.rows import StoredRows
-from workbench.analysis.scores import with_row_noise, with_split_noise
+from workbench.analysis.scores import ROWS, with_row_noise, with_split_noise
 from workbench.analysis.standings import against_best
 from workbench.analysis.statistics import (
     ALPHA,
@@ -19,7 +19,7 @@ from workbench.analysis.statistics import (
     probability_of_improvement,
     typical,
 )
-from workbench.arrays import FloatArray, IntArray
+from workbench.arrays import BoolArray, FloatArray, IntArray
 
 # A network whose error is shown to be at most this multiple of the best one's is as good.
 AS_GOOD = 1.1
@@ -44,6 +44,15 @@ class Comparison:
     def tied(self) -> list[Entry]:
         """The others that cannot be told apart from the best."""
         return [entry for entry in self.entries[1:] if self.over_best[entry].p_value >= ALPHA]
+
+    @cached_property
+    def worse(self) -> list[Entry]:
+        return [entry for entry in self.entries[1:] if self.over_best[entry].p_value < ALPHA]
+
+    def limited_by_rows(self, entry: Entry) -> bool:
+        """Whether most of the doubt about this entry against the best comes from the rows."""
+        noise = entry.estimate.noise_over(self.best.estimate)
+        return ROWS in noise and 2 * noise[ROWS].variance > sum(n.variance for n in noise.values())
 
     def is_as_good(self, entry: Entry) -> bool:
         return self.over_best[entry].ratio.high <= AS_GOOD
@@ -88,25 +97,25 @@ class Comparison:
     def error(self, entry: Entry, part: str) -> float:
         """The typical logged error on a part, or NaN if it has no rows."""
         errors = self._errors[part][entry.runs]
-        if np.isnan(errors).any() or not self.has_part(part):
-            return np.nan
-        return typical(replace(entry.scores, values=errors).replicates)
+        return typical(entry.scores.pooled(errors)) if part in self.parts else np.nan
 
-    def has_part(self, part: str) -> bool:
-        return bool(np.isfinite(self._errors[part]).any())
+    @cached_property
+    def parts(self) -> list[str]:
+        """Those of train, val and test on which some run has an error."""
+        return [part for part, errors in self._errors.items() if np.isfinite(errors).any()]
 
     def median(self, entry: Entry, name: str) -> float:
         """Of a final result, over the runs that have it."""
-        if name not in self._results:
-            self._results[name] = result(self.contest.runs, name)
-        values = self._results[name][entry.runs]
+        values = self._results[name][entry.runs] if name in self._results else np.empty(0)
         values = np.sort(values[~np.isnan(values)])
         middle = values[(len(values) - 1) // 2 : len(values) // 2 + 1]
         return float(middle.mean()) if len(values) else np.nan
 
     @cached_property
     def _results(self) -> dict[str, FloatArray]:
-        return {}
+        runs = self.contest.runs
+        keys = [key.removeprefix("final/") for key in runs if key.startswith("final/")]
+        return {name: result(runs, name) for name in keys}
 
     @cached_property
     def _errors(self) -> dict[str, FloatArray]:
@@ -114,11 +123,11 @@ class Comparison:
         return {part: criterion.errors(runs, part) for part in ("train", "val", "test")}
 
     @cached_property
-    def _reached(self) -> np.ndarray:
+    def _reached(self) -> BoolArray:
         return reached_goal(self.contest.runs)
 
     @cached_property
-    def _broken(self) -> np.ndarray:
+    def _broken(self) -> BoolArray:
         return broken(self.contest.runs)
 
 
@@ -130,7 +139,7 @@ def compare(contest: Contest) -> Comparison:
         contest = replace(contest, entries=entries)
     contrasts = against_best([entry.estimate for entry in contest.entries])
     best = contest.entries[0]
-    baseline = plain_regression(stored, best) if stored and len(contest.usable(best)) else None
+    baseline = plain_regression(stored, best) if stored and best.estimate.value < np.inf else None
     over_best = dict(zip(contest.entries, contrasts, strict=True))
     return Comparison(contest, over_best, baseline, has_rows=stored is not None)
 

@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from workbench.analysis import labels
-from workbench.analysis.criterion import Criterion, broken, criterion_for, reached_goal, result
+from workbench.analysis.criterion import (
+    COSTS,
+    Criterion,
+    broken,
+    criterion_for,
+    reached_goal,
+    result,
+)
 from workbench.analysis.estimate import Estimate
 from workbench.analysis.scores import Scores, estimate_cost, estimate_error
 from workbench.analysis.statistics import typical
@@ -88,7 +95,8 @@ def contests_of(studies: Sequence[Study]) -> list[Contest]:
     wishes = {study.notes.get(names.RANK_BY, "auto") for study in studies} - {"auto"}
     rank_by = wishes.pop() if len(wishes) == 1 else "auto"
     goals = pd.to_numeric(runs[labels.GOAL], errors="coerce").fillna(0)
-    validated = _has_validation(runs) & (rank_by in ("auto", "val_error"))
+    about_fitting = ((goals > 0) & (rank_by in COSTS)) | (rank_by == "train_error")
+    validated = _has_validation(runs) & ~about_fitting
     # Validation can judge a goal like any other setting, but training errors merely obey it.
     keys = [validated, goals.mask(validated, 0)]
     on_data = [group for _, group in runs.groupby(_DATA_KEYS)]

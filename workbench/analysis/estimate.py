@@ -21,6 +21,10 @@ class Noise(NamedTuple):
     shifts: FloatArray  # how far each one moves the logarithm of the estimate
     freedom: float
 
+    @property
+    def variance(self) -> float:
+        return float(self.shifts @ self.shifts)
+
     def minus(self, other: "Noise") -> "Noise":
         """Luck that both sides share cancels; units that only one side has stay unpaired."""
         units = np.union1d(self.units, other.units)
@@ -52,6 +56,12 @@ class Estimate:
             return Interval(self.value, math.nan, math.nan)
         return _around(self.value, *_error_and_freedom(list(self.noise.values())))
 
+    def noise_over(self, other: "Estimate") -> dict[str, Noise]:
+        """The luck that is left in the ratio of the two."""
+        shared = self.noise.keys() & other.noise.keys()
+        paired = {source: self.noise[source].minus(other.noise[source]) for source in shared}
+        return other.noise | self.noise | paired
+
     def over(self, other: "Estimate") -> Contrast:
         """This estimate as a multiple of the other."""
         ratio = self.value / other.value
@@ -61,10 +71,7 @@ class Estimate:
         if self.hits and other.hits and min(self.hits, other.hits)[0] == 0:
             never, sometimes = sorted((self.hits, other.hits))
             return Contrast(unknown, chance_of_no_hits(never[1], *sometimes))
-        noise = other.noise | self.noise
-        for source in self.noise.keys() & other.noise.keys():
-            noise[source] = self.noise[source].minus(other.noise[source])
-        error, freedom = _error_and_freedom(list(noise.values()))
+        error, freedom = _error_and_freedom(list(self.noise_over(other).values()))
         distance = self.log_value - other.log_value
         p_value = 2 * float(special.stdtr(freedom, -abs(distance) / error))
         if 0 < ratio < math.inf:
@@ -75,7 +82,7 @@ class Estimate:
 
 def _error_and_freedom(sources: list[Noise]) -> tuple[float, float]:
     """The standard error, with Satterthwaite's degrees of freedom."""
-    variances = [float(noise.shifts @ noise.shifts) for noise in sources]
+    variances = [noise.variance for noise in sources]
     total = sum(variances) + _ROUNDING**2
     spread = sum((v / total) ** 2 / n.freedom for v, n in zip(variances, sources, strict=True))
     return math.sqrt(total), 1 / max(spread, 1e-9)

@@ -9,7 +9,7 @@ import numpy as np
 from workbench.analysis.contests import STUDY, Contest, Entry
 from workbench.analysis.criterion import CROSS_ENTROPY
 from workbench.analysis.scores import RowLosses
-from workbench.arrays import FloatArray, IntArray
+from workbench.arrays import BoolArray, FloatArray, IntArray
 from workbench.data.encoder import Encoder
 from workbench.data.split import Split
 from workbench.data.table import Column, Table
@@ -68,7 +68,7 @@ class StoredRows:
     def split(self, run: int) -> Split:
         return self._splits[self._digests[run]]
 
-    def in_sample(self, rows: IntArray) -> np.ndarray:
+    def in_sample(self, rows: IntArray) -> BoolArray:
         return np.isin(rows, self._sample)
 
     def overlap(self, entry: Entry) -> float:
@@ -83,13 +83,11 @@ class StoredRows:
         return self._overlaps[digests]
 
     def replicates(self, entry: Entry) -> list[RowLosses]:
-        """The entry's first usable replicates: which ones does not depend on their errors."""
         scores = entry.scores
-        usable = np.flatnonzero(np.isfinite(scores.replicates))
         runs_each = len(entry.runs) / len(scores.replicates)
         affordable = int(MOST_MODELS / len(self.contest.entries) / runs_each)
         count = min(max(affordable, _FEWEST_REPLICATES), _MOST_REPLICATES)
-        wanted = np.isin(scores.replicate_of_run, usable[:count])
+        wanted = scores.first_usable(count)
         replicate_of = dict(zip(entry.runs[wanted], scores.replicate_of_run[wanted], strict=True))
         folds = defaultdict(list)
         for run, row_losses in self._run_losses(entry, entry.runs[wanted]):

@@ -52,9 +52,17 @@ class Scores:
 
     @cached_property
     def replicates(self) -> FloatArray:
+        return self.pooled(self.values)
+
+    def pooled(self, errors: FloatArray) -> FloatArray:
         """Each replicate's error over all its folds, so that a hard fold is never trimmed away."""
-        totals = np.bincount(self.replicate_of_run, self.values * self.n_rows)
+        totals = np.bincount(self.replicate_of_run, errors * self.n_rows)
         return totals / np.bincount(self.replicate_of_run, self.n_rows)
+
+    def first_usable(self, count: int) -> IntArray:
+        """The runs of the first replicates that have a result, whatever that result is."""
+        usable = np.flatnonzero(np.isfinite(self.replicates))
+        return np.flatnonzero(np.isin(self.replicate_of_run, usable[:count]))
 
 
 class RowLosses(NamedTuple):

@@ -10,122 +10,48 @@ from workbench.analysis.comparison import AS_GOOD, Comparison
 from workbench.analysis.contests import STUDY, Entry
 from workbench.analysis.criterion import MSE, broken
 from workbench.analysis.pairs import Pair, depth_pairs, left_out_inputs
-from workbench.analysis.scores import FEWEST_REPLICATES
 from workbench.analysis.statistics import ALPHA
-from workbench.report.numbers import counted, format_number, format_share
+from workbench.report.numbers import counted, format_share
+from workbench.report.winner import goal_hits, headline, winner
 from workbench.report.wording import (
     capitalised,
     contest_titles,
     evidence,
-    goal_text,
     listed,
     loss_name,
     measure,
+    named,
+    rounded,
 )
 
 _MOST_IN_FULL = 3  # with more contests, each gets only its winner
 _MOST_CONTESTS = 12
 _OVERFITTING = 2  # test error over training error
 _FEW_ROWS = 30
+_EFFECTS = ("helped", "did harm", "made no clear difference")
 
 
 def verdict(comparisons: Sequence[Comparison], choice: Choice | None) -> list[str]:
     titles = contest_titles([comparison.contest for comparison in comparisons])
-    questions = (_winner, _goal, _studies, _smallest, _depth, _inputs, _broken)
-    sentences = []
-    for title, comparison in list(zip(titles, comparisons, strict=True))[:_MOST_CONTESTS]:
-        asked = questions if len(comparisons) <= _MOST_IN_FULL else questions[:1]
-        answers = [answer for question in asked if (answer := question(comparison))]
-        if not title:
-            sentences += answers
-        elif answers:
-            sentences.append(f"{capitalised(title)}: {' '.join(answers)}")
-    if (left := len(comparisons) - _MOST_CONTESTS) > 0:
-        sentences.append(f"The tables hold {counted(left, 'more comparison')}.")
+    titled = list(zip(map(capitalised, titles), comparisons, strict=True))
+    questions = (winner, goal_hits, _studies, _smallest, _depth, _inputs, _broken)
+    if len(titled) == 1:
+        sentences = [question(comparisons[0]) for question in questions]
+    elif len(titled) <= _MOST_IN_FULL:
+        sentences = [" ".join(f"{title}: {headline(c)}" for title, c in titled)]
+        for title, comparison in titled:
+            answers = filter(None, (question(comparison) for question in questions))
+            sentences.append(f"{title}: {' '.join(answers)}")
+    else:
+        sentences = [f"There are {len(titled):,} separate rankings."]
+        sentences += [f"{t}: {winner(c)} {_broken(c)}".strip() for t, c in titled[:_MOST_CONTESTS]]
+        sentences += ["The report has the others."] if len(titled) > _MOST_CONTESTS else []
     for title, comparison in zip(titles, comparisons, strict=True):
         if choice and comparison.contest.runs is choice.contest.runs:
             if title:
-                sentences.append(f"The chosen model is a run of {comparison.best.label} ({title}).")
-            sentences += filter(None, (_baseline(comparison), _generalisation(comparison)))
-    return sentences
-
-
-def _winner(comparison: Comparison) -> str:
-    best, rivals = comparison.best, comparison.entries[1:]
-    if math.isinf(best.estimate.value):
-        if not len(comparison.contest.usable(best)):
-            return "There is no result to rank."
-        return f"No configuration trains reliably; {best.label} breaks down least often."
-    score = _score(comparison)
-    if not rivals:
-        return f"{best.label} {score}."
-    if not best.estimate.measurable or not any(rival.estimate.measurable for rival in rivals):
-        lead = f"{best.label} leads: it {score}"
-        if len(best.scores.replicates) >= FEWEST_REPLICATES and not best.estimate.measurable:
-            return f"Too few validation rows to tell. {lead}."
-        return (
-            f"Too few seeds to tell. {lead}, but that may be luck. Judging it takes "
-            f"{FEWEST_REPLICATES} seeds or more of each; try 'seed=range(10)'."
-        )
-    if not comparison.tied:
-        return f"{best.label} wins: it {score}. {_margin(comparison, rivals[0], 'The runner-up')}"
-    tied = listed([entry.label for entry in comparison.tied])
-    text = f"No clear winner. {best.label} leads: it {score}, but {tied} cannot be told apart"
-    if len(comparison.tied) == 1:
-        text += f" from it. {_margin(comparison, comparison.tied[0], 'That one')}"
-    else:
-        text += " from it."
-    if worse := [entry.label for entry in rivals if entry not in set(comparison.tied)]:
-        text += f" {listed(worse)} {'is' if len(worse) == 1 else 'are'} clearly worse."
-    return text
-
-
-def _score(comparison: Comparison) -> str:
-    best, criterion = comparison.best, comparison.contest.criterion
-    value = format_number(best.estimate.value)
-    limits = evidence(best.estimate.interval)
-    if len(best.runs) == 1:
-        if criterion.cost:
-            return f"reached the goal in {value} {criterion.cost}, in a single run"
-        return f"has a {measure(criterion)} of {value}, in a single run"
-    if criterion.cost:
-        restarts = ", restarts included" if comparison.hits(best) < len(best.runs) else ""
-        return f"needs {value} {criterion.cost} on average to reach the goal{restarts}{limits}"
-    return f"has a typical {measure(criterion)} of {value}{limits}"
-
-
-def _margin(comparison: Comparison, rival: Entry, subject: str) -> str:
-    ratio, p_value = comparison.over_best[rival]
-    subject += f", {rival.label}," if not comparison.tied else ""
-    cost = comparison.contest.criterion.cost
-    if math.isinf(rival.estimate.value):
-        fate = "never reached it" if cost else "too often diverges or fails"
-        return f"{subject} {fate}{evidence(None, p_value)}."
-    times = format_number(ratio.value)
-    gap = f"needs {times} times the {cost}" if cost else f"has {times} times the error"
-    chance = format_share(comparison.chance_best_beats(rival))
-    return (
-        f"{subject} {gap}{evidence(ratio, p_value)}, and loses to it in {chance} of "
-        "run-against-run matches."
-    )
-
-
-def _goal(comparison: Comparison) -> str:
-    if not (goal := comparison.contest.goal):
-        return ""
-    hitting = [entry for entry in comparison.entries if comparison.hits(entry)]
-    if not hitting:
-        return f"No run reached the goal of MSE {goal_text(goal)}."
-    hits, runs = sum(map(comparison.hits, hitting)), len(comparison.contest.runs)
-    if runs == 1 and comparison.contest.criterion.cost:
-        return ""
-    if hits == runs or len(comparison.entries) == 1 or len(comparison.entries) > 4:
-        who = "Every run" if hits == runs else f"{hits:,} of {runs:,} runs"
-        never = len(comparison.entries) - len(hitting)
-        rest = f"; {counted(never, 'configuration')} never did" if never else ""
-        return f"{who} reached the goal of MSE {goal_text(goal)}{rest}."
-    tallies = [f"{comparison.hits(e)} of {len(e.runs)} for {e.label}" for e in comparison.entries]
-    return f"Runs that reached the goal of MSE {goal_text(goal)}: {listed(tallies)}."
+                sentences.append(f"The chosen model is a run of {named(choice.entry)} ({title}).")
+            sentences += [_baseline(comparison), _generalisation(comparison)]
+    return list(filter(None, sentences))
 
 
 def _studies(comparison: Comparison) -> str:
@@ -137,7 +63,7 @@ def _studies(comparison: Comparison) -> str:
     if len(leaders) < 2:
         return ""
     bests = [
-        f"{entry.label} in “{study}” (rank {rank}, {format_number(entry.estimate.value)})"
+        f"{named(entry)} in “{study}” (rank {rank}, {rounded(entry.estimate.value)})"
         for study, (rank, entry) in sorted(leaders.items(), key=lambda item: (item[1][0], item[0]))
     ]
     return f"The best of each study: {listed(bests)}."
@@ -158,16 +84,16 @@ def _smallest(comparison: Comparison) -> str:
     sentences = []
     if proven:
         sentences.append(
-            f"The smallest network that is as good (within {margin}) is {proven.label}, with "
+            f"The smallest network that is as good (within {margin}) is {named(proven)}, with "
             f"{_weights(proven)} against {best.weights:,.0f}."
         )
     if possible and not (proven and proven.weights <= possible.weights):
-        high = format_number(comparison.over_best[possible].ratio.high)
+        high = rounded(comparison.over_best[possible].ratio.high)
         sentences.append(
-            f"The smallest that may be as good is {possible.label} ({_weights(possible)} against "
+            f"The smallest that may be as good is {named(possible)} ({_weights(possible)} against "
             f"{best.weights:,.0f}), but the data cannot tell: it could be {high} times worse."
         )
-    return " ".join(sentences) or f"No network smaller than {_weights(best)} is as good."
+    return " ".join(sentences) or "No smaller network is as good."
 
 
 def _weights(entry: Entry) -> str:
@@ -188,14 +114,13 @@ def _depth(comparison: Comparison) -> str:
     better, worse = sum(pair.better for pair in pairs), sum(pair.worse for pair in pairs)
     if len(pairs) == 1:
         (pair,) = pairs
-        effect = "helped" if better else "hurt" if worse else "made no clear difference"
+        effect = _EFFECTS[0 if better else 1 if worse else 2]
         return (
-            f"At about equal weight counts a second hidden layer {effect}: {pair.changed.label} "
-            f"({_weights(pair.changed)}) against {pair.reference.label} "
+            f"At about equal weight counts a second hidden layer {effect}: {named(pair.changed)} "
+            f"({_weights(pair.changed)}) against {named(pair.reference)} "
             f"({pair.reference.weights:,.0f})."
         )
-    counts = {"helped": better, "hurt": worse, "made no clear difference": 0}
-    counts["made no clear difference"] = len(pairs) - better - worse
+    counts = dict(zip(_EFFECTS, (better, worse, len(pairs) - better - worse), strict=True))
     effects = [f"{effect} in {count:,}" for effect, count in counts.items() if count]
     return (
         f"Of {len(pairs):,} pairs with about equal weight counts, a second hidden layer "
@@ -227,26 +152,28 @@ def _broken(comparison: Comparison) -> str:
         return ""
     text = f"Of {counted(len(runs), 'run')}, {listed(fates)}"
     if sum(counts.values()) < len(runs):
-        return f"{text}, and count as the worst results."
+        return f"{text}; such runs count as the worst results."
     return f"{text}. {'The report lists the reasons.' if failed else 'Try a lower learning rate.'}"
 
 
 def _baseline(comparison: Comparison) -> str:
     baseline, contest = comparison.baseline, comparison.contest
-    if not baseline or math.isinf(comparison.best.estimate.value):
+    if not baseline:
         return ""
-    name, error = f"plain {baseline.name}", format_number(baseline.estimate.value)
+    name, error = f"plain {baseline.name}", rounded(baseline.estimate.value)
     if not (contrast := comparison.baseline_over_best()):
         fate = "also meets" if baseline.estimate.value <= contest.goal else "misses"
         return f"{capitalised(name)} {fate} the goal, with a training MSE of {error}."
     ratio, p_value = contrast
-    label = comparison.best.label
-    gap = f"{measure(contest.criterion)} is {error}, {format_number(ratio.value)} times as much"
+    label = named(comparison.best)
+    gap = f"{measure(contest.criterion)} is {error}, {rounded(ratio.value)} times as much"
     if not comparison.best.estimate.measurable:
-        return f"For {name} the {gap}."
-    gap += evidence(ratio, p_value)
+        side = "lower" if ratio.value < 1 else "higher"
+        return f"{capitalised(name)} has a {side} {measure(contest.criterion)}: {error}."
     if p_value >= ALPHA:
-        return f"{label} is not shown to beat {name}, whose {gap}."
+        picked = " The best of several can lead that far by luck." if ratio.low > 1 else ""
+        return f"{label} is not shown to beat {name}, whose {gap}{evidence(ratio)}.{picked}"
+    gap += evidence(ratio, p_value)
     return f"{label} {'beats' if ratio.value > 1 else 'loses to'} {name}, whose {gap}."
 
 
@@ -271,8 +198,8 @@ def _generalisation(comparison: Comparison) -> str:
     else:
         finding = "It generalises"
     text = (
-        f"{finding}: its {name} {loss_name(criterion)} is {format_number(errors[part])}, "
-        f"{format_number(ratio)} times that on the training rows"
+        f"{finding}: its {name} {loss_name(criterion)} is {rounded(errors[part])}, "
+        f"{rounded(ratio)} times that on the training rows"
     )
     if useless:
         text += ", and no better than always guessing the mean"
@@ -282,4 +209,5 @@ def _generalisation(comparison: Comparison) -> str:
         text += f", and it explains {format_share(r2)} of the variance there"
     if part == "val":
         return f"{text}. There are no test rows, and picking the best flatters validation errors."
-    return f"{text}." + (f" With {counted(rows, 'test row')} that is rough." * (rows < _FEW_ROWS))
+    rough = f" With only {counted(rows, 'test row')}, that is a rough guide."
+    return f"{text}.{rough if rows < _FEW_ROWS else ''}"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from workbench.analysis.contests import Contest
+from workbench.analysis.contests import Contest, Entry
 from workbench.analysis.criterion import CROSS_ENTROPY, Criterion
 from workbench.analysis.labels import input_names
 from workbench.analysis.statistics import Interval
@@ -11,6 +11,7 @@ from workbench.report.numbers import format_number
 
 PARTS = {"train": "training", "val": "validation", "test": "test"}
 _MOST_LISTED = 4
+_LONG_ITEM = 20  # characters
 
 
 def loss_name(criterion: Criterion) -> str:
@@ -28,9 +29,20 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def rounded(value: float) -> str:
+    """To three significant digits, however large."""
+    return format_number(float(f"{value:.3g}") if abs(value) >= 1000 else value)
+
+
+def named(entry: Entry) -> str:
+    """A label of several words needs quotes to stand in a sentence."""
+    return f"“{entry.label}”" if " " in entry.label else entry.label
+
+
 def listed(items: Sequence[str]) -> str:
     if len(items) > _MOST_LISTED:
-        items = [*items[: _MOST_LISTED - 1], f"{len(items) - _MOST_LISTED + 1:,} others"]
+        shown = _MOST_LISTED - (2 if len(items[0]) > _LONG_ITEM else 1)
+        items = [*items[:shown], f"{len(items) - shown:,} others"]
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
@@ -43,7 +55,7 @@ def evidence(interval: Interval | None, p_value: float | None = None) -> str:
     """A bracket with whichever of the limits and the p-value are known, or nothing."""
     parts = []
     if interval and not math.isnan(interval.low):
-        low, high = format_number(interval.low), format_number(interval.high)
+        low, high = rounded(interval.low), rounded(interval.high)
         parts += [f"95% interval {low} to {high}"] if low != high else []
     if p_value is not None:
         parts.append("p < 0.001" if p_value < 0.001 else f"p = {format_number(p_value, 2)}")

@@ -123,7 +123,7 @@ def restarts_chart(comparison: Comparison) -> Chart | None:
 
 def gaps_chart(comparison: Comparison) -> Chart | None:
     entries, note = leading(comparison, MOST_ROWS)
-    parts = [part for part in PART_NAMES if comparison.has_part(part)]
+    parts = comparison.parts
     errors = drawable([[comparison.error(entry, part) for part in parts] for entry in entries])
     kept = ~np.isnan(errors).all(axis=1) if parts else []
     if len(parts) < 2 or not np.any(kept):

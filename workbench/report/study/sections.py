@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.analysis.comparison import Comparison
+from workbench.analysis.criterion import result
 from workbench.analysis.pairs import EQUAL_WEIGHTS, depth_pairs, left_out_inputs
 from workbench.report.blocks import Block, Paragraph, Section
 from workbench.report.numbers import counted, format_share
@@ -35,14 +36,12 @@ def _blocks(comparison: Comparison, *, illustrated: bool) -> dict[str, list[Bloc
     swept: list[Block | None] = []
     training: list[Block | None] = []
     if illustrated:
-        ranking += [ranking_charts.ranking_chart(comparison), ranking_charts.goal_chart(comparison)]
+        ranking.append(ranking_charts.ranking_chart(comparison))
+        ranking += [ranking_charts.goal_chart(comparison), ranking_charts.gaps_chart(comparison)]
         swept += sweep_charts(comparison)
         swept.append(ranking_charts.inputs_chart(comparison, left_out_inputs(contest)))
         training += curve_charts(comparison)
-        training += [
-            ranking_charts.restarts_chart(comparison),
-            ranking_charts.gaps_chart(comparison),
-        ]
+        training.append(ranking_charts.restarts_chart(comparison))
     ranking.append(tables.ranking_table(comparison))
     if any(map(comparison.hits, comparison.entries)):
         ranking.append(tables.goal_table(comparison))
@@ -75,7 +74,8 @@ def _method(comparison: Comparison) -> str:
     )
     if criterion.part == "train":
         return f"{text}The intervals cover the luck of the seeds, on these rows only."
-    text += "It includes an allowance for picking the best epoch. "
+    if (result(contest.runs, "val_optimism") > 0).any():
+        text += "It includes an allowance for picking the best epoch. "
     several = any(np.ptp(e.scores.folds) or np.ptp(e.scores.split_seeds) for e in contest.entries)
     if comparison.has_rows:
         rest = "allowing for the splits’ overlap" if several else "but not of the training rows"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,6 +20,7 @@ from workbench.report.style import (
     COLOURS,
     MARKERS,
     MUTED,
+    PART_COLOURS,
     PART_NAMES,
     SEQUENTIAL,
     add_colour_bar,
@@ -57,13 +59,12 @@ def sweep_charts(comparison: Comparison) -> list[Chart]:
 
 
 def _draw_line(
-    axes: Axes, places: Sequence[float], line: Sequence[Entry], index: int, label: str
+    axes: Axes, places: Sequence[float], line: Sequence[Entry], label: str, **style: Any
 ) -> np.ndarray:
     """Returns the values and their limits."""
     value, low, high = intervals = drawable([entry.estimate.interval for entry in line]).T
-    style = series(index)
     axes.vlines(places, low, high, colors=style["color"], alpha=0.45, linewidth=1.2)
-    axes.plot(places, value, marker=MARKERS[index], label=plain(label, 36), **style)
+    axes.plot(places, value, label=plain(label, 36), **style)
     return intervals
 
 
@@ -80,11 +81,13 @@ def _along(comparison: Comparison, axis: swept.Axis, axes: Axes, lines: list[lis
     for index, line in enumerate(lines[:MOST_LINES]):
         places = [axis.places[entry] for entry in line]
         label = "validation" if with_parts else words(dict(line[0].apart_from(axis.key)), inputs)
-        drawn.append(_draw_line(axes, places, line, index, label))
+        style = series(index) | ({"color": PART_COLOURS["val"]} if with_parts else {})
+        drawn.append(_draw_line(axes, places, line, label, marker=MARKERS[index], **style))
     for index, part in enumerate(("test", "train") if with_parts else (), 1):
-        if comparison.has_part(part):
+        if part in comparison.parts:
             errors = drawable([comparison.error(entry, part) for entry in lines[0]])
-            axes.plot(places, errors, label=PART_NAMES[part], linewidth=1.1, **series(index))
+            style = series(index) | {"color": PART_COLOURS[part], "linewidth": 1.1}
+            axes.plot(places, errors, label=PART_NAMES[part], **style)
             others += list(errors)
     intervals = np.hstack(drawn)
     fit_log_axis(axes, "y", [*intervals[0], *others], intervals)
@@ -144,8 +147,8 @@ def _depth_chart(comparison: Comparison) -> Chart | None:
     drawn = []
     for index, (depth, members) in enumerate(sorted(family.items())[:MOST_LINES]):
         label = f"{depth} hidden layer{'s' * (depth > 1)}"
-        drawn.append(_draw_line(axes, [e.weights for e in members], members, index, label))
-        axes.lines[-1].set_linestyle("none")
+        style = {"color": COLOURS[index], "marker": MARKERS[index], "linestyle": "none"}
+        drawn.append(_draw_line(axes, [e.weights for e in members], members, label, **style))
     intervals = np.hstack(drawn)
     fit_log_axis(axes, "y", intervals[0], intervals)
     members = [entry for same_depth in family.values() for entry in same_depth]
@@ -193,6 +196,7 @@ def _heat_map(
     norm = LogNorm(low, max(high, low * 1.01))
     edges = (np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5)
     mesh = axes.pcolormesh(*edges, shown, norm=norm, cmap=f"{SEQUENTIAL}_r")
+    axes.set_facecolor("#d9dce1")
     add_colour_bar(figure, mesh, measure_label(comparison), log=True)
     lost_rows, lost_columns = np.nonzero(np.isnan(shown) & ~np.isnan(values))
     axes.plot(lost_columns, lost_rows, "x", color=MUTED)
@@ -205,7 +209,7 @@ def _heat_map(
         step = -(-len(places) // fitting)
         ticks.set_ticks(range(0, len(places), step), texts[::step])
         ticks.set_label_text(axis.name)
-    caption = "Lighter is better, and the best cell is framed."
+    caption = "Yellow is best, and the best cell is framed."
     if len(lost_rows):
         caption += " A cross marks a setting with no finite result."
     if len(across.places.keys() & up.places.keys()) > len(cells):

@@ -11,7 +11,7 @@ from workbench.analysis.contests import STUDY, Entry
 from workbench.analysis.pairs import Pair
 from workbench.analysis.statistics import ALPHA
 from workbench.report.blocks import Listing
-from workbench.report.wording import PARTS, capitalised, goal_text, loss_name, measure
+from workbench.report.wording import PARTS, capitalised, goal_text, loss_name, measure, rounded
 
 _MOST_LINKS = 200  # as many rows as the page shows
 
@@ -35,7 +35,9 @@ def ranking_table(comparison: Comparison) -> Listing:
                 "95% to": high,
                 "Times the best": ratio.value if rival else np.nan,
                 "p": p_value if judged else np.nan,
-                "Best beats it, %": 100 * comparison.chance_best_beats(entry) if judged else np.nan,
+                "Best beats it, %": round(100 * comparison.chance_best_beats(entry), 1)
+                if judged
+                else np.nan,
                 "Standing": _standing(comparison, entry, judged),
             }
         )
@@ -92,7 +94,7 @@ def results_table(comparison: Comparison) -> Listing:
         frame = frame.drop(columns="Diverged or failed")
     caption = "Typical errors as logged, and medians of the other results, in the ranking’s order."
     if (baseline := comparison.baseline) and not np.isnan(baseline.test_error):
-        caption += f" Plain {baseline.name} has a test {loss} of {baseline.test_error:.3g}."
+        caption += f" Plain {baseline.name} has a test {loss} of {rounded(baseline.test_error)}."
     return Listing("results", caption, frame)
 
 
