@@ -1,0 +1,68 @@
+"""Studies made from a table of runs, for cases that real training would not hit on demand."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from workbench.analysis.study import Study
+from workbench.run import names
+
+
+@dataclass
+class Source:
+    """A store that kept the data out."""
+
+    frame: pd.DataFrame
+    stored_notes: dict = field(default_factory=dict)
+
+    def runs(self, study):
+        return self.frame
+
+    def notes(self, study):
+        return self.stored_notes
+
+    def shared_file(self, study, name):
+        return None
+
+
+def runs_of(hidden, errors, *, fold=0, first_seed=0, digest="d", **columns):
+    """One run for each validation error. `columns` has `.` spelt `__`, and results bare."""
+    sizes = [2, *(int(size) for size in hidden.split("-") if size != "0"), 1]
+    results = {
+        "train_mse": 1.0,
+        "val_mse": errors,
+        "test_mse": 1.0,
+        "train_rows": 70.0,
+        "val_rows": 15.0,
+        "test_rows": 15.0,
+        "epochs": 10.0,
+        "inputs": 2.0,
+        "outputs": 1.0,
+        "weights": float(sum((n + 1) * m for n, m in zip(sizes, sizes[1:], strict=False))),
+    }
+    settings = {"network.hidden": hidden, "trainer": "lm", "split": "random", "stop.goal": "0.0"}
+    settings |= {"data": "table", "data.target": '["y"]', "data.inputs": '["a", "b"]'}
+    settings |= {"data.task": "regression", names.DATA_DIGEST: digest}
+    stop = columns.pop("stop", "validation")
+    for key, value in columns.items():
+        (settings if isinstance(value, str) else results)[key.replace("__", ".")] = value
+    configuration = repr(sorted(settings.items()))
+    seeds = [str(first_seed + seed) for seed in range(len(errors))]
+    identities = [f"{configuration} fold {fold} seed {seed}" for seed in seeds]
+    return pd.DataFrame(
+        {"run_id": identities, "status": "FINISHED", "started": 0, "seed": seeds}
+        | {"split.fold": str(fold), **settings}
+        | {names.ROLE: names.TRAINING, names.CONFIGURATION: configuration}
+        | {names.IDENTITY: identities, names.SPLIT_DIGEST: str(fold), names.STOP_REASON: stop}
+        | {f"final/{key}": value for key, value in results.items()}
+    )
+
+
+def study_of(*frames, name="study", **notes):
+    stored = {f"workbench.{key}": text for key, text in notes.items()}
+    return Study(name, Source(pd.concat(frames, ignore_index=True), stored))
+
+
+def near(level, count=10):
+    """Errors that scatter by a few per cent around a level, differently for each level."""
+    return [level * (1 + 0.02 * (hash((level, seed)) % 101 / 50 - 1)) for seed in range(count)]
