@@ -131,15 +131,15 @@ def test_the_tables_agree_with_the_logged_results(store):
     logged = [run[f"final/{part}_rmse"] for part in ("train", "val", "test")]
     assert table(sections_of(store, "linear"), "errors")["RMSE"].tolist() == pytest.approx(logged)
     classes = table(sections_of(store, "classes"), "classes")
-    accuracy = np.average(classes["recall (%)"], weights=classes["test rows"]) / 100
+    accuracy = np.average(classes["Recall (%)"], weights=classes["Test rows"]) / 100
     assert accuracy == pytest.approx(Study("classes", store).runs.iloc[0]["final/test_accuracy"])
 
 
 def test_the_slip_in_the_ozone_conditions_is_flagged(store):
     predictions = table(sections_of(store, "ozone"), "predictions")
     assert predictions["ozone"].tolist() == [1.42, 2.51, 3.21, 4.29, 5.24]
-    assert "uv254" in predictions["warning"].iloc[-1]
-    assert predictions["warning"].iloc[2] == ""
+    assert "uv254" in predictions["Warning"].iloc[-1]
+    assert predictions["Warning"].iloc[2] == ""
 
 
 def test_a_prediction_shows_the_range_over_seeds(store):
@@ -147,8 +147,8 @@ def test_a_prediction_shows_the_range_over_seeds(store):
     models = study.models(study.runs["run_id"].tolist())
     at_ten = sorted(model.values({"x": np.array([10.0])})[0, 0] for model in models)
     (row,) = table(sections_of(store, "curve"), "predictions").to_dict("records")
-    assert [row[f"runs: {word}"] for word in ("lowest", "median", "highest")] == at_ten
-    assert row["warning"] == "outside the training range: x"
+    assert [row[f"Runs: {word}"] for word in ("lowest", "median", "highest")] == at_ten
+    assert row["Warning"] == "outside the training range: x"
     (finding,) = filter(None, (section.finding for section in sections_of(store, "curve")))
     assert "1 row with no target (1 outside the training range)" in finding
     assert (
@@ -159,9 +159,9 @@ def test_a_prediction_shows_the_range_over_seeds(store):
 def test_a_held_value_is_used_and_one_out_of_range_is_pointed_out(store):
     sections = sections_of(store, "ozone", ["UV254=0.65"])
     (model,) = Study("ozone", store).models([Study("ozone", store).runs["run_id"].iloc[0]])
-    best = table(sections, "extremes").set_index("input").loc["ozone"]
-    at_best = {"ozone": np.array([best["highest at"]]), "uv254": np.array([0.65])}
-    assert best["highest output"] == pytest.approx(model.values(at_best)[0, 0])
+    best = table(sections, "extremes").set_index("Input").loc["ozone"]
+    at_best = {"ozone": np.array([best["Highest at"]]), "uv254": np.array([0.65])}
+    assert best["Highest output"] == pytest.approx(model.values(at_best)[0, 0])
     assert "uv254 lies outside the training range" in prose(sections)
 
 
@@ -188,5 +188,5 @@ def test_an_ensemble_shows_its_members_spread_and_its_interval(store):
     assert "average of 3 networks" in prose(sections)
     predictions = table(sections, "predictions")
     assert np.allclose(predictions["upper_removal"] - predictions["predicted_removal"], 2)
-    assert table(sections, "importance")["ranked first in"].sum() == 3
+    assert table(sections, "importance")["Ranked first in"].sum() == 3
     assert "model-training" not in {chart.name for chart in blocks(sections, Chart)}

@@ -17,11 +17,11 @@ def error_summary(actual: FloatArray, outputs: FloatArray) -> dict[str, float]:
     relative = np.abs(relative_errors(actual, outputs))[actual != 0]
     mse, variance = np.square(sizes).mean(), actual.var()
     return {
-        "rows": len(actual),
+        "Rows": len(actual),
         "RMSE": np.sqrt(mse),
-        "mean |error|": sizes.mean(),
-        "largest |error|": sizes.max(),
+        "Mean |error|": sizes.mean(),
+        "Largest |error|": sizes.max(),
         "R²": 1 - mse / variance if variance else np.nan,
-        "median relative error (%)": np.median(relative) if len(relative) else np.nan,
+        "Median relative error (%)": np.median(relative) if len(relative) else np.nan,
         "% of rows within 5%": 100 * (relative <= 5).mean() if len(relative) else np.nan,
     }

@@ -21,12 +21,12 @@ def classification_blocks(chosen: Chosen) -> list[Block]:
     curves = {name: roc(part, index) for index, name in enumerate(classes)}
     by_class = pd.DataFrame(
         {
-            "class": classes,
-            "training rows": chosen.parts["train"].actual.sum(axis=0).astype(int),
-            f"{PART_NAMES[chosen.judged_part]} rows": counts.sum(axis=1),
-            "recall (%)": 100 * counts.diagonal() / counts.sum(axis=1),
-            "precision (%)": 100 * counts.diagonal() / counts.sum(axis=0),
-            "area under ROC": [curve.area if curve else np.nan for curve in curves.values()],
+            "Class": classes,
+            "Training rows": chosen.parts["train"].actual.sum(axis=0).astype(int),
+            f"{PART_NAMES[chosen.judged_part].capitalize()} rows": counts.sum(axis=1),
+            "Recall (%)": 100 * counts.diagonal() / counts.sum(axis=1),
+            "Precision (%)": 100 * counts.diagonal() / counts.sum(axis=0),
+            "Area under ROC": [curve.area if curve else np.nan for curve in curves.values()],
         }
     )
     caption = f"Each class, judged on the {rows}, of which {counts.trace():,} are classed right."
@@ -55,7 +55,7 @@ def _confusion_chart(counts: IntArray, classes: tuple[str, ...], rows: str) -> C
     labels = [plain(classes[k], 14) for k in named]
     axes.set_yticks(named, labels)
     style.name_ticks(axes, named, labels)
-    axes.set(xlabel="predicted class", ylabel="true class")
+    axes.set(xlabel="Predicted class", ylabel="True class")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
     if len(classes) <= _MOST_NAMED:
@@ -73,7 +73,7 @@ def _roc_chart(curves: dict[str, Roc], n_classes: int, rows: str) -> Chart:
     for place, (name, curve) in enumerate(curves.items()):
         axes.plot(curve.false_alarms, curve.hits, label=plain(name, 22), **style.series(place))
     axes.plot([0, 1], [0, 1], color=style.MUTED, linewidth=0.8)
-    axes.set(xlabel="false positive rate", ylabel="true positive rate")
+    axes.set(xlabel="False positive rate", ylabel="True positive rate")
     add_legend(figure)
     which = (
         f"the {MOST_CURVES} commonest classes, each"

@@ -88,14 +88,14 @@ def _importance(chosen: Chosen, rises: pd.DataFrame) -> list[Block]:
     if rises.shape[1] > len(places):
         caption += f" These are the first {len(places)} of {rises.shape[1]:,} inputs."
     axes.set_yticks(places, [plain(name, 22) for name in top.columns])
-    axes.set(xlabel="importance", ylim=(len(places) - 0.5, -0.5))
+    axes.set(xlabel="Importance", ylim=(len(places) - 0.5, -0.5))
     axes.tick_params(axis="y", length=0)
 
-    frame = pd.DataFrame({"input": rises.columns, "importance": rises.median().to_numpy()})
+    frame = pd.DataFrame({"Input": rises.columns, "Importance": rises.median().to_numpy()})
     note = "Inputs that move together share their importance, in a way that can differ by run."
     if len(rises) > 1:
-        frame["lowest"], frame["highest"] = rises.min().to_numpy(), rises.max().to_numpy()
-        frame["ranked first in"] = (rises.rank(axis=1, ascending=False) == 1).sum().to_numpy()
+        frame["Lowest"], frame["Highest"] = rises.min().to_numpy(), rises.max().to_numpy()
+        frame["Ranked first in"] = (rises.rank(axis=1, ascending=False) == 1).sum().to_numpy()
         note = f"The median and range over {peers_noun(chosen)}. {note}"
     return [
         Chart("model-importance", caption, figure),
@@ -114,7 +114,7 @@ def _response_chart(response: Response, curves: dict[str, Curve], target: int) -
         _draw_curve(axes, response, name, curve, lines)
         label_input(axes, chosen, name, 100 // min(columns, len(curves)))
     for axes in panels[::columns]:
-        axes.set_ylabel("probability" if model.classes else plain(model.target_names[target], 20))
+        axes.set_ylabel("Probability" if model.classes else plain(model.target_names[target], 20))
     add_legend(figure)
 
     caption = "The output as each input moves over its training range, the others held."
@@ -155,10 +155,10 @@ def _single_extremes(chosen: Chosen, curves: dict[str, Curve], targets: range) -
     for target in targets:
         for name, curve in curves.items():
             outputs = curve.outputs[:, target]
-            row: dict[str, Value] = {"input": name}
+            row: dict[str, Value] = {"Input": name}
             if len(targets) > 1:
-                row["target"] = chosen.model.target_names[target]
-            for word, pick in ("highest", np.argmax), ("lowest", np.argmin):
+                row["Target"] = chosen.model.target_names[target]
+            for word, pick in ("Highest", np.argmax), ("Lowest", np.argmin):
                 row[f"{word} output"] = outputs[pick(outputs)]
                 row[f"{word} at"] = shown(chosen, name, curve.levels[pick(outputs)])
                 if len(curve.peers) > 1:
@@ -181,11 +181,11 @@ def _spread(chosen: Chosen, name: str, curve: Curve, places: IntArray) -> str:
 
 def _joint_extremes(response: Response, inputs: list[str], targets: range) -> Listing:
     chosen = response.chosen
-    columns: dict[str, list[Value]] = {"value": ["output", *inputs]}
+    columns: dict[str, list[Value]] = {"Value": ["output", *inputs]}
     beyond = False
     for target in targets:
         measured = response.training[chosen.model.target_names[target]]
-        for word, sign in ("highest", 1), ("lowest", -1):
+        for word, sign in ("Highest", 1), ("Lowest", -1):
             found = response.extreme(target, sign)
             beyond |= sign * found.output > (sign * measured).max() + 0.1 * np.ptp(measured)
             values = [shown(chosen, name, found.inputs[name]) for name in inputs]

@@ -32,7 +32,7 @@ def prediction_section(chosen: Chosen) -> Section:
         return Section(_TITLE, [Paragraph(f"The rows with no target cannot be predicted. {error}")])
 
     # A list, since an input may have the same name as an added column.
-    table: list[tuple[str, Any]] = [("row", numbers)]
+    table: list[tuple[str, Any]] = [("Row", numbers)]
     if len(model.input_names) <= _MOST_ECHOED:
         table += [(n, [shown(chosen, n, v) for v in columns[n]]) for n in model.input_names]
     table += standalone.named_values(model.document, values).items()
@@ -53,7 +53,7 @@ def prediction_section(chosen: Chosen) -> Section:
             f" The spread is over {peers_noun(chosen)}. Where they disagree, the data do not "
             "settle the answer; where they agree, they can still all be wrong."
         )
-    table.append(("warning", warning_texts(flags, len(rows))))
+    table.append(("Warning", warning_texts(flags, len(rows))))
     frame = pd.concat([pd.Series(cells, name=name) for name, cells in table], axis=1)
     listing = Listing("model-predictions", caption, frame, digits=4, most_rows=40)
     return Section(_TITLE, [listing], finding)
@@ -69,10 +69,10 @@ def _widest_spread(chosen: Chosen, numbers: IntArray, peers: FloatArray) -> str:
 
 def _spread(chosen: Chosen, values: FloatArray, peers: FloatArray) -> list[tuple[str, Any]]:
     if chosen.model.classes:
-        return [("runs agreeing", (peers.argmax(axis=2) == values.argmax(axis=1)).sum(axis=0))]
+        return [("Runs agreeing", (peers.argmax(axis=2) == values.argmax(axis=1)).sum(axis=0))]
     targets = chosen.model.target_names
     return [
-        (f"runs: {word} {target if len(targets) > 1 else ''}".strip(), of(peers[:, :, k], axis=0))
+        (f"Runs: {word} {target if len(targets) > 1 else ''}".strip(), of(peers[:, :, k], axis=0))
         for k, target in enumerate(targets)
         for word, of in (("lowest", np.min), ("median", np.median), ("highest", np.max))
     ]

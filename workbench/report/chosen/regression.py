@@ -96,7 +96,7 @@ def _fit_by_row(chosen: Chosen, index: int) -> Chart:
         points[name] = places.astype(float), outputs[:, index]
     _scatter(axes, points)
     judged = PART_NAMES[chosen.judged_part]
-    axes.set_xlabel("row" if small else f"{judged} rows, in the table’s order")
+    axes.set_xlabel("Row" if small else f"{judged.capitalize()} rows, in the table’s order")
     axes.set_ylabel(plain(chosen.model.target_names[index], 30))
     axes.locator_params(axis="x", integer=True)
     add_legend(figure)
@@ -110,7 +110,7 @@ def _output_against_target(chosen: Chosen, index: int) -> Chart:
     note = _scatter(axes, points)
     ends = [extreme([extreme(x) for x, _ in points.values()]) for extreme in (np.min, np.max)]
     axes.plot(ends, ends, color=style.MUTED, linewidth=0.8, zorder=1)
-    axes.set(xlabel=f"target: {plain(chosen.model.target_names[index], 32)}", ylabel="output")
+    axes.set(xlabel=f"Target: {plain(chosen.model.target_names[index], 32)}", ylabel="Output")
     add_legend(figure)
     caption = f"Output against target. A perfect model’s points lie on the line.{note}"
     return Chart("model-output", caption, figure)
@@ -136,7 +136,7 @@ def _histogram(chosen: Chosen) -> Chart:
         floor += counts
     axes.axvline(0, color=style.INK, linewidth=0.8)
     axes.set_ylim(0, 1.05 * floor.max())
-    axes.set(xlabel="error (output − target)", ylabel="rows")
+    axes.set(xlabel="Error (output − target)", ylabel="Rows")
     axes.locator_params(axis="y", integer=True)
     add_legend(figure)
     stacked = ", with the parts stacked" if len(errors) > 1 else ""
@@ -148,7 +148,7 @@ def _residuals(chosen: Chosen) -> Chart:
     figure, (axes,) = new_figure()
     note = _scatter(axes, points)
     axes.axhline(0, color=style.MUTED, linewidth=0.8, zorder=1)
-    axes.set(xlabel="output", ylabel="error (output − target)")
+    axes.set(xlabel="Output", ylabel="Error (output − target)")
     add_legend(figure)
     caption = f"Error against output. A pattern is something that the model has missed.{note}"
     return Chart("model-residuals", caption, figure)
@@ -157,8 +157,8 @@ def _residuals(chosen: Chosen) -> Chart:
 def _summary(chosen: Chosen) -> Listing:
     targets = chosen.model.target_names
     rows = [
-        ({"target": target} if len(targets) > 1 else {})
-        | {"part": PART_NAMES[name]}
+        ({"Target": target} if len(targets) > 1 else {})
+        | {"Part": PART_NAMES[name]}
         | error_summary(part.actual[:, index], part.outputs[:, index])
         for index, target in enumerate(targets)
         for name, part in chosen.parts.items()
@@ -172,13 +172,13 @@ def _row_errors(chosen: Chosen) -> Listing:
     for name, part in reversed(chosen.parts.items()):
         rows, actual, outputs = part.head(_MOST_LISTED)
         columns = {
-            "row": np.repeat(chosen.table.row_numbers[rows], len(targets)),
-            "part": PART_NAMES[name],
-            **({"of": np.tile(targets, len(rows))} if len(targets) > 1 else {}),
-            "target": actual.ravel(),
-            "output": outputs.ravel(),
-            "error": (outputs - actual).ravel(),
-            "relative error (%)": relative_errors(actual, outputs).ravel(),
+            "Row": np.repeat(chosen.table.row_numbers[rows], len(targets)),
+            "Part": PART_NAMES[name],
+            **({"Of": np.tile(targets, len(rows))} if len(targets) > 1 else {}),
+            "Target": actual.ravel(),
+            "Output": outputs.ravel(),
+            "Error": (outputs - actual).ravel(),
+            "Relative error (%)": relative_errors(actual, outputs).ravel(),
         }
         frames.append(pd.DataFrame(columns))
     caption = "The error of each row" + (", held-out rows first." if len(frames) > 1 else ".")

@@ -32,7 +32,7 @@ def sample_size_blocks(model: Model, run: pd.Series, rows: int) -> list[Block]:
         text += " Cross-validation (split=kfold) makes the most of a small table."
     frame = pd.DataFrame(
         [(rule.text, rule.rows_needed, rows >= rule.rows_needed) for rule in rules],
-        columns=["rule", "training rows needed", "met"],
+        columns=["Rule", "Training rows needed", "Met"],
     )
     caption = "The classic rules of thumb. The error on held-out rows counts for more than they do."
     return [Paragraph(text), Listing("model-sample-size", caption, frame)]

@@ -18,10 +18,10 @@ from workbench.report.numbers import counted, format_number
 from workbench.report.style import add_colour_bar, add_legend, log_axis, new_figure, plain
 
 _STATE = {
-    "gradient": "gradient",
-    "mu": "damping μ",
-    "learning_rate": "learning rate",
-    "effective_parameters": "effective weights",
+    "gradient": "Gradient",
+    "mu": "Damping μ",
+    "learning_rate": "Learning rate",
+    "effective_parameters": "Effective weights",
 }
 _STRETCHES = 400
 _MOST_NAMED = 14
@@ -65,7 +65,7 @@ def _error_chart(history: pd.DataFrame, run: pd.Series) -> Chart:
     if (best := int(run["final/best_epoch"])) < history.index[-1]:
         axes.axvline(best, color=style.MUTED, linewidth=0.8)
         caption += f" The upright line marks epoch {best:,}, whose weights were kept."
-    axes.set(xlabel="epoch", ylabel="MSE" if measure == "mse" else "cross-entropy")
+    axes.set(xlabel="Epoch", ylabel="MSE" if measure == "mse" else "Cross-entropy")
     axes.locator_params(axis="x", integer=True)
     add_legend(figure)
     return Chart("model-training", caption, figure)
@@ -83,7 +83,7 @@ def _state_chart(state: dict[str, pd.Series]) -> Chart:
             axes.locator_params(axis="y", nbins=2)
         else:
             log_axis(axes, most=int(height / 0.17))
-    panels[-1].set_xlabel("epoch")
+    panels[-1].set_xlabel("Epoch")
     panels[-1].locator_params(axis="x", integer=True)
     return Chart("model-state", "The trainer’s state by epoch.", figure)
 
@@ -104,7 +104,7 @@ def weights_chart(network: Network) -> Chart:
     matrices = [np.vstack([layer.weights.T, layer.biases]) for layer in layers]
     for depth, (axes, matrix) in enumerate(zip(panels, matrices, strict=True)):
         _draw_layer(axes, matrix, [*names[depth], "bias"], names[depth + 1])
-        axes.set_title("output" if depth + 1 == len(network.layers) else f"layer {depth + 1}")
+        axes.set_title("Output" if depth + 1 == len(network.layers) else f"Layer {depth + 1}")
     largest = ", ".join(f"±{format_number(np.abs(matrix).max())}" for matrix in matrices)
     caption = (
         "The weights, as they act on scaled values: a column for each neuron, a row for each of "
@@ -153,8 +153,8 @@ def surface_charts(chosen: Chosen) -> list[Chart]:
         np.median(surface.weights), np.median(surface.biases), "*", markersize=11, **_ON_SURFACE
     )
     feature = chosen.model.members[0].encoder.feature_names[surface.feature]
-    axes.set(xlabel=f"weight from {plain(feature, 24)}", ylabel="bias")
-    add_colour_bar(figure, ScalarMappable(norm, style.SEQUENTIAL), "training MSE", log=True)
+    axes.set(xlabel=f"Weight from {plain(feature, 24)}", ylabel="Bias")
+    add_colour_bar(figure, ScalarMappable(norm, style.SEQUENTIAL), "Training MSE", log=True)
     sampled = f" of {surface.rows} training rows" if surface.rows < len(chosen.split.train) else ""
     caption = (
         f"The error{sampled} over one weight and the bias of neuron {surface.neuron + 1} in the "
