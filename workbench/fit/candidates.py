@@ -14,11 +14,12 @@ from workbench.run.spec import RunSpec
 _WORK_PER_RUN = 2e10
 _WORK_GROWTH = 0.7  # the power of the rows that it grows with
 _BR_EPOCHS = (40, 200)  # fewest worth running, and most
+_BR_EPOCHS_FOR_CLASSES = 80  # cross-entropy settles sooner
 _ADAM_EPOCHS = (20, 800)
 _ADAM_STEPS = 10_000
 _ADAM_WORK_PER_WEIGHT_AND_ROW = 10
 _LAST_SHARE_OF_RATE = 0.02
-_MOST_WEIGHTS_PER_ROW = {"br": 8, "adam": 25}
+_MOST_WEIGHTS_PER_ROW = {"br": 3, "adam": 25}
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Candidate:
 class Menu:
     def __init__(self, shape: Shape, effort: float) -> None:
         self._shape = shape
-        self._work = _WORK_PER_RUN * math.sqrt(effort) * max(1, shape.rows / 1000) ** _WORK_GROWTH
+        self._work = _WORK_PER_RUN * math.sqrt(effort) * (shape.rows / 1000) ** _WORK_GROWTH
         # The usual first guess is the square root of inputs plus outputs.
         self._unit = min(max(round(math.sqrt(shape.inputs + shape.outputs)), 3), 6)
 
@@ -88,15 +89,12 @@ class Menu:
 
     def _is_supported(self, candidate: Candidate) -> bool:
         most = _MOST_WEIGHTS_PER_ROW.get(candidate.trainer, math.inf)
-        return candidate.weights <= most * self._shape.rows
+        return candidate.weights <= most * max(self._shape.rows, 20)
 
     def _narrow(self) -> Iterator[Candidate | None]:
         unit = self._unit
         for nodes in (1, 2, unit, 2 * unit, 3 * unit, 5 * unit, 8 * unit, 12 * unit):
             yield self._br((nodes,))
-        # From a stronger first penalty, br settles on smoother fits, which suit noisy tables.
-        for nodes in (unit, 3 * unit):
-            yield self._br((nodes,), ("trainer.ridge", 1.0))
         yield self._br((2 * unit, unit + 1))
         yield self._br((3 * unit, 2 * unit), ("scale", "minmax"))
         yield self._br((4 * unit, 2 * unit), ("network.activation", "logsig"))
@@ -143,7 +141,8 @@ class Menu:
 
     def _br(self, hidden: tuple[int, ...], *settings: tuple[str, Any]) -> Candidate | None:
         weights = self._weights(hidden)
-        epochs = min(self._affordable_br_epochs(weights), _BR_EPOCHS[1]) // 10 * 10
+        most = _BR_EPOCHS_FOR_CLASSES if self._shape.classes else _BR_EPOCHS[1]
+        epochs = min(self._affordable_br_epochs(weights), most) // 10 * 10
         return (
             Candidate(hidden, "br", epochs, weights, settings) if epochs >= _BR_EPOCHS[0] else None
         )

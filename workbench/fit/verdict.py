@@ -40,7 +40,7 @@ class _Wording:
         self._found = found
         self._findings = findings
         self._classes = found.dataset.task == "classification"
-        self._number = format_share if self._classes else format_number
+        self._number = "{:.1%}".format if self._classes else format_number
         several = len(found.dataset.targets) > 1
         unit = "RMSE, in standard deviations of each target," if several else "RMSE"
         self._measure = "accuracy" if self._classes else unit
