@@ -13,6 +13,7 @@ from workbench.fit.loss import Loss, lead
 SHARES = 12
 _FIRST_SHARES = 3
 _PARTS = 10
+_AS_GOOD = 1.04  # in loss, which is 2% in RMSE
 _SURE_LEAD = 1.5  # standard errors
 _LARGE_GAIN = 0.8  # as a ratio of losses
 
@@ -34,11 +35,13 @@ class Field:
         return [self.candidates[k] for k in np.argsort(self.losses().mean(axis=1), kind="stable")]
 
     def as_good_as_best(self, errors: float = 1.0) -> list[Candidate]:
-        """Those within so many standard errors of the best, the smallest first."""
+        """Those within so many standard errors of the best, or next to it, the smallest first."""
         losses = self.losses()
         best = losses[losses.mean(axis=1).argmin()]
         close = [
-            c for c, own in zip(self.candidates, losses, strict=True) if lead(best, own) < errors
+            candidate
+            for candidate, own in zip(self.candidates, losses, strict=True)
+            if lead(best, own) < errors or own.mean() < _AS_GOOD * best.mean()
         ]
         return sorted(close, key=lambda candidate: (bool(candidate.hidden), candidate.weights))
 

@@ -22,7 +22,7 @@ from workbench.sweeps.runner import Runner, RunStore
 
 
 class Trials:
-    """Replicate r of a candidate validates on fold r, counted round and round, with seed r."""
+    """A candidate's replicates go through the folds with one seed, then again with the next."""
 
     def __init__(
         self,
@@ -43,9 +43,9 @@ class Trials:
         self._executor = executor
         self._predictions: dict[Candidate, list[FloatArray | None]] = defaultdict(list)
 
-    def job(self, candidate: Candidate, fold: Fold, replicate: int) -> Job:
+    def job(self, candidate: Candidate, fold: Fold, number: int) -> Job:
         # Each seed of the whole search gets its own range of seeds.
-        seed = (1000 * self._base.seed + replicate) % 2**32
+        seed = (1000 * self._base.seed + number) % 2**32
         spec = replace(candidate.applied_to(self._base), split=fold.spec, seed=seed)
         return self._planner.job(spec, self._dataset, split=fold.split)
 
@@ -65,7 +65,7 @@ class Trials:
         """Bring each candidate up to its number of replicates."""
         folds = self.folds.trials
         new = [
-            (candidate, folds[replicate % len(folds)], replicate)
+            (candidate, folds[replicate % len(folds)], replicate // len(folds))
             for candidate, count in replicates.items()
             for replicate in range(self.replicates(candidate), count)
         ]
@@ -89,7 +89,9 @@ class Trials:
         """The validation rows of the first folds, in the order that predictions come in."""
         return np.concatenate([fold.split.val for fold in self.folds.trials[:folds]])
 
-    def predictions(self, candidate: Candidate, folds: int, *, one_seed: bool = False) -> FloatArray:
+    def predictions(
+        self, candidate: Candidate, folds: int, *, one_seed: bool = False
+    ) -> FloatArray:
         """(rows, outputs) over the first folds, averaged over the seeds of each."""
         made, stride = self._predictions[candidate], len(self.folds.trials)
         by_fold = [made[fold::stride][: 1 if one_seed else None] for fold in range(folds)]
