@@ -74,10 +74,12 @@ def _introduction(run: pd.Series, model: Model) -> str:
     sizes = [len(network.encoder.feature_names), *(len(layer.biases) for layer in network.layers)]
     text = f"The model is a network of {'-'.join(map(str, sizes))} nodes"
     text += f" ({', '.join(network.activations)})"
+    if network.encoder.document["pca"]:
+        text += f" on principal components of the {len(model.input_names):,} inputs"
     if run.get("network.per_target") == "true" and len(model.target_names) > 1:
         text += ", made of one network for each target, side by side"
     if run[names.ROLE] != names.TRAINING:
-        return f"{text} (run {run['run_id']})."
+        return f"{text}, stored as run {run['run_id']}."
     return (
         f"{text}, from “{run[names.LABEL]}” with seed {run['seed']} (run {run['run_id']}). After "
         f"{counted(int(run['final/epochs']), 'epoch')} it stopped on "

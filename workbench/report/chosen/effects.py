@@ -74,8 +74,8 @@ def _importance(chosen: Chosen, rises: pd.DataFrame) -> list[Block]:
     figure, (axes,) = new_figure(width=2.9, height=max(0.21 * len(places), 1.0))
     axes.barh(places, top.median(), height=0.7, color=style.COLOURS[5])
     caption = (
-        "How far the model relies on each input: the rise in MSE when that input is shuffled, on "
-        "training and validation rows, as a multiple of the target’s variance."
+        "How far the model relies on each input: the rise in MSE when that input is shuffled, as "
+        "a multiple of the target’s variance. No test row is used."
     )
     if len(top) > 1:
         heights = places + np.linspace(-0.22, 0.22, len(top))[:, None]
@@ -86,7 +86,7 @@ def _importance(chosen: Chosen, rises: pd.DataFrame) -> list[Block]:
             axes.set_xlim(max(min(top.min(axis=None), 0), -limit), limit)
             caption += f" Dots beyond the axis: {(top > limit).sum(axis=None)}."
     if rises.shape[1] > len(places):
-        caption += f" These are the first {len(places)} of {rises.shape[1]:,} inputs."
+        caption += f" These are the leading {len(places)} of {rises.shape[1]:,} inputs."
     axes.set_yticks(places, [plain(name, 22) for name in top.columns])
     axes.set(xlabel="Importance", ylim=(len(places) - 0.5, -0.5))
     axes.tick_params(axis="y", length=0)

@@ -1,5 +1,6 @@
 """How one network was trained, and the weights that it ended with."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import CenteredNorm, LogNorm
 
-from workbench.analysis.diagnostics.chosen import Chosen, evenly
+from workbench.analysis.diagnostics.chosen import Chosen
 from workbench.analysis.diagnostics.surface import error_surface
 from workbench.arrays import FloatArray
 from workbench.model.model import Network
@@ -24,7 +25,7 @@ _STATE = {
     "effective_parameters": "Effective weights",
 }
 _STRETCHES = 400
-_MOST_NAMED = 14
+_MOST_NAMED = 17
 _MOST_LAYERS = 4
 _ON_SURFACE: dict[str, Any] = {"color": "white", "mec": style.INK, "mew": 0.5}
 _CELL_TEXT: dict[str, Any] = {"ha": "center", "va": "center", "size": 7.5}
@@ -120,8 +121,9 @@ def _draw_layer(axes: Axes, matrix: FloatArray, sources: list[str], neurons: lis
     largest, width = np.abs(matrix).max() or 1, axes.bbox.width / 72
     norm = CenteredNorm(halfrange=largest)
     axes.imshow(matrix, cmap=style.DIVERGING, norm=norm, aspect="auto", interpolation="none")
-    rows = evenly(np.arange(len(sources)), _MOST_NAMED)
-    columns = evenly(np.arange(len(neurons)), min(int(width / 0.2), _MOST_NAMED) or 1)
+    # Every n-th name, counted so that the bias is among them.
+    rows = range(len(sources))[:: -math.ceil(len(sources) / _MOST_NAMED)]
+    columns = range(len(neurons))[:: math.ceil(len(neurons) / min(width / 0.2, _MOST_NAMED))]
     axes.set_yticks(rows, [sources[k] for k in rows])
     style.name_ticks(axes, columns, [neurons[k] for k in columns])
     axes.spines[:].set_visible(False)
