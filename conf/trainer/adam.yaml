@@ -10,5 +10,5 @@ trainer:
   epsilon: 1.0e-08
   weight_decay: 0.0
 stop:
-  epochs: 2000
+  epochs: 5000
   patience: 500

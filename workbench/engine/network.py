@@ -93,18 +93,14 @@ def make_network(
 ) -> Network:
     sizes = layer_sizes(layers)
     _check_shapes(problem, activations, layers, sizes)
-    n_weights, n_train, is_softmax = (
-        count_weights(sizes),
-        problem.n_train,
-        activations[-1] == "softmax",
-    )
+    n_weights, n_train = count_weights(sizes), problem.n_train
+    is_softmax = activations[-1] == "softmax"
     first_held_out = round_up(n_train, BLOCK)
     table = _blocked_table(problem, first_held_out)
     stride = len(table) * BLOCK + STRIP + CACHE_LINE
     targets = zeros(sizes[-1] * stride).reshape(-1, stride)
     targets[:, : len(table) * BLOCK] = np.concatenate(table[:, sizes[0] + 1 :, :BLOCK], axis=1)
     first_line = [0, *accumulate((size + 1 for size in sizes[1:]), initial=0)]
-    counts = ((inputs + 1) * neurons for inputs, neurons in pairwise(sizes))
     net = Network(
         n_weights=n_weights,
         n_train=n_train,
@@ -117,7 +113,7 @@ def make_network(
         sizes=np.array(sizes, np.int64),
         activations=np.array([0, *map(ACTIVATIONS.index, activations)], np.int64),
         first_value=np.array([line * PITCH for line in first_line], np.int64),
-        first_weight=np.array([0, *accumulate(counts, initial=0)], np.int64),
+        first_weight=np.array([count_weights(sizes[:n]) for n in range(len(sizes))], np.int64),
         table=table,
         block_size=table[0].size,
         first_held_out=first_held_out,
@@ -144,16 +140,16 @@ def _blocked_table(problem: Problem, first_held_out: int) -> FloatArray:
     """(blocks, lines, PITCH)"""
     n_train, n_inputs = problem.n_train, problem.inputs.shape[1]
     n_blocks = round_up(first_held_out + len(problem.inputs) - n_train, BLOCK) // BLOCK
-    table = _lines(n_blocks * (n_inputs + 1 + problem.targets.shape[1])).reshape(
-        n_blocks, -1, PITCH
-    )
+    n_lines = n_inputs + 1 + problem.targets.shape[1]
+    table = _lines(n_blocks * n_lines).reshape(n_blocks, n_lines, PITCH)
     table[:, n_inputs] = 1.0
     for number, block in enumerate(table):
         start = number * BLOCK
         if start < n_train:
             rows = slice(start, min(start + BLOCK, n_train))
         else:
-            rows = slice(start - first_held_out + n_train, start - first_held_out + n_train + BLOCK)
+            start -= first_held_out - n_train
+            rows = slice(start, start + BLOCK)
         inputs = problem.inputs[rows]
         block[:n_inputs, : len(inputs)] = inputs.T
         block[n_inputs + 1 :, : len(inputs)] = problem.targets[rows].T
@@ -162,7 +158,7 @@ def _blocked_table(problem: Problem, first_held_out: int) -> FloatArray:
 
 def _make_block(first_rows: FloatArray, first_line: list[int], n_weights: int) -> Block:
     gathered, values = _lines(len(first_rows)), _lines(first_line[-1])
-    gathered[:] = first_rows
+    gathered[:] = first_rows  # for its line of ones
     for line in first_line[2:]:
         values[line - 1] = 1.0
     return Block(

@@ -15,7 +15,7 @@ from workbench.engine.crew import helping
 from workbench.engine.loop import FIRST_SCORE, FOLDS, Phase, Run, advance, update_outputs
 from workbench.engine.memory import affordable_threads
 from workbench.engine.native.compiler import Kernel, load_kernels
-from workbench.engine.native.structs import pack
+from workbench.engine.native.structs import copy_of, pack
 from workbench.engine.network import (
     BLOCK,
     Network,
@@ -126,7 +126,7 @@ def _make_run(problem: Problem, net: Network, weight_decay: float) -> Run:
         n_test=len(problem.inputs) - problem.n_train - problem.n_val,
         history=np.empty((0, 0)),
         weight_decay=weight_decay,
-        best_weights=net.weights.copy(),
+        best_weights=copy_of(net.weights),
         best_error=math.inf,
         lowest_elsewhere=np.full(FOLDS, math.inf),
         cross_fitted=np.zeros(FOLDS),
@@ -144,8 +144,7 @@ def _take_turn(
     run.seconds += time.perf_counter() - started
 
     names += [name for name in state.recorded if name not in names]
-    fields = state.fields
-    recorded = [(fields[name][0], names.index(name)) for name in state.recorded]
+    recorded = [(state.fields[name][0], names.index(name)) for name in state.recorded]
     phase = Phase(
         step=_step_kernel(spec.name).address,
         settings=pack(trainer),

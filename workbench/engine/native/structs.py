@@ -93,6 +93,13 @@ def zeros(count: int) -> FloatArray:
     return room[start : start + count]
 
 
+def copy_of(values: FloatArray) -> FloatArray:
+    """A copy with the alignment and the spare room of `zeros`."""
+    copy = zeros(len(values))
+    copy[:] = values
+    return copy
+
+
 class _Pointer(types.CPointer):
     pass
 

@@ -14,7 +14,7 @@ from workbench.engine.curvature.system import (
     slope_norm,
 )
 from workbench.engine.native.compiler import inlined, kernel
-from workbench.engine.native.structs import Struct
+from workbench.engine.native.structs import Struct, copy_of
 from workbench.engine.network import Network
 from workbench.engine.spec import Shrinkage
 from workbench.engine.stop_reasons import GOING, MU_LIMIT
@@ -131,7 +131,7 @@ class BayesianRegularisation(NamedTuple):
         return copies * numbers_in_system(n_weights, n_errors, with_inverse=True)
 
     def start(self, net: Network) -> Contest:
-        state = Contest(epochs_left=self.rival_epochs, rival_weights=net.weights.copy())
+        state = Contest(epochs_left=self.rival_epochs, rival_weights=copy_of(net.weights))
         if self.rival_epochs:
             state.rival = self._candidate(net, self.rival_ridge)
         state.leader = self._candidate(net, self.ridge)

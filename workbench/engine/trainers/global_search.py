@@ -10,7 +10,7 @@ from workbench.bounds import Bounds, NonNegative, Positive
 from workbench.engine.algebra.vectors import copy
 from workbench.engine.draws import below, normal, uniform
 from workbench.engine.native.compiler import inlined
-from workbench.engine.native.structs import Struct, zeros
+from workbench.engine.native.structs import Struct, copy_of, zeros
 from workbench.engine.network import Network
 from workbench.engine.objective import objective
 from workbench.engine.spec import Shrinkage
@@ -69,9 +69,8 @@ class Genetic(NamedTuple):
     def start(self, net: Network) -> Population:
         size = self.population * net.n_weights
         values = np.full(self.population, objective(net, net.weights))
-        state = Population(members=zeros(size), values=values, children=zeros(size))
         net.gradient_norm = math.nan
-        return state
+        return Population(members=zeros(size), values=values, children=zeros(size))
 
     def step(self, state: Population, net: Network) -> int:
         n = net.n_weights
@@ -120,15 +119,13 @@ class Annealing(NamedTuple):
     def start(self, net: Network) -> Walk:
         value = objective(net, net.weights)
         net.gradient_norm = math.nan
-        state = Walk(
+        return Walk(
             temperature=self.temperature,
-            position=zeros(net.n_weights),
+            position=copy_of(net.weights),
             value=value,
             best_value=value,
-            reach=zeros(net.n_weights) + self.move_size,
+            reach=copy_of(np.full(net.n_weights, self.move_size)),
         )
-        state.position[:] = net.weights
-        return state
 
     def step(self, state: Walk, net: Network) -> int:
         for _ in range(self.moves):

@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.arrays import FloatArray
 from workbench.bounds import Positive
-from workbench.engine.native.structs import Struct, zeros
+from workbench.engine.native.structs import Struct, copy_of, zeros
 from workbench.engine.network import Network
 from workbench.engine.objective import update_gradient
 from workbench.engine.spec import Growth, Shrinkage
@@ -31,7 +31,9 @@ class Rprop(NamedTuple):
 
     def start(self, net: Network) -> StepSizes:
         update_gradient(net)
-        return StepSizes(sizes=zeros(net.n_weights) + self.delta, last_signs=zeros(net.n_weights))
+        return StepSizes(
+            sizes=copy_of(np.full(net.n_weights, self.delta)), last_signs=zeros(net.n_weights)
+        )
 
     def step(self, state: StepSizes, net: Network) -> int:
         for i in range(net.n_weights):

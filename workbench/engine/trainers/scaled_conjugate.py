@@ -6,7 +6,7 @@ from typing import NamedTuple
 from workbench.arrays import FloatArray
 from workbench.bounds import Positive
 from workbench.engine.algebra.vectors import combine, dot
-from workbench.engine.native.structs import Struct, zeros
+from workbench.engine.native.structs import Struct, copy_of, zeros
 from workbench.engine.network import Network
 from workbench.engine.objective import move_to, objective_and_gradient, update_gradient
 from workbench.engine.stop_reasons import GOING, MU_LIMIT
@@ -35,15 +35,13 @@ class ScaledConjugateGradient(NamedTuple):
 
     def start(self, net: Network) -> Scaled:
         value, n = update_gradient(net), net.n_weights
-        state = Scaled(
+        return Scaled(
             value=value,
-            direction=zeros(n),
+            direction=copy_of(-net.gradient),
             damping=self.damping,
             trial=zeros(n),
             trial_gradient=zeros(n),
         )
-        state.direction[:] = -net.gradient
-        return state
 
     def step(self, state: Scaled, net: Network) -> int:
         d, g, new_g, n = state.direction, net.gradient, state.trial_gradient, net.n_weights
