@@ -169,8 +169,9 @@ def _summary(chosen: Chosen) -> Listing:
 
 def _row_errors(chosen: Chosen) -> Listing:
     targets, frames = chosen.model.target_names, []
+    most = max(_MOST_LISTED // len(targets), 1)
     for name, part in reversed(chosen.parts.items()):
-        rows, actual, outputs = part.head(_MOST_LISTED)
+        rows, actual, outputs = part.head(most)
         columns = {
             "Row": np.repeat(chosen.table.row_numbers[rows], len(targets)),
             "Part": PART_NAMES[name],
@@ -182,6 +183,6 @@ def _row_errors(chosen: Chosen) -> Listing:
         }
         frames.append(pd.DataFrame(columns))
     caption = "The error of each row" + (", held-out rows first." if len(frames) > 1 else ".")
-    if any(len(part.rows) > _MOST_LISTED for part in chosen.parts.values()):
-        caption += f" It covers up to {_MOST_LISTED:,} rows of each part."
+    if any(len(part.rows) > most for part in chosen.parts.values()):
+        caption += f" It covers up to {most:,} rows of each part."
     return Listing("model-rows", caption, pd.concat(frames), digits=4, most_rows=25)
