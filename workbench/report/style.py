@@ -54,7 +54,7 @@ _RC: dict[str, Any] = {
     "axes.titlelocation": "left",
     "axes.titley": 1.0,  # a fixed place spares measuring every tick label
     "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
+    "axes.formatter.offset_threshold": 6,
     "axes.formatter.limits": (-4, 7),
     "grid.color": "#e5e7eb",
     "grid.linewidth": 0.6,
