@@ -1,4 +1,4 @@
-"""Trains candidates as ordinary runs, and keeps what they predict for rows that they did not see."""
+"""Trains candidates as ordinary runs, and keeps their predictions for rows they did not see."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
