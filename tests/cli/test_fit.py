@@ -25,6 +25,10 @@ def test_fit_reports_predicts_and_resumes(folder, workbench):
     assert again.stdout.splitlines()[0] in done.stdout
     assert len(stored_runs("ozone")) == len(runs)
 
+    swept = workbench("sweep", "data=ozone", "network.hidden=2,3")
+    assert "candidates, the chosen model" not in swept.stdout
+    assert load("ozone").interval is None
+
 
 def test_test_rows_have_no_say_in_the_model(folder, workbench):
     frame = write_table("t.csv", rows=40)

@@ -18,7 +18,7 @@ from workbench.data.table import Dataset
 from workbench.errors import InputError
 from workbench.run import names
 from workbench.sweeps.progress import Progress
-from workbench.sweeps.studies import launched_job, make_plan, run_plan, writable_store
+from workbench.sweeps.studies import launched_job, make_plan, run_sweep, writable_store
 
 _FRAME_NAME = "table"
 
@@ -65,7 +65,7 @@ def sweep(
         if launch and frame is not None:
             raise InputError("A Hydra launcher needs the data as a file, not as a DataFrame.")
         plan = make_plan(requests, command, progress, load)
-        outcomes = run_plan(plan, progress, launch)
+        outcomes = run_sweep(plan, progress, launch)
         if failures := [reason for outcome in outcomes for _, reason in outcome.failures]:
             warnings.warn(f"{len(failures)} runs failed. The first: {failures[0]}", stacklevel=2)
         with writable_store(plan.session) as store:

@@ -15,7 +15,7 @@ from workbench.sweeps.studies import (
     make_plan,
     pending_in,
     run_alone,
-    run_plan,
+    run_sweep,
     writable_store,
 )
 from workbench.tracking.address import redact
@@ -55,7 +55,7 @@ def train_many(
         if dry_run:
             _list_pending(plan, progress)
             return 0
-        outcomes = run_plan(plan, progress, launch)
+        outcomes = run_sweep(plan, progress, launch)
         if report:
             from workbench.cli.report import publish
 

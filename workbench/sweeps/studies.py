@@ -10,6 +10,7 @@ from workbench.config.app import Launch
 from workbench.config.session import Request, Session
 from workbench.data.load import load_datasets
 from workbench.errors import InputError
+from workbench.run import names
 from workbench.sweeps.executor import Executor, start_executor, worker_count
 from workbench.sweeps.inline import InlineExecutor
 from workbench.sweeps.plan import Loader, Plan, Planned, Planner, plan_requests
@@ -55,9 +56,21 @@ def _run_studies(
     return outcomes
 
 
-def run_plan(plan: Plan, progress: Progress, launch: Launch | None = None) -> list[Outcome]:
-    if launch:
-        return _launch_plan(plan, launch, progress)
+def run_sweep(plan: Plan, progress: Progress, launch: Launch | None) -> list[Outcome]:
+    """The latest sweep or fit decides a study's verdict and its chosen model."""
+    outcomes = _launch_plan(plan, launch, progress) if launch else _run_plan(plan, progress)
+    with writable_store(plan.session) as store:
+        for study in plan.studies:
+            if ensemble := store.notes(study).get(names.FIT_RUN):
+                store.open_study(study, {names.FIT_RUN: ""})
+                progress.notice(
+                    f"The ranking now chooses the model of {study}. The ensemble from fit is still "
+                    f"there, as run {ensemble}."
+                )
+    return outcomes
+
+
+def _run_plan(plan: Plan, progress: Progress) -> list[Outcome]:
     jobs = [job for planned in plan.studies.values() for job, _ in planned.values()]
     executor = start_executor(plan.session, plan.planner.datasets, len(jobs), trainers_of(jobs))
     with closing(executor), writable_store(plan.session) as store:
@@ -70,7 +83,7 @@ def run_alone(
     """One run, in this process unless a cluster is named. Gives its id too."""
     plan = make_plan([request], command, progress)
     if request.session.cluster.address:
-        (outcome,) = run_plan(plan, progress)
+        (outcome,) = _run_plan(plan, progress)
     else:
         with writable_store(plan.session) as store:
             executor = InlineExecutor(plan.planner.datasets, threads)
