@@ -1,6 +1,7 @@
 """Studies made from a table of runs, for cases that real training would not hit on demand."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import pandas as pd
 
@@ -38,7 +39,7 @@ def runs_of(hidden, errors, *, fold=0, first_seed=0, digest="d", **columns):
         "epochs": 10.0,
         "inputs": 2.0,
         "outputs": 1.0,
-        "weights": float(sum((n + 1) * m for n, m in zip(sizes, sizes[1:], strict=False))),
+        "weights": float(sum((n + 1) * m for n, m in pairwise(sizes))),
     }
     settings = {"network.hidden": hidden, "trainer": "lm", "split": "random", "stop.goal": "0.0"}
     settings |= {"data": "table", "data.target": '["y"]', "data.inputs": '["a", "b"]'}

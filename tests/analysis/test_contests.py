@@ -141,3 +141,17 @@ def test_only_crossed_settings_make_a_grid():
         (3, 2),
     }
     assert not cells([(1, 1), (2, 2), (3, 3), (4, 4)])
+
+
+def test_a_choice_left_at_its_default_is_not_named():
+    usual = runs_of("4", near(1), scale="minmax").assign(config="4 lm")
+    other = runs_of("8", near(2), scale="max").assign(config="8 lm scale=max")
+    assert ranked(usual, other) == ["2-4-1", "2-8-1 scale=max"]
+
+
+def test_the_allowance_alone_never_makes_a_clear_difference():
+    stopped = runs_of("4", near(1.0), val_optimism=4.0)
+    (contest,) = contests_of([study_of(stopped, runs_of("8", near(1.01), val_optimism=0.0))])
+    best, rival = contest.entries
+    assert rival.estimate.value == pytest.approx(2, rel=0.02)
+    assert rival.estimate.over(best.estimate).p_value > 0.05

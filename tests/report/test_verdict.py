@@ -19,7 +19,7 @@ def test_a_clear_winner_comes_with_its_margin():
     assert text.startswith("2-8-1 wins with a typical validation MSE of 1")
     assert "The runner-up, 2-4-1, has 2" in text
     assert "p < 0.001" in text
-    assert "No smaller network is as good." in text
+    assert "No smaller network is shown to be as good." in text
 
 
 def test_two_seeds_are_too_few_however_large_the_gap():
@@ -75,3 +75,10 @@ def test_numbers_have_three_significant_digits():
         "12.3",
     ]
     assert [goal_text(x) for x in (1e-4, 2.439e-4, 0.002)] == ["1e-4", "2.439e-4", "0.002"]
+
+
+def test_a_gap_that_only_the_correction_doubts_is_said_to_look_worse():
+    level, luck = np.ones(4), np.array([0.8, 1.25, 0.9, 1.11])
+    rivals = {"5": 1.01 * luck, "6": 1.02 * luck, "7": 1.5 * luck}
+    text = said(runs_of("4", level), *(runs_of(size, errors) for size, errors in rivals.items()))
+    assert "2-5-1 and 2-6-1 cannot be told apart from it. One more looks worse" in text

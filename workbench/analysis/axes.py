@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from workbench.analysis.contests import Entry
-from workbench.analysis.labels import HIDDEN
+from workbench.analysis.labels import HIDDEN, is_number
 
 
 class Axis(NamedTuple):
@@ -37,7 +37,7 @@ def setting_axes(entries: Iterable[Entry]) -> list[Axis]:
     places: dict[str, dict[Entry, float]] = defaultdict(dict)
     for entry in entries:
         for key, text in entry.own.items():
-            if key != HIDDEN and text[:1].isdigit() and not text.strip("0123456789.e+-"):
+            if key != HIDDEN and is_number(text):
                 places[key][entry] = float(text)
     axes = [Axis(key, key, found) for key, found in places.items()]
     return sorted((a for a in axes if len(a.values) > 1), key=lambda axis: -len(axis.values))

@@ -42,12 +42,17 @@ class Comparison:
 
     @cached_property
     def tied(self) -> list[Entry]:
-        """The others that cannot be told apart from the best."""
+        """The others that are not shown to be worse than the best."""
         return [entry for entry in self.entries[1:] if self.over_best[entry].p_value >= ALPHA]
 
     @cached_property
     def worse(self) -> list[Entry]:
         return [entry for entry in self.entries[1:] if self.over_best[entry].p_value < ALPHA]
+
+    @cached_property
+    def close(self) -> list[Entry]:
+        """The tied ones that would be so even without the correction for many comparisons."""
+        return [e for e in self.tied if e.estimate.over(self.best.estimate).p_value >= ALPHA]
 
     def limited_by_rows(self, entry: Entry) -> bool:
         """Whether most of the doubt about this entry against the best comes from the rows."""

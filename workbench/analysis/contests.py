@@ -17,7 +17,7 @@ from workbench.analysis.criterion import (
     result,
 )
 from workbench.analysis.estimate import Estimate
-from workbench.analysis.scores import Scores, estimate_cost, estimate_error
+from workbench.analysis.scores import Scores, estimate_cost, estimate_error, with_allowance_noise
 from workbench.analysis.statistics import typical
 from workbench.analysis.study import Study
 from workbench.arrays import FloatArray, IntArray
@@ -26,7 +26,7 @@ from workbench.run import names
 
 STUDY = "workbench.study"  # a column that is added here: the study that holds the run
 _DATA_KEYS = [names.DATA_DIGEST, "data.target", "data.task"]
-_TAGS = (names.STOP_REASON, names.SPLIT_DIGEST, names.FAILURE, names.COMMAND)
+_TEXTS = (names.STOP_REASON, names.SPLIT_DIGEST, names.FAILURE, names.COMMAND, names.LABEL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class Contest:
 
     @cached_property
     def all_inputs(self) -> list[str]:
-        return _all_inputs(self.runs)
+        return labels.all_inputs(self.runs)
 
     def usable(self, entry: Entry) -> IntArray:
         """The entry's runs that ended with a model."""
@@ -123,7 +123,7 @@ def _pooled_runs(studies: Sequence[Study]) -> pd.DataFrame:
         frames.append(runs)
     runs = pd.concat(frames).sort_values("status", ascending=False, kind="stable")
     runs = runs.drop_duplicates(names.IDENTITY).reset_index(drop=True)
-    texts = (*_DATA_KEYS, *_TAGS)
+    texts = (*_DATA_KEYS, *_TEXTS)
     return runs.assign(**{key: runs[key].fillna("") if key in runs else "" for key in texts})
 
 
@@ -143,45 +143,34 @@ def _numbers(runs: pd.DataFrame, key: str, absent: float) -> FloatArray:
     return runs[key].astype(float).fillna(absent).to_numpy()
 
 
-def _all_inputs(runs: pd.DataFrame) -> list[str]:
-    lists = sorted(map(labels.input_names, runs[labels.INPUTS].unique()), key=len, reverse=True)
-    return list(dict.fromkeys(name for inputs in lists for name in inputs))
-
-
 def _entries(runs: pd.DataFrame, criterion: Criterion) -> list[Entry]:
     members = list(runs.groupby(names.CONFIGURATION).indices.values())
-    firsts = runs.iloc[[places[0] for places in members]]
-    records = firsts[labels.configuration_keys(list(runs.columns))].to_dict("records")
-    settings = [{k: v for k, v in record.items() if isinstance(v, str)} for record in records]
-    own = labels.distinguishing(settings)
     sizes = np.column_stack([result(runs, name) for name in ("inputs", "outputs", "weights")])
     sizes = np.array([np.fmax.reduce(sizes[places]) for places in members])
-    inputs = _all_inputs(runs)
-    titles = [_label(*parts, inputs) for parts in zip(settings, own, sizes, strict=True)]
+    described = labels.describe(runs.iloc[[places[0] for places in members]], sizes[:, :2])
 
     errors = criterion.ranked_errors(runs)
     seeds, split_seeds, folds = (
         _numbers(runs, key, 0).astype(np.int64) for key in names.REPLICATE_KEYS
     )
+    levelling = _levelling(errors, pd.factorize(runs[names.SPLIT_DIGEST])[0], members)
+    values, logged = errors * levelling, criterion.errors(runs, criterion.part) * levelling
     if criterion.cost:
         values = np.where(broken(runs), np.nan, result(runs, criterion.cost))
-    else:
-        values = _on_equal_splits(errors, pd.factorize(runs[names.SPLIT_DIGEST])[0], members)
     n_rows = result(runs, f"{criterion.part}_rows")
     every = Scores(values, seeds, split_seeds, folds, np.where(n_rows > 0, n_rows, 1))
     worst = 2 * np.max(values, initial=np.finfo(float).tiny, where=values < 1e300)
     reached = reached_goal(runs)
 
     entries = []
-    for index, label in enumerate(labels.made_unique(titles)):
-        places = members[index]
+    for description, places, weights in zip(described, members, sizes[:, 2], strict=True):
         scores = every[places]
         if criterion.cost:
             estimate = estimate_cost(scores, reached[places])
         else:
             estimate = estimate_error(scores, worst)
-        weights = sizes[index, 2]
-        entries.append(Entry(label, settings[index], own[index], places, weights, scores, estimate))
+            estimate = with_allowance_noise(estimate, typical(scores.pooled(logged[places])))
+        entries.append(Entry(*description, places, weights, scores, estimate))
     return sorted(entries, key=lambda entry: _rank(entry, errors[entry.runs]))
 
 
@@ -194,25 +183,15 @@ def _rank(entry: Entry, errors: FloatArray) -> tuple[float, float, float, str]:
     return np.inf, 1 - len(finite) / len(errors), error, entry.label
 
 
-def _label(
-    settings: labels.Settings, own: labels.Settings, sizes: FloatArray, inputs: Sequence[str]
-) -> str:
-    shown = dict(own or {key: settings[key] for key in (labels.HIDDEN, "trainer")})
-    if hidden := shown.get(labels.HIDDEN):
-        layers = [f"{sizes[0]:.0f}", *([] if hidden == "0" else [hidden]), f"{sizes[1]:.0f}"]
-        shown[labels.HIDDEN] = f"hidden={hidden}" if np.isnan(sizes[0]) else "-".join(layers)
-    return labels.words(shown, inputs)
-
-
-def _on_equal_splits(errors: FloatArray, splits: IntArray, members: list[IntArray]) -> FloatArray:
-    """Rescale a configuration that ran on only some of the splits by how easy those were."""
+def _levelling(errors: FloatArray, splits: IntArray, members: list[IntArray]) -> FloatArray:
+    """Factors that rescale a configuration that ran on only some splits by how easy those were."""
     usable = np.isfinite(errors)
     ran_on = [frozenset(splits[places].tolist()) for places in members]
     most = max(ran_on, key=len)
     complete = np.concatenate([p for p, own in zip(members, ran_on, strict=True) if own == most])
     complete = complete[usable[complete]]
-    levelled = errors.copy()
+    factors = np.ones(len(errors))
     for places, own in zip(members, ran_on, strict=True):
         if own < most and len(peers := complete[np.isin(splits[complete], list(own))]):
-            levelled[places] *= typical(errors[complete]) / typical(errors[peers])
-    return levelled
+            factors[places] = typical(errors[complete]) / typical(errors[peers])
+    return factors

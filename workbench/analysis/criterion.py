@@ -10,6 +10,9 @@ from workbench.run import names
 
 MSE, CROSS_ENTROPY = "mse", "cross_entropy"
 COSTS = ("epochs", "seconds")
+# As a share of the error. On few rows, an error that soars after the best epoch can make the
+# measured optimism several times the error, far more than new rows bear out.
+_LARGEST_ALLOWANCE = 1.0
 
 
 def result(runs: pd.DataFrame, name: str) -> FloatArray:
@@ -45,7 +48,8 @@ class Criterion:
             watched = np.where(np.isnan(entropy), result(runs, f"val_{MSE}"), entropy)
             optimism = result(runs, "val_optimism")
             known = (optimism > 0) & (watched > 0)
-            errors = errors * (1 + np.divide(optimism, watched, np.zeros(len(runs)), where=known))
+            share = np.divide(optimism, watched, np.zeros(len(runs)), where=known)
+            errors = errors * (1 + np.minimum(share, _LARGEST_ALLOWANCE))
         return np.where(np.isnan(errors), np.inf, errors)
 
 

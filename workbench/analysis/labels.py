@@ -1,9 +1,14 @@
 """Short names for configurations, made of the settings that vary among them."""
 
 import json
+import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+import pandas as pd
+
+from workbench.arrays import FloatArray
 from workbench.run import names
 
 Settings = Mapping[str, str]
@@ -19,7 +24,39 @@ _UNPREFIXED = ("network", "trainer", "stop")
 _MOST_NAMED = 2
 
 
-def configuration_keys(columns: Sequence[str]) -> list[str]:
+def describe(runs: pd.DataFrame, ends: FloatArray) -> list[tuple[str, Settings, Settings]]:
+    """Label, settings and distinguishing settings, from one run of each configuration.
+
+    `ends` holds each network's numbers of inputs and outputs, NaN where every run failed.
+    """
+    records = runs[_configuration_keys(list(runs.columns))].to_dict("records")
+    settings = [{k: v for k, v in record.items() if isinstance(v, str)} for record in records]
+    own, inputs = _distinguishing(settings), all_inputs(runs)
+    labels = []
+    for every, varying, stored, (first, last) in zip(
+        settings, own, runs[names.LABEL], ends, strict=True
+    ):
+        shown = {key: text for key, text in varying.items() if _worth_naming(key, text, stored)}
+        shown = shown or varying or {key: every[key] for key in (HIDDEN, "trainer")}
+        if hidden := shown.get(HIDDEN):
+            layers = [f"{first:.0f}", *([] if hidden == "0" else [hidden]), f"{last:.0f}"]
+            shown = shown | {HIDDEN: f"hidden={hidden}" if math.isnan(first) else "-".join(layers)}
+        labels.append(words(shown, inputs))
+    return list(zip(_made_unique(labels), settings, own, strict=True))
+
+
+def _worth_naming(key: str, text: str, stored_label: str) -> bool:
+    """A number always is; a choice only when the stored label shows that it is not the default."""
+    if key in (*_BARE, INPUTS) or is_number(text):
+        return True
+    return f" {_short(key)}={text} " in f"{stored_label} "
+
+
+def is_number(text: str) -> bool:
+    return re.fullmatch(r"\d+(\.\d+)?(e[+-]?\d+)?", text) is not None
+
+
+def _configuration_keys(columns: Sequence[str]) -> list[str]:
     """The settings that can tell two configurations on the same data apart."""
     keys = [
         key
@@ -29,7 +66,7 @@ def configuration_keys(columns: Sequence[str]) -> list[str]:
     return sorted(keys, key=lambda key: (_BARE.index(key) if key in _BARE else len(_BARE), key))
 
 
-def distinguishing(configurations: Sequence[Settings]) -> list[dict[str, str]]:
+def _distinguishing(configurations: Sequence[Settings]) -> list[dict[str, str]]:
     """For each configuration, the settings in which others of its kind differ from it."""
     seen: dict[tuple[str, str | None], set[str]] = defaultdict(set)
     for settings in configurations:
@@ -51,27 +88,32 @@ def input_names(text: str) -> list[str]:
     return json.loads(text) if text.startswith("[") else []
 
 
-def setting_value(text: str) -> str:
-    return {"null": "off"}.get(text, text.removesuffix(".0"))
+def all_inputs(runs: pd.DataFrame) -> list[str]:
+    lists = sorted(map(input_names, runs[INPUTS].unique()), key=len, reverse=True)
+    return list(dict.fromkeys(name for inputs in lists for name in inputs))
 
 
-def words(settings: Settings, all_inputs: Sequence[str] = ()) -> str:
+def _short(key: str) -> str:
+    group, _, name = key.partition(".")
+    return name if name and group in _UNPREFIXED else key
+
+
+def words(settings: Settings, inputs: Sequence[str] = ()) -> str:
     parts = []
     for key, text in settings.items():
-        group, _, name = key.partition(".")
         if key in _BARE:
             parts.append(text)
         elif key == INPUTS:
-            parts.append(_inputs_phrase(text, all_inputs))
+            parts.append(_inputs_phrase(text, inputs))
         else:
-            parts.append(f"{name if name and group in _UNPREFIXED else key}={setting_value(text)}")
+            parts.append(f"{_short(key)}={'off' if text == 'null' else text.removesuffix('.0')}")
     return " ".join(parts)
 
 
-def _inputs_phrase(text: str, all_inputs: Sequence[str]) -> str:
+def _inputs_phrase(text: str, inputs: Sequence[str]) -> str:
     if not (used := input_names(text)):
         return text
-    unused = [name for name in all_inputs if name not in used]
+    unused = [name for name in inputs if name not in used]
     if not unused:
         return "all inputs"
     if len(unused) <= min(_MOST_NAMED, len(used)):
@@ -79,7 +121,7 @@ def _inputs_phrase(text: str, all_inputs: Sequence[str]) -> str:
     return f"only {', '.join(used)}"
 
 
-def made_unique(labels: Sequence[str]) -> list[str]:
+def _made_unique(labels: Sequence[str]) -> list[str]:
     counts, seen = Counter(labels), Counter[str]()
     unique = []
     for label in labels:

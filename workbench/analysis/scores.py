@@ -14,7 +14,8 @@ from workbench.arrays import BoolArray, FloatArray, IntArray
 
 FEWEST_REPLICATES = 3
 ROWS = "rows"
-_SEEDS, _SPLITS = "seeds", "splits"
+_SEEDS, _SPLITS, _ALLOWANCE = "seeds", "splits", "allowance"
+_NORMAL_REACH = 1.96
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +111,23 @@ def _replicate_noise(scores: Scores, shifts: FloatArray, effective: int) -> dict
         count = min(len(units), effective)
         if count > 1:
             summed = np.bincount(unit_of_run, shifts) * math.sqrt(count / (count - 1))
-            noise[source] = Noise(units, summed, count - 1)
+            noise[source] = Noise(units, summed.astype(float), count - 1)
         if len(units) == len(scores.first_runs):
             break  # Every replicate has its own seed, so the splits' luck is already counted.
     return noise
+
+
+def with_allowance_noise(estimate: Estimate, logged: float) -> Estimate:
+    """The allowance for the best epoch is rough: anything from none to twice as much may be right.
+
+    So a difference that comes from the allowance alone is never a clear one.
+    """
+    if not 0 < logged < estimate.value < math.inf:
+        return estimate
+    shift = math.log(estimate.value / logged) / _NORMAL_REACH
+    return estimate.with_noise(
+        _ALLOWANCE, Noise(np.zeros(1, np.int64), np.array([shift]), math.inf)
+    )
 
 
 def with_row_noise(

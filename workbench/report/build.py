@@ -50,6 +50,7 @@ def write_report(
         choice = choose(contests)
         sentences = verdict(comparisons, choice)
         about_model = _chosen_sections(choice, hold) if choice else []
+    sentences += [section.finding for section in about_model if section.finding]
     questions = dict.fromkeys(study.notes.get(names.QUESTION, "") for study in studies)
     report = Report(
         title=" and ".join(study.name for study in studies),

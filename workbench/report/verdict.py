@@ -78,7 +78,7 @@ def _smallest(comparison: Comparison) -> str:
     judged = [entry for entry in smaller if not math.isnan(comparison.over_best[entry].ratio.high)]
     if not judged:
         return ""
-    margin, tied = format_share(AS_GOOD - 1), set(comparison.tied)
+    margin, tied = format_share(AS_GOOD - 1), set(comparison.close)
     proven = next(filter(comparison.is_as_good, judged), None)
     possible = next((entry for entry in judged if entry in tied), None)
     sentences = []
@@ -93,7 +93,7 @@ def _smallest(comparison: Comparison) -> str:
             f"The smallest that may be as good is {named(possible)} ({_weights(possible)} against "
             f"{best.weights:,.0f}), but the data cannot tell: it could be {high} times worse."
         )
-    return " ".join(sentences) or "No smaller network is as good."
+    return " ".join(sentences) or "No smaller network is shown to be as good."
 
 
 def _weights(entry: Entry) -> str:

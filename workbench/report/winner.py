@@ -67,19 +67,22 @@ def _margin(comparison: Comparison, rival: Entry) -> str:
 
 
 def _ties(comparison: Comparison) -> str:
-    tied, worse = comparison.tied, comparison.worse
-    text = f"{listed([named(entry) for entry in tied])} cannot be told apart from it"
-    ratio = comparison.over_best[tied[0]].ratio
-    if len(tied) == 1 and not math.isnan(ratio.low):
+    close, worse = comparison.close, comparison.worse
+    text = f"{listed([named(entry) for entry in close])} cannot be told apart from it"
+    ratio = comparison.over_best[close[0]].ratio
+    if len(close) == 1 and not math.isnan(ratio.low):
         amount = f"the {comparison.contest.criterion.cost or 'error'}"
         text += f", at {rounded(ratio.value)} times {amount}{evidence(ratio)}"
+    if likely := len(comparison.tied) - len(close):
+        subject = "One more looks" if likely == 1 else f"Another {likely:,} look"
+        text += f". {subject} worse, though among so many comparisons that may be luck"
     if len(worse) == 1:
         text += f". {named(worse[0])} is clearly worse"
     elif worse:
         text += f". The other {len(worse):,} are clearly worse"
-    if not (doubtful := [entry for entry in tied if not comparison.is_as_good(entry)]):
+    if not (doubtful := [entry for entry in comparison.tied if not comparison.is_as_good(entry)]):
         return f"{text}."
-    if comparison.limited_by_rows(doubtful[0]):
+    if all(map(comparison.limited_by_rows, doubtful)):
         return f"{text}. More seeds would help little: the doubt is mostly in the validation rows."
     return f"{text}. More seeds would narrow the doubt."
 

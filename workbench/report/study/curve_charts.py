@@ -6,8 +6,8 @@ from workbench.analysis.comparison import Comparison
 from workbench.analysis.criterion import MSE
 from workbench.analysis.curves import Band, band, histories
 from workbench.report.blocks import Chart
-from workbench.report.study.drawing import MOST_LINES, drawable, goal_line, leading
-from workbench.report.style import PART_NAMES, add_legend, log_axis, new_figure, plain, series
+from workbench.report.study.drawing import drawable, goal_line, representative, tags
+from workbench.report.style import PART_NAMES, add_legend, log_axis, new_figure, series
 from workbench.report.wording import capitalised, loss_name
 
 _LONG = 100  # epochs; a longer axis is logarithmic, since the early ones matter most
@@ -17,8 +17,9 @@ _HEADROOM = 100  # a diverging curve leaves the picture this far above the start
 def curve_charts(comparison: Comparison) -> list[Chart]:
     """A lone run is left to the chosen model's section."""
     contest = comparison.contest
-    entries, note = leading(comparison, MOST_LINES)
-    runs = {entry.label: found for entry in entries if (found := histories(contest, entry))}
+    entries, note = representative(comparison)
+    labelled = zip(tags(comparison, entries), entries, strict=True)
+    runs = {label: found for label, entry in labelled if (found := histories(contest, entry))}
     if not runs or (len(contest.runs) == 1 and len(contest.usable(entries[0]))):
         return []
     views = [("train", "epoch"), ("train", "seconds")]
@@ -38,12 +39,14 @@ def _chart(comparison: Comparison, bands: dict[str, Band], part: str, by: str, n
     figure, (axes,) = new_figure()
     logarithmic = by == "seconds" or max(b.at[-1] for b in bands.values()) > _LONG
     ceiling = _HEADROOM * np.nanmax(drawable([1e-199, *(b.high[0] for b in bands.values())]))
+    if not len(contest.usable(comparison.best)):
+        ceiling = np.inf  # with nothing else to see, show how they blow up
     for index, (label, (at, low, median, high)) in enumerate(bands.items()):
         at = drawable(at) if logarithmic else at
         style = series(index)
         low, high = drawable(low), drawable(np.minimum(high, 10 * ceiling))
         axes.fill_between(at, low, high, color=style["color"], alpha=0.15, linewidth=0)
-        axes.plot(at, drawable(median), label=plain(label, 36), **style)
+        axes.plot(at, drawable(median), label=label, **style)
     if contest.goal and part == "train" and contest.criterion.loss == MSE:
         goal_line(axes, contest.goal)
     log_axis(axes)

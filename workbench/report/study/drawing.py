@@ -15,6 +15,7 @@ from workbench.report.wording import capitalised, goal_text, measure
 
 MOST_ROWS = 15
 MOST_LINES = 6
+_LONGEST = 38
 # Beyond this multiple of the smallest value, a few wild ones would flatten all the others.
 _WIDEST_RANGE = 1e12
 
@@ -26,10 +27,33 @@ def leading(comparison: Comparison, most: int) -> tuple[list[Entry], str]:
     return comparison.entries[:most], note
 
 
+def representative(comparison: Comparison) -> tuple[list[Entry], str]:
+    """The best of each trainer, then others from the whole ranking, so that failings show too."""
+    entries = comparison.entries
+    if len(entries) <= MOST_LINES:
+        return entries, ""
+    first_of: dict[str, int] = {}
+    for rank, entry in enumerate(entries):
+        first_of.setdefault(entry.settings["trainer"], rank)
+    ranks = list(first_of.values())[:MOST_LINES]
+    while len(ranks) < MOST_LINES:
+        ranks.append(int(np.abs(np.arange(len(entries))[:, None] - ranks).min(axis=1).argmax()))
+    ranks.sort()
+    listing = ", ".join(f"{rank + 1}" for rank in ranks)
+    return [entries[rank] for rank in ranks], f" Ranks {listing} of {len(entries):,} are drawn."
+
+
+def tags(comparison: Comparison, entries: Sequence[Entry]) -> list[str]:
+    """Labels for a figure. Cut ones may look alike, so then each starts with its rank."""
+    if all(plain(entry.label, _LONGEST) == entry.label for entry in entries):
+        return [entry.label for entry in entries]
+    return [plain(f"{comparison.entries.index(e) + 1}. {e.label}", _LONGEST) for e in entries]
+
+
 def row_figure(labels: Sequence[str]) -> tuple[Figure, Axes]:
     """One row for each label, from the top down, at y = 0, 1, …"""
     figure, (axes,) = new_figure(width=HALF - 0.3, height=max(0.26 * len(labels), 0.6) + 0.2)
-    axes.set_yticks(range(len(labels)), [plain(label, 36) for label in labels])
+    axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
@@ -47,7 +71,7 @@ def draw_intervals(axes: Axes, intervals: Sequence[Interval], colours: Any = INK
     value, low, high = np.array(intervals, dtype=float).T
     rows = np.arange(len(intervals))
     axes.hlines(rows, low, high, colors=colours, linewidth=1.6, zorder=3)
-    axes.scatter(value, rows, c=colours, s=28, zorder=4, clip_on=True)
+    axes.scatter(value, rows, c=colours, s=28, zorder=4)
 
 
 def fit_log_axis(axes: Axes, which: Literal["x", "y"], values: Any, limits: Any = ()) -> None:

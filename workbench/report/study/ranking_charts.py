@@ -1,5 +1,8 @@
 """Figures with a row or a line for each of the leading configurations."""
 
+from itertools import compress
+from typing import Any
+
 import numpy as np
 
 from workbench.analysis.comparison import Comparison
@@ -8,16 +11,16 @@ from workbench.analysis.statistics import Interval, best_of
 from workbench.report.blocks import Chart
 from workbench.report.numbers import format_number
 from workbench.report.study.drawing import (
-    MOST_LINES,
     MOST_ROWS,
     draw_intervals,
     drawable,
     fit_log_axis,
-    goal_line,
     leading,
     measure_label,
     note_row,
+    representative,
     row_figure,
+    tags,
 )
 from workbench.report.style import (
     COLOURS,
@@ -35,6 +38,7 @@ from workbench.report.style import (
 from workbench.report.wording import capitalised, goal_text, loss_name, measure
 
 _MOST_DOTS = 60
+_WILD = 5  # a seed this many times worse than nearly all the others is drawn at the edge
 _FEWEST_FOR_RESTARTS = 5
 
 
@@ -44,26 +48,30 @@ def ranking_chart(comparison: Comparison) -> Chart | None:
     if len(comparison.contest.runs) == 1 or np.isnan(np.concatenate(outcomes)).all():
         return None
     cost = comparison.contest.criterion.cost
-    figure, axes = row_figure([entry.label for entry in entries])
+    figure, axes = row_figure(tags(comparison, entries))
     dots = np.concatenate(outcomes)
     rows = np.concatenate([row + _spread(len(values)) for row, values in enumerate(outcomes)])
     axes.plot(dots, rows, ".", color=MUTED, alpha=0.45, markersize=4, markeredgewidth=0)
     intervals = [Interval(*drawable(entry.estimate.interval)) for entry in entries]
-    contenders = {comparison.best, *comparison.tied}
+    contenders = {comparison.best, *comparison.close}
     draw_intervals(axes, intervals, [COLOURS[1] if e in contenders else INK for e in entries])
     for row, entry in enumerate(entries):
         if cost and not comparison.hits(entry):
             note_row(axes, row, "never")
         elif count := comparison.n_broken(entry):
             note_row(axes, row, f"{count} of {len(entry.runs)} broke down")
-    shown = [*dots, *(interval.value for interval in intervals)]
+    shown = [*np.nanquantile(dots, [0, 0.95], method="lower"), *(i.value for i in intervals)]
     if comparison.baseline and not cost:
         error = comparison.baseline.estimate.value
         # A far better baseline, such as an exact fit, would squeeze the networks out of sight.
         if error > np.nanmin(dots) / 1e3:
             axes.axvline(error, color=MUTED, linestyle="--", label=comparison.baseline.name)
             shown.append(error)
-    fit_log_axis(axes, "x", shown, intervals)
+    near = dots[dots < _WILD * np.nanmax(shown)]
+    fit_log_axis(axes, "x", [*shown, *near], intervals)
+    edge = axes.get_xlim()[1]
+    beyond = rows[dots > edge]
+    axes.plot(np.full(len(beyond), edge), beyond, ">", color=MUTED, markersize=3, clip_on=False)
     axes.set_xlabel(measure_label(comparison))
     add_legend(figure)
     caption = (
@@ -72,6 +80,8 @@ def ranking_chart(comparison: Comparison) -> Chart | None:
         if cost
         else "The typical error with its 95% interval. Grey dots are single seeds."
     )
+    if len(beyond):
+        caption += " Arrows stand for seeds beyond the edge."
     if len(entries) > 1:
         caption += " Orange marks the best and all that cannot be told apart from it."
     return Chart("ranking", caption + note, figure)
@@ -85,7 +95,7 @@ def goal_chart(comparison: Comparison) -> Chart | None:
     entries, note = leading(comparison, MOST_ROWS)
     if len(entries) == 1 or not any(map(comparison.hits, entries)):
         return None
-    figure, axes = row_figure([entry.label for entry in entries])
+    figure, axes = row_figure(tags(comparison, entries))
     rates = [Interval(*(100 * np.array(comparison.hit_rate(entry)))) for entry in entries]
     draw_intervals(axes, rates, COLOURS[0])
     axes.set(xlim=(-4, 104), xticks=range(0, 101, 25), xlabel="Runs that reached the goal, %")
@@ -94,30 +104,35 @@ def goal_chart(comparison: Comparison) -> Chart | None:
 
 
 def restarts_chart(comparison: Comparison) -> Chart | None:
-    """On the error that ranks the runs, even where they are ranked by cost."""
     contest = comparison.contest
-    entries, note = leading(comparison, MOST_LINES)
+    cost = contest.criterion.cost
+    entries, note = representative(comparison)
     figure, (axes,) = new_figure()
     shown: list[float] = []
-    for index, entry in enumerate(entries):
-        errors = contest.errors[entry.runs] if contest.criterion.cost else entry.scores.replicates
+    for index, (label, entry) in enumerate(zip(tags(comparison, entries), entries, strict=True)):
+        errors = entry.scores.replicates
         # Across splits the best of several would be the easiest split, not the best start.
-        if len(errors) >= _FEWEST_FOR_RESTARTS and not np.ptp(entry.scores.split_seeds):
-            restarts = np.unique(np.geomspace(1, len(errors), 40).round())
-            bests = drawable(best_of(errors, restarts))
-            axes.plot(restarts, bests, label=plain(entry.label, 36), **series(index))
-            shown += list(bests)
-    if np.isnan(shown).all():
+        if len(errors) < _FEWEST_FOR_RESTARTS or np.ptp(entry.scores.split_seeds):
+            continue
+        restarts = np.unique(np.geomspace(1, len(errors), 40).round())
+        if cost:
+            gains = 100 * (1 - (1 - comparison.hit_rate(entry).value) ** restarts)
+        elif np.isnan(gains := drawable(best_of(errors, restarts))).all():
+            continue
+        axes.plot(restarts, gains, label=label, **series(index))
+        shown += list(gains)
+    if not shown or np.nanmin(shown) == np.nanmax(shown):
         return None
-    if contest.goal and contest.criterion.part == "train" and loss_name(contest.criterion) == "MSE":
-        goal_line(axes, contest.goal)
-        shown.append(contest.goal)
     log_axis(axes, "x")
-    fit_log_axis(axes, "y", shown)
-    name = f"{PART_NAMES[contest.criterion.part]} {loss_name(contest.criterion)}"
-    axes.set(xlabel="Restarts, k", ylabel=f"Best {name}")
+    if cost:
+        axes.set(ylim=(-3, 103), ylabel="Chance of reaching the goal, %")
+        caption = "What restarts buy: the chance that at least one of k seeds reaches the goal."
+    else:
+        fit_log_axis(axes, "y", shown)
+        axes.set_ylabel(f"Best {measure(contest.criterion)}")
+        caption = "What restarts buy: half of those who keep the best of k seeds do this well."
+    axes.set_xlabel("Restarts, k")
     add_legend(figure)
-    caption = "What restarts buy: half of those who try k seeds and keep the best do this well."
     return Chart("restarts", caption + note, figure)
 
 
@@ -129,11 +144,15 @@ def gaps_chart(comparison: Comparison) -> Chart | None:
     if len(parts) < 2 or not np.any(kept):
         return None
     errors = errors[kept]
-    figure, axes = row_figure([e.label for e, keep in zip(entries, kept, strict=True) if keep])
+    figure, axes = row_figure(list(compress(tags(comparison, entries), kept)))
     rows = np.arange(len(errors))
     axes.hlines(rows, np.nanmin(errors, 1), np.nanmax(errors, 1), colors="#c4c8cf", linewidth=2)
     for part, values in zip(parts, errors.T, strict=True):
-        style = {"color": PART_COLOURS[part], "markersize": 5, "label": PART_NAMES[part]}
+        style: dict[str, Any] = {
+            "color": PART_COLOURS[part],
+            "markersize": 5,
+            "label": PART_NAMES[part],
+        }
         axes.plot(values, rows, PART_MARKERS[part], **style)
     for row, values in enumerate(errors):
         note_row(axes, row, f"×{format_number(values[-1] / values[0])}")
@@ -152,7 +171,7 @@ def inputs_chart(comparison: Comparison, pairs: dict[str, Pair]) -> Chart | None
     ratios = [Interval(*drawable(pair.ratio)) for _, pair in ordered]
     if np.isnan(ratios).all():
         return None
-    figure, axes = row_figure([f"without {name}" for name, _ in ordered])
+    figure, axes = row_figure([plain(f"without {name}") for name, _ in ordered])
     axes.axvline(1, color=MUTED, linewidth=1)
     draw_intervals(axes, ratios, [COLOURS[1] if p.better or p.worse else INK for _, p in ordered])
     fit_log_axis(axes, "x", [1, *(ratio.value for ratio in ratios)], ratios)

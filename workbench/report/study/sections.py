@@ -62,6 +62,10 @@ def _method(comparison: Comparison) -> str:
     size = (
         f"{counted(len(contest.runs), 'run')} of {counted(len(contest.entries), 'configuration')}"
     )
+    if not len(contest.usable(comparison.best)):
+        return f"{size}. Every run diverged or failed."
+    if any(study.fitted_run for study in contest.studies.values()):
+        size = f"The search made its own choice, which this order need not follow. It had {size}"
     if criterion.cost:
         return (
             f"{size}, ranked by the {criterion.cost} that it takes to reach MSE "

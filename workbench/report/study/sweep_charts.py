@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.patches import Rectangle
+from matplotlib.transforms import Bbox
 
 from workbench.analysis import axes as swept
 from workbench.analysis.comparison import Comparison
@@ -29,6 +30,7 @@ from workbench.report.style import (
     new_figure,
     plain,
     series,
+    text_width,
 )
 from workbench.report.wording import loss_name
 
@@ -36,6 +38,7 @@ _MOST_OF_A_KIND = 3
 _MOST_TICKS = 8
 _FEWEST_FOR_A_LINE = 3
 _WIDE = 20  # an axis that spans more than this factor is logarithmic
+_NAME_SIZE = 8  # points
 _BARS = "Bars are 95% intervals."
 
 
@@ -81,7 +84,8 @@ def _along(comparison: Comparison, axis: swept.Axis, axes: Axes, lines: list[lis
     for index, line in enumerate(lines[:MOST_LINES]):
         places = [axis.places[entry] for entry in line]
         label = "validation" if with_parts else words(dict(line[0].apart_from(axis.key)), inputs)
-        style = series(index) | ({"color": PART_COLOURS["val"]} if with_parts else {})
+        style: dict[str, Any] = series(index)
+        style |= {"color": PART_COLOURS["val"]} if with_parts else {}
         drawn.append(_draw_line(axes, places, line, label, marker=MARKERS[index], **style))
     for index, part in enumerate(("test", "train") if with_parts else (), 1):
         if part in comparison.parts:
@@ -163,18 +167,20 @@ def _depth_chart(comparison: Comparison) -> Chart | None:
 
 
 def _name_points(axes: Axes, entries: Sequence[Entry]) -> None:
-    """Each point gets its hidden sizes, unless they would run into another point or name."""
-    ordered = sorted(entries, key=lambda entry: entry.estimate.value)
-    points = axes.transData.transform([(e.weights, e.estimate.value) for e in ordered])
-    taken = np.empty((0, 2))
-    for entry, point in zip(ordered, points, strict=True):
+    """Each point gets its hidden sizes, on a side where they run into no other point or name."""
+    places = [(entry.weights, entry.estimate.value) for entry in entries]
+    points = axes.transData.transform(places)
+    marks = [Bbox([point - 2, point + 2]) for point in points]
+    names: list[Bbox] = []
+    for entry, place, (x, y) in zip(entries, places, points, strict=True):
         text = entry.settings[HIDDEN]
-        right, above = (points - point).T
-        covers = (right > 1) & (right < 10 + 5 * len(text)) & (abs(above) < 7)
-        if not covers.any() and not (abs(taken - point) < (30, 10)).all(axis=1).any():
-            place = (entry.weights, entry.estimate.value)
-            axes.annotate(text, place, (5, 0), textcoords="offset points", va="center", size=8)
-            taken = np.vstack([taken, point])
+        width = text_width(text) * _NAME_SIZE
+        for shift in (5, -5 - width):
+            box = Bbox.from_bounds(x + shift, y - _NAME_SIZE / 2, width, _NAME_SIZE)
+            if box.x0 > 0 and not box.count_overlaps([*marks, *names]):
+                axes.annotate(text, place, (shift, -3), textcoords="offset points", size=_NAME_SIZE)
+                names.append(box)
+                break
 
 
 def _heat_map(

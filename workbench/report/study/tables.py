@@ -14,17 +14,21 @@ from workbench.report.blocks import Listing
 from workbench.report.wording import PARTS, capitalised, goal_text, loss_name, measure, rounded
 
 _MOST_LINKS = 200  # as many rows as the page shows
+_SMALLEST_P = 1e-4  # far below this, a p-value is only as good as its assumptions about the tails
+_ABOUT_P = f"p is corrected for many comparisons; {_SMALLEST_P} stands for that or less."
+_BROKEN = "∞: too many runs diverged or failed."
 
 
 def ranking_table(comparison: Comparison) -> Listing:
-    contest = comparison.contest
-    homes = contest.runs[STUDY].to_numpy()
+    contest, best = comparison.contest, comparison.best
+    homes, close = contest.runs[STUDY].to_numpy(), set(comparison.close)
+    judging = best.estimate.measurable and best.estimate.value < np.inf
     rows = []
     for rank, entry in enumerate(comparison.entries, 1):
         value, low, high = entry.estimate.interval
         ratio, p_value = comparison.over_best[entry]
-        rival = entry is not comparison.best
-        judged = rival and entry.estimate.measurable and comparison.best.estimate.measurable
+        judged = judging and entry is not best and entry.estimate.measurable
+        chance = comparison.chance_best_beats(entry) if judged else np.nan
         rows.append(
             {
                 "Configuration": entry.label,
@@ -33,33 +37,39 @@ def ranking_table(comparison: Comparison) -> Listing:
                 capitalised(measure(contest.criterion)): value,
                 "95% from": low,
                 "95% to": high,
-                "Times the best": ratio.value if rival else np.nan,
-                "p": p_value if judged else np.nan,
-                "Best beats it, %": round(100 * comparison.chance_best_beats(entry), 1)
-                if judged
-                else np.nan,
-                "Standing": _standing(comparison, entry, judged),
+                "Ratio to the best": np.nan if entry is best else ratio.value,
+                "p": max(p_value, _SMALLEST_P) if judged else np.nan,
+                "Loses, %": round(100 * chance, 1),
+                "Standing": _standing(comparison, entry, judged=judged, close=entry in close),
             }
         )
     frame = pd.DataFrame(rows).dropna(axis=1, how="all")
     frame = frame if len(contest.studies) > 1 else frame.drop(columns="Study")
-    caption = (
-        f"Ranking by {measure(contest.criterion)}. p is corrected for many comparisons. A name "
-        "links to the configuration’s chosen run while workbench ui is running."
-    )
+    frame = frame if len(frame) > 1 else frame.drop(columns=["Rank", "Standing"])
+    caption = f"{capitalised(measure(contest.criterion))}, the best first. "
+    if "p" in frame:
+        caption += (
+            f"{_ABOUT_P} “Loses” is how often one of its runs loses to one of the best’s, with a "
+            "draw as half. "
+        )
+    if comparison.entries[-1].estimate.value == np.inf:
+        caption += "∞: no run reached the goal. " if contest.criterion.cost else f"{_BROKEN} "
+    caption += "Names link to runs while workbench ui is running."
     return Listing("ranking", caption, frame, _links(comparison))
 
 
-def _standing(comparison: Comparison, entry: Entry, judged: bool) -> str:
+def _standing(comparison: Comparison, entry: Entry, *, judged: bool, close: bool) -> str:
     if not len(comparison.contest.usable(entry)):
         return "no result"
     if entry is comparison.best:
         return "leads" if comparison.tied else "best"
     if not judged:
-        return "too few seeds"
+        return "not judged"
     if comparison.over_best[entry].p_value < ALPHA:
         return "slightly worse" if comparison.is_as_good(entry) else "worse"
-    return "as good" if comparison.is_as_good(entry) else "cannot tell"
+    if comparison.is_as_good(entry):
+        return "as good"
+    return "cannot tell" if close else "looks worse"
 
 
 def _links(comparison: Comparison) -> tuple[str, ...]:
@@ -90,9 +100,11 @@ def results_table(comparison: Comparison) -> Listing:
             }
         )
     frame = pd.DataFrame(rows).dropna(axis=1, how="all")
+    caption = "Typical errors as logged, and medians of the other results, in the ranking’s order."
     if not frame["Diverged or failed"].any():
         frame = frame.drop(columns="Diverged or failed")
-    caption = "Typical errors as logged, and medians of the other results, in the ranking’s order."
+    elif frame.isin([np.inf]).any(axis=None):
+        caption += f" {_BROKEN}"
     if (baseline := comparison.baseline) and not np.isnan(baseline.test_error):
         caption += f" Plain {baseline.name} has a test {loss} of {rounded(baseline.test_error)}."
     return Listing("results", caption, frame)
@@ -112,15 +124,14 @@ def pairs_table(name: str, caption: str, pairs: Sequence[Pair], sides: tuple[str
     rows = [
         {
             sides[0]: pair.changed.label,
-            "Its weights": pair.changed.weights,
             sides[1]: pair.reference.label,
-            "Their weights": pair.reference.weights,
+            "Weights": f"{pair.changed.weights:,.0f} against {pair.reference.weights:,.0f}",
             "Ratio": pair.ratio.value,
             "95% from": pair.ratio.low,
             "95% to": pair.ratio.high,
-            "p": pair.p_value,
+            "p": max(pair.p_value, _SMALLEST_P),
             "Effect": "helps" if pair.better else "hurts" if pair.worse else "cannot tell",
         }
         for pair in pairs
     ]
-    return Listing(name, caption, pd.DataFrame(rows).dropna(axis=1, how="all"))
+    return Listing(name, f"{caption} {_ABOUT_P}", pd.DataFrame(rows).dropna(axis=1, how="all"))
