@@ -175,7 +175,7 @@ def add_legend(figure: Figure, handles: Sequence[Artist] | None = None) -> None:
         list(by_label),
         loc="lower left",
         bbox_to_anchor=(0, 1),
-        bbox_transform=offset_copy(figure.transFigure, figure, y=0.3 if titled else 0.1),
+        bbox_transform=offset_copy(figure.transFigure, figure, y=0.3 if titled else 0.2),
         ncols=columns,
         borderpad=0,
         borderaxespad=0,

@@ -14,9 +14,16 @@ def test_curves_vary_one_input_and_hold_the_rest():
     training = chosen.table.columns["a"][chosen.split.train]
     assert curves["a"].levels[[0, -1]].tolist() == [training.min(), training.max()]
     assert curves["a"].outputs[:, 0] == pytest.approx(3 * curves["a"].levels - 0.25)
-    assert curves["metal"].levels.tolist() == ["iron", "steel", "tin"]
-    expected = 3 * np.median(training) - 0.25 + np.array([0, 2, 0])
-    assert curves["metal"].outputs[:, 0] == pytest.approx(expected)
+    by_metal = dict(zip(curves["metal"].levels, curves["metal"].outputs[:, 0], strict=True))
+    base = 3 * np.median(training) - 0.25
+    assert by_metal == pytest.approx({"iron": base, "steel": base + 2, "tin": base})
+
+
+def test_a_rare_word_can_be_the_best():
+    lot = words([f"lot {k % 20}" for k in range(400)] + ["rare"] * 8)
+    x = np.linspace(0, 1, len(lot))
+    response = Response.of(chosen_for({"lot": lot, "x": x, "y": x + 5 * (lot == "rare")}), {})
+    assert response.extreme(0, +1).inputs["lot"] == "rare"
 
 
 def test_a_switch_is_only_ever_on_or_off():

@@ -31,10 +31,10 @@ class Extreme(NamedTuple):
 
 
 def levels_of(column: Column) -> Column:
-    """What an input can be: its commonest words, its few whole numbers, or an even grid."""
+    """What an input can be: its words, commonest first, its few whole numbers, or an even grid."""
     if holds_words(column):
-        common = Counter(filter(None, column.tolist())).most_common(_MOST_LEVELS)
-        return np.array(sorted(word for word, _ in common) or [None], dtype=object)
+        common = Counter(filter(None, column.tolist())).most_common()
+        return np.array([word for word, _ in common] or [None], dtype=object)
     values = np.unique(column[~np.isnan(column)])
     if len(values) <= _MOST_LEVELS and (values == values.round()).all():
         return values if len(values) else np.array([np.nan])
@@ -43,7 +43,7 @@ def levels_of(column: Column) -> Column:
 
 def _typical(column: Column) -> Value:
     if holds_words(column):
-        return Counter(list(filter(None, column.tolist())) or [""]).most_common(1)[0][0]
+        return levels_of(column)[0]
     known = column[~np.isnan(column)]
     if not len(known):
         return np.nan

@@ -22,6 +22,7 @@ from workbench.report.style import add_legend, new_figure, plain
 _MOST_RANKED = 15
 _MOST_PANELS = 12  # over all targets
 _MOST_SEARCHED = 30
+_MOST_WORDS = 12
 
 
 def effect_blocks(chosen: Chosen, hold: Mapping[str, Value]) -> list[Block]:
@@ -33,7 +34,7 @@ def effect_blocks(chosen: Chosen, hold: Mapping[str, Value]) -> list[Block]:
         blocks += [Paragraph(_holding(response, hold)), *_importance(chosen, rises)]
     targets = range(min(len(chosen.model.target_names), MOST_TARGETS))
     panels = _MOST_PANELS if len(inputs) <= _MOST_PANELS else _MOST_PANELS // 2
-    curves = response.curves(inputs[: panels // len(targets)])
+    curves = response.curves(inputs[: max(panels // len(targets), 3)])
     if not has_fit_curve(chosen):
         blocks += [_response_chart(response, curves, target) for target in targets]
     if chosen.model.task == "regression":
@@ -107,7 +108,8 @@ def _response_chart(response: Response, curves: dict[str, Curve], target: int) -
     chosen, model = response.chosen, response.chosen.model
     columns = 4 if len(curves) in (4, 7, 8) or len(curves) > 9 else 3
     height = 2.2 if len(curves) <= 2 else 1.5
-    gap = (0.25, 1.1 if any(holds_words(curve.levels) for curve in curves.values()) else 0.65)
+    words = [len(curve.levels) for curve in curves.values() if holds_words(curve.levels)]
+    gap = (0.25, 1.1 if words else 0.65)
     figure, panels = new_figure(len(curves), columns=columns, height=height, gap=gap, sharey=True)
     lines = {model.classes[k]: k for k in drawn_classes(chosen)} if model.classes else {"": target}
     for axes, (name, curve) in zip(panels, curves.items(), strict=True):
@@ -122,19 +124,26 @@ def _response_chart(response: Response, curves: dict[str, Curve], target: int) -
         caption += f" These are the {len(curves)} most important inputs."
     if len(lines) == 1 and len(chosen.peers) > 1:
         caption += f" The band holds the middle 80% of {peers_noun(chosen)}."
-    return Chart("model-response", f"{caption} Ticks along the foot are training rows.", figure)
+    if max(words, default=0) > _MOST_WORDS:
+        caption += f" Only an input’s {_MOST_WORDS} commonest words are drawn."
+    if len(words) < len(curves):
+        caption += " Ticks along the foot are training rows."
+    return Chart("model-response", caption, figure)
 
 
 def _draw_curve(
     axes: Axes, response: Response, name: str, curve: Curve, lines: dict[str, int]
 ) -> None:
     words = holds_words(curve.levels)
+    if words:
+        kept = np.argsort(curve.levels[:_MOST_WORDS])
+        curve = Curve(curve.levels[kept], curve.outputs[kept], curve.peers[:, kept])
     x = np.arange(len(curve.levels)) if words else curve.levels
     for place, (label, output) in enumerate(lines.items()):
         look = style.series(place)
         if words:
             look["linestyle"] = "none"
-        marker = style.MARKERS[place] if len(x) <= 12 else None
+        marker = style.MARKERS[place] if len(x) <= _MOST_WORDS else None
         axes.plot(x, curve.outputs[:, output], marker=marker, label=plain(label, 22), **look)
         if len(lines) == 1 and len(curve.peers) > 1:
             low, high = np.quantile(curve.peers[:, :, output], [0.1, 0.9], axis=0)

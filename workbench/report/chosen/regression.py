@@ -164,6 +164,8 @@ def _summary(chosen: Chosen) -> Listing:
         for name, part in chosen.parts.items()
     ]
     caption = "The model’s errors, in the target’s own units. Relative errors skip targets of zero."
+    if len(targets) > MOST_TARGETS:
+        caption += f" Figures and extremes cover the first {MOST_TARGETS} targets."
     return Listing("model-errors", caption, pd.DataFrame(rows), digits=4)
 
 
