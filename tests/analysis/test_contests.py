@@ -155,3 +155,21 @@ def test_the_allowance_alone_never_makes_a_clear_difference():
     best, rival = contest.entries
     assert rival.estimate.value == pytest.approx(2, rel=0.02)
     assert rival.estimate.over(best.estimate).p_value > 0.05
+
+
+def test_a_candidate_that_fit_dropped_comes_last():
+    complete = [runs_of("4", near(2, 1), fold=fold) for fold in range(3)]
+    frames = [*complete, runs_of("8", near(1, 1), fold=0)]
+    assert ranked(*frames) == ["2-8-1", "2-4-1"]
+    assert ranked(*frames, fit_run=complete[0]["run_id"][0]) == ["2-4-1", "2-8-1"]
+
+
+def test_crowded_labels_leave_out_the_usual_values():
+    usual = {"scale": "standard", "stop__epochs": "9", "trainer__mu": "1", "init": "glorot"}
+    odd = {"scale": "minmax", "stop__epochs": "5", "trainer__mu": "2", "init": "uniform"}
+    frames = [runs_of("4", near(1), **usual), runs_of("5", near(2), **usual)]
+    assert ranked(*frames, runs_of("6", near(3), **odd)) == [
+        "2-4-1",
+        "2-5-1",
+        "2-6-1 init=uniform scale=minmax epochs=5 mu=2",
+    ]

@@ -12,6 +12,7 @@ from tests.browser import chromium, visit
 from tests.report.pages import clipped_labels, overlapping_labels
 from workbench.analysis.study import Study
 from workbench.report.build import write_report
+from workbench.run import names
 from workbench.tracking.store import open_store
 
 TINY = ("data=triangle", "stop.epochs=20")
@@ -122,3 +123,18 @@ def test_the_command_compares_studies_and_says_how_to_reproduce_them(home, workb
     assert api.runs("small")["workbench.data_digest"][0] in text
     assert workbench("report").stdout.endswith(f"{Path('reports/large/index.html')}\n")
     assert "Did you mean small?" in workbench("report", "smal", status=2).stderr
+
+
+@pytest.mark.parametrize("sizes", [["2"], ["2", "3"]])
+def test_failed_runs_are_listed_with_their_reason(home, sizes):
+    report("failing", *TINY, "network.hidden=2,3", "seed=range(3)")
+    with open_store(None) as store:
+        study = Study("failing", store)
+        runs = study.all_runs
+        failed = runs["network.hidden"].isin(sizes)
+        runs.loc[failed, [key for key in runs if key.startswith("final/")]] = float("nan")
+        runs.loc[failed, ["status", names.FAILURE, names.STOP_REASON]] = "FAILED", "no memory", None
+        written = write_report([study])
+    assert f"Of 6 runs, {3 * len(sizes)} failed" in " ".join(written.verdict)
+    failures = pd.read_csv(written.folder / "tables/failures.csv")
+    assert failures[["Reason", "Runs"]].to_numpy().tolist() == [["no memory", 3]] * len(sizes)

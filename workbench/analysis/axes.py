@@ -58,7 +58,7 @@ def grid(across: Axis, up: Axis) -> dict[tuple[float, float], Entry]:
         if entry in up.places:
             cells.setdefault((place, up.places[entry]), entry)
     columns, rows = len({cell[0] for cell in cells}), len({cell[1] for cell in cells})
-    crossed = min(columns, rows) > 1 and len(cells) > max(columns * rows / 2, 3)
+    crossed = min(columns, rows) > 1 and len(cells) > max(columns * rows * 2 / 3, 3)
     return cells if crossed else {}
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from workbench.analysis.baseline import Baseline, plain_regression
 from workbench.analysis.contests import Contest, Entry
 from workbench.analysis.criterion import broken, reached_goal, result
-from workbench.analysis.estimate import Contrast
+from workbench.analysis.estimate import ALLOWANCE, ROWS, Contrast
 from workbench.analysis.rows import StoredRows
-from workbench.analysis.scores import ROWS, with_row_noise, with_split_noise
+from workbench.analysis.scores import with_row_noise, with_split_noise
 from workbench.analysis.standings import against_best
 from workbench.analysis.statistics import (
     ALPHA,
@@ -57,7 +57,8 @@ class Comparison:
     def limited_by_rows(self, entry: Entry) -> bool:
         """Whether most of the doubt about this entry against the best comes from the rows."""
         noise = entry.estimate.noise_over(self.best.estimate)
-        return ROWS in noise and 2 * noise[ROWS].variance > sum(n.variance for n in noise.values())
+        of_rows = sum(noise[source].variance for source in noise.keys() & {ROWS, ALLOWANCE})
+        return 2 * of_rows > sum(source.variance for source in noise.values())
 
     def is_as_good(self, entry: Entry) -> bool:
         return self.over_best[entry].ratio.high <= AS_GOOD
@@ -151,8 +152,13 @@ def compare(contest: Contest) -> Comparison:
 
 def _with_luck_of_rows(contest: Contest, entry: Entry, stored: StoredRows | None) -> Entry:
     estimate = entry.estimate
-    if not estimate.measurable or not np.isfinite(entry.scores.replicates).any():
+    cross_validated = np.ptp(entry.scores.folds) > 0
+    if not (
+        (estimate.measurable or cross_validated) and np.isfinite(entry.scores.replicates).any()
+    ):
         return entry
+    if not estimate.measurable:
+        estimate = replace(estimate, noise={})
     if stored:
         replicates = stored.replicates(entry)
         estimate = with_row_noise(estimate, replicates, stored.overlap(entry), stored.sampled)

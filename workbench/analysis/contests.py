@@ -40,6 +40,7 @@ class Entry:
     weights: float  # NaN if every run failed
     scores: Scores
     estimate: Estimate
+    dropped: bool  # `fit` gave it up before it had run on every fold
 
     @property
     def hidden(self) -> tuple[int, ...]:
@@ -107,7 +108,8 @@ def contests_of(studies: Sequence[Study]) -> list[Contest]:
             goal = float(aims.iloc[0]) if aims.nunique() == 1 else 0.0
             criterion = criterion_for(group, rank_by, validated=is_validated, goal=goal)
             own = group.reset_index(drop=True)
-            contests.append(Contest(by_name, own, criterion, goal, _entries(own, criterion)))
+            raced = any(by_name[name].fitted_run for name in own[STUDY].unique())
+            contests.append(Contest(by_name, own, criterion, goal, _entries(own, criterion, raced)))
     return contests
 
 
@@ -143,7 +145,7 @@ def _numbers(runs: pd.DataFrame, key: str, absent: float) -> FloatArray:
     return runs[key].astype(float).fillna(absent).to_numpy()
 
 
-def _entries(runs: pd.DataFrame, criterion: Criterion) -> list[Entry]:
+def _entries(runs: pd.DataFrame, criterion: Criterion, raced: bool) -> list[Entry]:
     members = list(runs.groupby(names.CONFIGURATION).indices.values())
     sizes = np.column_stack([result(runs, name) for name in ("inputs", "outputs", "weights")])
     sizes = np.array([np.fmax.reduce(sizes[places]) for places in members])
@@ -160,7 +162,7 @@ def _entries(runs: pd.DataFrame, criterion: Criterion) -> list[Entry]:
     n_rows = result(runs, f"{criterion.part}_rows")
     every = Scores(values, seeds, split_seeds, folds, np.where(n_rows > 0, n_rows, 1))
     worst = 2 * np.max(values, initial=np.finfo(float).tiny, where=values < 1e300)
-    reached = reached_goal(runs)
+    reached, n_folds = reached_goal(runs), len(set(folds))
 
     entries = []
     for description, places, weights in zip(described, members, sizes[:, 2], strict=True):
@@ -170,8 +172,9 @@ def _entries(runs: pd.DataFrame, criterion: Criterion) -> list[Entry]:
         else:
             estimate = estimate_error(scores, worst)
             estimate = with_allowance_noise(estimate, typical(scores.pooled(logged[places])))
-        entries.append(Entry(*description, places, weights, scores, estimate))
-    return sorted(entries, key=lambda entry: _rank(entry, errors[entry.runs]))
+        dropped = raced and len(set(scores.folds)) < n_folds
+        entries.append(Entry(*description, places, weights, scores, estimate, dropped))
+    return sorted(entries, key=lambda entry: (entry.dropped, _rank(entry, errors[entry.runs])))
 
 
 def _rank(entry: Entry, errors: FloatArray) -> tuple[float, float, float, str]:

@@ -12,6 +12,8 @@ from workbench.arrays import FloatArray, IntArray
 
 # Results that agree to a part in a million differ by rounding, however steadily they do so.
 _ROUNDING = 1e-6
+# The sources of luck.
+SEEDS, SPLITS, ROWS, ALLOWANCE = "seeds", "splits", "rows", "allowance"
 
 
 class Noise(NamedTuple):
@@ -52,7 +54,8 @@ class Estimate:
 
     @property
     def interval(self) -> Interval:
-        if not self.measurable or math.isinf(self.value):
+        """Without enough replicates it covers the rows alone, if those were measured."""
+        if not (self.measurable or ROWS in self.noise) or math.isinf(self.value):
             return Interval(self.value, math.nan, math.nan)
         return _around(self.value, *_error_and_freedom(list(self.noise.values())))
 

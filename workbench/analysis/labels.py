@@ -16,12 +16,14 @@ Settings = Mapping[str, str]
 HIDDEN = "network.hidden"
 INPUTS = "data.inputs"
 GOAL = "stop.goal"
+_ACTIVATION = "network.activation"
 # Their values speak for themselves, and come first in this order.
-_BARE = (HIDDEN, "trainer", "network.activation")
+_BARE = (HIDDEN, "trainer", _ACTIVATION)
 # A setting that differs only because its owner does, such as a trainer's budget, is not named.
 _OWNERS = {"stop": "trainer", **{key: key for key in ("trainer", "split", "init", "search")}}
 _UNPREFIXED = ("network", "trainer", "stop")
 _MOST_NAMED = 2
+_CROWDED = 4  # when more settings than this vary, labels leave out the usual values
 
 
 def describe(runs: pd.DataFrame, ends: FloatArray) -> list[tuple[str, Settings, Settings]]:
@@ -32,17 +34,29 @@ def describe(runs: pd.DataFrame, ends: FloatArray) -> list[tuple[str, Settings, 
     records = runs[_configuration_keys(list(runs.columns))].to_dict("records")
     settings = [{k: v for k, v in record.items() if isinstance(v, str)} for record in records]
     own, inputs = _distinguishing(settings), all_inputs(runs)
+    crowded, usual = max(map(len, own)) > _CROWDED, _usual(own)
     labels = []
     for every, varying, stored, (first, last) in zip(
         settings, own, runs[names.LABEL], ends, strict=True
     ):
-        shown = {key: text for key, text in varying.items() if _worth_naming(key, text, stored)}
+        if crowded:
+            unused = {_ACTIVATION} if every[HIDDEN] == "0" else set()
+            shown = {k: v for k, v in varying.items() if (k, v) not in usual and k not in unused}
+        else:
+            shown = {key: text for key, text in varying.items() if _worth_naming(key, text, stored)}
         shown = shown or varying or {key: every[key] for key in (HIDDEN, "trainer")}
         if hidden := shown.get(HIDDEN):
             layers = [f"{first:.0f}", *([] if hidden == "0" else [hidden]), f"{last:.0f}"]
             shown = shown | {HIDDEN: f"hidden={hidden}" if math.isnan(first) else "-".join(layers)}
         labels.append(words(shown, inputs))
     return list(zip(_made_unique(labels), settings, own, strict=True))
+
+
+def _usual(own: Sequence[Settings]) -> set[tuple[str, str]]:
+    """The values that most configurations with that setting share; never a size or a trainer."""
+    keys = Counter(key for settings in own for key in settings if key not in (HIDDEN, "trainer"))
+    values = Counter(item for settings in own for item in settings.items() if item[0] in keys)
+    return {item for item, count in values.items() if 2 * count > keys[item[0]]}
 
 
 def _worth_naming(key: str, text: str, stored_label: str) -> bool:

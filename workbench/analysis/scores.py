@@ -8,13 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.analysis.estimate import Estimate, Noise
+from workbench.analysis.estimate import ALLOWANCE, ROWS, SEEDS, SPLITS, Estimate, Noise
 from workbench.analysis.statistics import log_of, middle_half, typical
 from workbench.arrays import BoolArray, FloatArray, IntArray
 
 FEWEST_REPLICATES = 3
-ROWS = "rows"
-_SEEDS, _SPLITS, _ALLOWANCE = "seeds", "splits", "allowance"
 _NORMAL_REACH = 1.96
 
 
@@ -106,7 +104,7 @@ def estimate_cost(scores: Scores, reached: BoolArray) -> Estimate:
 def _replicate_noise(scores: Scores, shifts: FloatArray, effective: int) -> dict[str, Noise]:
     """Runs that share a seed, or a split, are lucky together, so each group counts once."""
     noise = {}
-    for source, keys in ((_SEEDS, scores.seeds), (_SPLITS, scores.split_seeds)):
+    for source, keys in ((SEEDS, scores.seeds), (SPLITS, scores.split_seeds)):
         units, unit_of_run = np.unique(keys, return_inverse=True)
         count = min(len(units), effective)
         if count > 1:
@@ -125,9 +123,7 @@ def with_allowance_noise(estimate: Estimate, logged: float) -> Estimate:
     if not 0 < logged < estimate.value < math.inf:
         return estimate
     shift = math.log(estimate.value / logged) / _NORMAL_REACH
-    return estimate.with_noise(
-        _ALLOWANCE, Noise(np.zeros(1, np.int64), np.array([shift]), math.inf)
-    )
+    return estimate.with_noise(ALLOWANCE, Noise(np.zeros(1, np.int64), np.array([shift]), math.inf))
 
 
 def with_row_noise(

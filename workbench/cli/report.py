@@ -44,8 +44,6 @@ def publish(store: "Store", study_names: Sequence[str], *, hold: Sequence[str] =
         # A terminal would obey control characters in a column's name.
         text = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", sentence)
         if sys.stdout.isatty():
-            text = textwrap.fill(
-                text, width, initial_indent="• ", subsequent_indent="  ", break_on_hyphens=False
-            )
+            text = textwrap.fill(text, width, break_on_hyphens=False) + "\n"
         print(text)
     print(f"Report: {written.page}")

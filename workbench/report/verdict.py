@@ -12,6 +12,7 @@ from workbench.analysis.criterion import MSE, broken
 from workbench.analysis.pairs import Pair, depth_pairs, left_out_inputs
 from workbench.analysis.statistics import ALPHA
 from workbench.report.numbers import counted, format_share
+from workbench.report.style import PART_NAMES
 from workbench.report.winner import goal_hits, headline, winner
 from workbench.report.wording import (
     capitalised,
@@ -181,11 +182,11 @@ def _generalisation(comparison: Comparison) -> str:
     best, criterion = comparison.best, comparison.contest.criterion
     if math.isinf(best.estimate.value):
         return ""
-    errors = {part: comparison.error(best, part) for part in ("train", "val", "test")}
+    errors = {part: comparison.error(best, part) for part in PART_NAMES}
     part = next((part for part in ("test", "val") if np.isfinite(errors[part])), None)
     if part is None:
         return "No rows were held out, so this shows how well it fits, not whether it generalises."
-    name = "test" if part == "test" else "validation"
+    name = PART_NAMES[part]
     ratio, rows = errors[part] / errors["train"], int(comparison.median(best, f"{part}_rows"))
     r2, accuracy = (comparison.median(best, f"{part}_{key}") for key in ("r2", "accuracy"))
     several = best.scores.folds.any() and part == "val"

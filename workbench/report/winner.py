@@ -47,6 +47,7 @@ def winner(comparison: Comparison) -> str:
 def _score(comparison: Comparison) -> str:
     best, criterion = comparison.best, comparison.contest.criterion
     value, limits = rounded(best.estimate.value), evidence(best.estimate.interval)
+    limits = limits if best.estimate.measurable else ""
     single = len(best.runs) == 1
     if criterion.cost:
         restarts = ", restarts included" if comparison.hits(best) < len(best.runs) else ""

@@ -8,8 +8,8 @@ from workbench.analysis.criterion import CROSS_ENTROPY, Criterion
 from workbench.analysis.labels import input_names
 from workbench.analysis.statistics import Interval
 from workbench.report.numbers import format_number
+from workbench.report.style import PART_NAMES
 
-PARTS = {"train": "training", "val": "validation", "test": "test"}
 _MOST_LISTED = 4
 _LONG_ITEM = 20  # characters
 
@@ -22,7 +22,7 @@ def measure(criterion: Criterion) -> str:
     """What is ranked, such as `validation MSE` or `epochs to the goal`."""
     if criterion.cost:
         return f"{criterion.cost} to the goal"
-    return f"{PARTS[criterion.part]} {loss_name(criterion)}"
+    return f"{PART_NAMES[criterion.part]} {loss_name(criterion)}"
 
 
 def capitalised(text: str) -> str:

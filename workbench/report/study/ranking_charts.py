@@ -53,11 +53,13 @@ def ranking_chart(comparison: Comparison) -> Chart | None:
     rows = np.concatenate([row + _spread(len(values)) for row, values in enumerate(outcomes)])
     axes.plot(dots, rows, ".", color=MUTED, alpha=0.45, markersize=4, markeredgewidth=0)
     intervals = [Interval(*drawable(entry.estimate.interval)) for entry in entries]
-    contenders = {comparison.best, *comparison.close}
+    contenders = {comparison.best, *(e for e in comparison.close if e.estimate.measurable)}
     draw_intervals(axes, intervals, [COLOURS[1] if e in contenders else INK for e in entries])
     for row, entry in enumerate(entries):
         if cost and not comparison.hits(entry):
             note_row(axes, row, "never")
+        elif entry.dropped:
+            note_row(axes, row, "dropped early")
         elif count := comparison.n_broken(entry):
             note_row(axes, row, f"{count} of {len(entry.runs)} broke down")
     shown = [*np.nanquantile(dots, [0, 0.95], method="lower"), *(i.value for i in intervals)]
@@ -83,7 +85,8 @@ def ranking_chart(comparison: Comparison) -> Chart | None:
     if len(beyond):
         caption += " Arrows stand for seeds beyond the edge."
     if len(entries) > 1:
-        caption += " Orange marks the best and all that cannot be told apart from it."
+        ties = " and all that cannot be told apart from it" if len(contenders) > 1 else ""
+        caption += f" Orange marks the best{ties}."
     return Chart("ranking", caption + note, figure)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.criterion import result
 from workbench.analysis.pairs import EQUAL_WEIGHTS, depth_pairs, left_out_inputs
+from workbench.analysis.scores import FEWEST_REPLICATES
 from workbench.report.blocks import Block, Paragraph, Section
 from workbench.report.numbers import counted, format_share
 from workbench.report.study import ranking_charts, tables
@@ -88,4 +89,6 @@ def _method(comparison: Comparison) -> str:
         text += "The store does not hold the rows, so the intervals cover seeds and splits only."
     else:
         text += "The store does not hold the rows, so the intervals cover the seeds only."
+    if not all(entry.estimate.measurable for entry in contest.entries):
+        text += f" With under {FEWEST_REPLICATES} seeds, any interval leaves their luck out."
     return f"{text} Test rows have no say in the ranking."

@@ -11,7 +11,8 @@ from workbench.analysis.contests import STUDY, Entry
 from workbench.analysis.pairs import Pair
 from workbench.analysis.statistics import ALPHA
 from workbench.report.blocks import Listing
-from workbench.report.wording import PARTS, capitalised, goal_text, loss_name, measure, rounded
+from workbench.report.style import PART_NAMES
+from workbench.report.wording import capitalised, goal_text, loss_name, measure, rounded
 
 _MOST_LINKS = 200  # as many rows as the page shows
 _SMALLEST_P = 1e-4  # far below this, a p-value is only as good as its assumptions about the tails
@@ -27,7 +28,7 @@ def ranking_table(comparison: Comparison) -> Listing:
     for rank, entry in enumerate(comparison.entries, 1):
         value, low, high = entry.estimate.interval
         ratio, p_value = comparison.over_best[entry]
-        judged = judging and entry is not best and entry.estimate.measurable
+        judged = judging and entry is not best and entry.estimate.measurable and not entry.dropped
         chance = comparison.chance_best_beats(entry) if judged else np.nan
         rows.append(
             {
@@ -63,6 +64,8 @@ def _standing(comparison: Comparison, entry: Entry, *, judged: bool, close: bool
         return "no result"
     if entry is comparison.best:
         return "leads" if comparison.tied else "best"
+    if entry.dropped:
+        return "dropped early"
     if not judged:
         return "not judged"
     if comparison.over_best[entry].p_value < ALPHA:
@@ -84,14 +87,14 @@ def results_table(comparison: Comparison) -> Listing:
     loss = loss_name(comparison.contest.criterion)
     rows = []
     for entry in comparison.entries:
-        errors = {part: comparison.error(entry, part) for part in PARTS}
+        errors = {part: comparison.error(entry, part) for part in PART_NAMES}
         rows.append(
             {
                 "Configuration": entry.label,
                 "Weights": entry.weights,
                 "Runs": len(entry.runs),
                 "Diverged or failed": comparison.n_broken(entry),
-                **{capitalised(f"{PARTS[part]} {loss}"): errors[part] for part in PARTS},
+                **{capitalised(f"{PART_NAMES[part]} {loss}"): errors[part] for part in PART_NAMES},
                 "Test / training": errors["test"] / errors["train"],
                 "Test R²": comparison.median(entry, "test_r2"),
                 "Test accuracy, %": 100 * comparison.median(entry, "test_accuracy"),
