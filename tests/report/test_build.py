@@ -42,6 +42,16 @@ CASES = {
         "Leaving out one input clearly hurts for x",
         {"inputs-left-out"},
     ),
+    "untrained": (
+        ("data=diabetes", "trainer=gd", "stop.epochs=1", "seed=range(8)"),
+        "loses to plain linear regression: its validation MSE is",
+        {"ranking"},
+    ),
+    "targets": (
+        ("data=diabetes", "data.target=[bmi,progression]", "network.hidden=2"),
+        "in units of each one’s training variance",
+        {"gaps"},
+    ),
     "setting": (
         (*GDM, "trainer.momentum=0,0.5,0.9", "tracking.store_data=false", "seed=range(3)"),
         "momentum=",
@@ -138,3 +148,11 @@ def test_failed_runs_are_listed_with_their_reason(home, sizes):
     assert f"Of 6 runs, {3 * len(sizes)} failed" in " ".join(written.verdict)
     failures = pd.read_csv(written.folder / "tables/failures.csv")
     assert failures[["Reason", "Runs"]].to_numpy().tolist() == [["no memory", 3]] * len(sizes)
+
+
+def test_a_rare_class_is_named(home):
+    frame = pd.DataFrame({"x": [k % 13 / 7 for k in range(80)], "y": ["a", "b"] * 39 + ["odd"] * 2})
+    runs = api.sweep(study="rare", data=frame, report=True, quiet=True, workers=1)
+    assert (
+        "Too rare to be learnt and tested reliably: class “odd” (2 rows)." in runs.attrs["verdict"]
+    )

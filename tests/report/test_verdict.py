@@ -47,7 +47,11 @@ def test_the_second_layer(level, effect):
 
 @pytest.mark.parametrize(
     ("test_mse", "r2", "finding"),
-    [(1.2, 0.9, "It generalises"), (5.0, 0.5, "more closely"), (1.2, -0.1, "does not generalise")],
+    [
+        (1.2, 0.9, "network generalises"),
+        (5.0, 0.5, "more closely"),
+        (1.2, -0.1, "does not generalise"),
+    ],
 )
 def test_generalisation(test_mse, r2, finding):
     assert finding in said(runs_of("4", near(1), test_mse=test_mse, test_r2=r2))
@@ -82,3 +86,16 @@ def test_a_gap_that_only_the_correction_doubts_is_said_to_look_worse():
     rivals = {"5": 1.01 * luck, "6": 1.02 * luck, "7": 1.5 * luck}
     text = said(runs_of("4", level), *(runs_of(size, errors) for size, errors in rivals.items()))
     assert "2-5-1 and 2-6-1 cannot be told apart from it. One more looks worse" in text
+
+
+def test_a_configuration_that_two_studies_hold_is_credited_to_both():
+    shared = runs_of("8", near(1))
+    studies = [study_of(shared, name="a"), study_of(shared, runs_of("4", near(2)), name="b")]
+    text = " ".join(verdict([compare(contest) for contest in contests_of(studies)], None))
+    assert "2-8-1 in “a” (rank 1" in text
+    assert "2-8-1 in “b” (rank 1" in text
+
+
+def test_size_is_not_discussed_unless_it_was_swept():
+    fewer = runs_of("4", near(3), data__inputs='["a"]', weights=13.0)
+    assert "smaller" not in said(runs_of("4", near(1)), fewer)

@@ -54,7 +54,7 @@ def plain_regression(stored: StoredRows, entry: Entry) -> Baseline:
         replicates = [joined(parts) for parts in folds.values()]
         estimate = with_row_noise(estimate, replicates, stored.overlap(entry), stored.sampled)
     tests = np.array([split["test"].mean() for split in by_split.values() if "test" in split])
-    name = "logistic regression" if encoder.classes else "linear regression"
+    name = "logistic regression (mildly regularised)" if encoder.classes else "linear regression"
     return Baseline(name, estimate, typical(tests) if len(tests) else np.nan)
 
 

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from workbench.analysis.baseline import Baseline, plain_regression
 from workbench.analysis.contests import Contest, Entry
 from workbench.analysis.criterion import broken, reached_goal, result
 from workbench.analysis.estimate import ALLOWANCE, ROWS, Contrast
+from workbench.analysis.labels import input_names
 from workbench.analysis.rows import StoredRows
 from workbench.analysis.scores import with_row_noise, with_split_noise
 from workbench.analysis.standings import against_best
@@ -23,6 +25,7 @@ from workbench.arrays import BoolArray, FloatArray, IntArray
 
 # A network whose error is shown to be at most this multiple of the best one's is as good.
 AS_GOOD = 1.1
+_FEWEST_OF_A_CLASS = 7  # with fewer, the default split expects less than one test row of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,7 @@ class Comparison:
     over_best: dict[Entry, Contrast]  # with corrected p-values
     baseline: Baseline | None
     has_rows: bool  # whether the store holds the table
+    rare_classes: dict[str, int]  # with their numbers of rows
 
     @property
     def entries(self) -> list[Entry]:
@@ -147,7 +151,17 @@ def compare(contest: Contest) -> Comparison:
     best = contest.entries[0]
     baseline = plain_regression(stored, best) if stored and best.estimate.value < np.inf else None
     over_best = dict(zip(contest.entries, contrasts, strict=True))
-    return Comparison(contest, over_best, baseline, has_rows=stored is not None)
+    return Comparison(contest, over_best, baseline, stored is not None, _rare_classes(stored))
+
+
+def _rare_classes(stored: StoredRows | None) -> dict[str, int]:
+    if not stored:
+        return {}
+    _, targets, task = stored.contest.data
+    if task != "classification":
+        return {}
+    counts = pd.Series(stored.table.columns[input_names(targets)[0]]).value_counts()
+    return counts[counts < _FEWEST_OF_A_CLASS].to_dict()
 
 
 def _with_luck_of_rows(contest: Contest, entry: Entry, stored: StoredRows | None) -> Entry:

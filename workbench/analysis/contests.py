@@ -77,6 +77,11 @@ class Contest:
         """The entry's runs that ended with a model."""
         return entry.runs[np.isfinite(self.errors[entry.runs])]
 
+    def holders(self, entry: Entry) -> list[str]:
+        """Every study that has the configuration, even if its runs are read from another."""
+        configuration = self.runs[names.CONFIGURATION].iat[entry.runs[0]]
+        return [name for name, s in self.studies.items() if configuration in s.configurations]
+
     def by_study(self, runs: IntArray) -> Iterator[tuple[Study, IntArray, list[str]]]:
         """Each study with those of `runs` that it holds, and their ids."""
         homes, run_ids = self._places

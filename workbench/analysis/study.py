@@ -40,6 +40,10 @@ class Study:
         return self.all_runs[self.all_runs[names.ROLE] == names.TRAINING]
 
     @cached_property
+    def configurations(self) -> frozenset[str]:
+        return frozenset(self.runs[names.CONFIGURATION])
+
+    @cached_property
     def notes(self) -> dict[str, str]:
         return self._source.notes(self.name)
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from workbench.analysis.choice import Choice
 from workbench.analysis.comparison import AS_GOOD, Comparison
-from workbench.analysis.contests import STUDY, Entry
+from workbench.analysis.contests import Entry
 from workbench.analysis.criterion import MSE, broken
+from workbench.analysis.labels import input_names
 from workbench.analysis.pairs import Pair, depth_pairs, left_out_inputs
-from workbench.analysis.statistics import ALPHA
+from workbench.analysis.statistics import ALPHA, Interval
 from workbench.report.numbers import counted, format_share
 from workbench.report.style import PART_NAMES
 from workbench.report.winner import goal_hits, headline, winner
@@ -35,7 +36,7 @@ _EFFECTS = ("helped", "did harm", "made no clear difference")
 def verdict(comparisons: Sequence[Comparison], choice: Choice | None) -> list[str]:
     titles = contest_titles([comparison.contest for comparison in comparisons])
     titled = list(zip(map(capitalised, titles), comparisons, strict=True))
-    questions = (winner, goal_hits, _studies, _smallest, _depth, _inputs, _broken)
+    questions = (winner, goal_hits, _studies, _smallest, _depth, _inputs, _broken, _caveats)
     if len(titled) == 1:
         sentences = [question(comparisons[0]) for question in questions]
     elif len(titled) <= _MOST_IN_FULL:
@@ -56,10 +57,9 @@ def verdict(comparisons: Sequence[Comparison], choice: Choice | None) -> list[st
 
 
 def _studies(comparison: Comparison) -> str:
-    homes = comparison.contest.runs[STUDY].to_numpy()
     leaders: dict[str, tuple[int, Entry]] = {}
     for rank, entry in enumerate(comparison.entries, 1):
-        for study in set(homes[entry.runs]):
+        for study in comparison.contest.holders(entry):
             leaders.setdefault(study, (rank, entry))
     if len(leaders) < 2:
         return ""
@@ -73,7 +73,11 @@ def _studies(comparison: Comparison) -> str:
 def _smallest(comparison: Comparison) -> str:
     best = comparison.best
     smaller = sorted(
-        (entry for entry in comparison.entries if entry.weights < best.weights),
+        (
+            entry
+            for entry in comparison.entries
+            if entry.weights < best.weights and entry.hidden != best.hidden
+        ),
         key=lambda entry: entry.weights,
     )
     judged = [entry for entry in smaller if not math.isnan(comparison.over_best[entry].ratio.high)]
@@ -157,6 +161,15 @@ def _broken(comparison: Comparison) -> str:
     return f"{text}. {'The report lists the reasons.' if failed else 'Try a lower learning rate.'}"
 
 
+def _caveats(comparison: Comparison) -> str:
+    if len(input_names(comparison.contest.data[1])) > 1:
+        return "With several targets, the MSE is in units of each one’s training variance."
+    if not comparison.rare_classes or len(comparison.parts) < 2:
+        return ""
+    rare = [f"“{name}” ({counted(n, 'row')})" for name, n in comparison.rare_classes.items()]
+    return f"Too rare to be learnt and tested reliably: class {listed(rare)}."
+
+
 def _baseline(comparison: Comparison) -> str:
     baseline, contest = comparison.baseline, comparison.contest
     if not baseline:
@@ -174,8 +187,13 @@ def _baseline(comparison: Comparison) -> str:
     if p_value >= ALPHA:
         picked = " The best of several can lead that far by luck." if ratio.low > 1 else ""
         return f"{label} is not shown to beat {name}, whose {gap}{evidence(ratio)}.{picked}"
-    gap += evidence(ratio, p_value)
-    return f"{label} {'beats' if ratio.value > 1 else 'loses to'} {name}, whose {gap}."
+    if ratio.value > 1:
+        return f"{label} beats {name}, whose {gap}{evidence(ratio, p_value)}."
+    inverse = Interval(1 / ratio.value, 1 / ratio.high, 1 / ratio.low)
+    return (
+        f"{label} loses to {name}: its {measure(contest.criterion)} is {rounded(inverse.value)} "
+        f"times the regression’s {error}{evidence(inverse, p_value)}."
+    )
 
 
 def _generalisation(comparison: Comparison) -> str:
@@ -192,14 +210,17 @@ def _generalisation(comparison: Comparison) -> str:
     several = best.scores.folds.any() and part == "val"
     # A fold's own variance is too small a yardstick when it has only a few rows.
     useless = r2 <= 0 and not several
+    plain = comparison.baseline_over_best()
     if useless:
-        finding = "It does not generalise"
+        finding = "does not generalise"
     elif ratio > _OVERFITTING:
-        finding = "It fits its training rows more closely than new ones"
+        finding = "fits its training rows more closely than new ones"
+    elif plain and plain.ratio.value < 1 and plain.p_value < ALPHA:
+        finding = "does about as poorly on its training rows as on new ones"
     else:
-        finding = "It generalises"
+        finding = "generalises"
     text = (
-        f"{finding}: its {name} {loss_name(criterion)} is {rounded(errors[part])}, "
+        f"The network {finding}: its {name} {loss_name(criterion)} is {rounded(errors[part])}, "
         f"{rounded(ratio)} times that on the training rows"
     )
     if useless:

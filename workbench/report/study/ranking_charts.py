@@ -76,12 +76,10 @@ def ranking_chart(comparison: Comparison) -> Chart | None:
     axes.plot(np.full(len(beyond), edge), beyond, ">", color=MUTED, markersize=3, clip_on=False)
     axes.set_xlabel(measure_label(comparison))
     add_legend(figure)
-    caption = (
-        "The expected cost, misses included, with its 95% interval. Grey dots are the runs that "
-        "reached the goal."
-        if cost
-        else "The typical error with its 95% interval. Grey dots are single seeds."
-    )
+    caption = "The expected cost, misses included" if cost else "The typical error"
+    caption += "." if np.isnan([i.low for i in intervals]).all() else ", with its 95% interval."
+    if max(map(len, outcomes)) > 1:
+        caption += f" Grey dots are {'the runs that reached the goal' if cost else 'single seeds'}."
     if len(beyond):
         caption += " Arrows stand for seeds beyond the edge."
     if len(entries) > 1:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from workbench.analysis.choice import best_run
 from workbench.analysis.comparison import Comparison
-from workbench.analysis.contests import STUDY, Entry
+from workbench.analysis.contests import Entry
 from workbench.analysis.pairs import Pair
 from workbench.analysis.statistics import ALPHA
 from workbench.report.blocks import Listing
@@ -22,7 +22,7 @@ _BROKEN = "∞: too many runs diverged or failed."
 
 def ranking_table(comparison: Comparison) -> Listing:
     contest, best = comparison.contest, comparison.best
-    homes, close = contest.runs[STUDY].to_numpy(), set(comparison.close)
+    close = set(comparison.close)
     judging = best.estimate.measurable and best.estimate.value < np.inf
     rows = []
     for rank, entry in enumerate(comparison.entries, 1):
@@ -33,7 +33,7 @@ def ranking_table(comparison: Comparison) -> Listing:
         rows.append(
             {
                 "Configuration": entry.label,
-                "Study": ", ".join(sorted(set(homes[entry.runs]))),
+                "Study": ", ".join(contest.holders(entry)),
                 "Rank": rank,
                 capitalised(measure(contest.criterion)): value,
                 "95% from": low,
