@@ -52,3 +52,12 @@ def test_bad_input_changes_nothing(workbench, folder, arguments, message):
     shutil.copy(VERSION_1, "model.json")
     assert message in workbench("export", "model.json", *arguments, status=2).stderr
     assert [path.read_bytes() for path in folder.iterdir()] == [VERSION_1.read_bytes()]
+
+
+@pytest.mark.parametrize("name", ["m.json", "m.py", "m.onnx", "m.mat"])
+def test_only_an_earlier_export_is_replaced(workbench, folder, name):
+    for _ in range(2):
+        workbench("export", VERSION_1, "-o", name)
+    (folder / name).write_text("my own work")
+    workbench("export", VERSION_1, "-o", name, status=2)
+    assert (folder / name).read_text() == "my own work"

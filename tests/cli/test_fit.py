@@ -39,3 +39,15 @@ def test_test_rows_have_no_say_in_the_model(folder, workbench):
     workbench("fit", "u.csv", "fit.effort=0.1", "--no-report")
     assert len(test_rows) == 6
     assert model_to_json(load("t")) == model_to_json(load("u"))
+
+
+def test_a_train_and_test_column_gets_folds_of_its_training_rows(folder, workbench):
+    write_table("t.csv", rows=30).assign(set=["test", "train", "train"] * 10).to_csv(
+        "t.csv", index=False
+    )
+    workbench("fit", "t.csv", "split=given", "split.column=set", "fit.effort=0.1")
+    splits = [json.loads(file.read_text()) for file in folder.rglob("split-*.json")]
+    assert all(split["test"] == list(range(0, 30, 3)) for split in splits)
+    assert sorted(row for split in splits for row in split["val"]) == [
+        r for r in range(30) if r % 3
+    ]

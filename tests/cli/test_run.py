@@ -164,3 +164,15 @@ def test_rerun_notices_a_difference_and_builds_no_stored_code(folder, workbench)
     config.write_text(text)
     write_table("t.csv", seed=1)
     assert "has changed" in workbench("rerun", run, status=2).stderr
+
+
+def test_a_model_refuses_another_unit(folder, workbench):
+    frame = write_table("t.csv").round(2)
+    for unit in ("kg", "lb"):
+        frame.assign(a=frame["a"].astype(str) + f" {unit}").to_csv(f"{unit}.csv", index=False)
+    run = run_id(workbench("run", "data.path=kg.csv"))
+    assert f"Model: run {run} of kg (10 lm)" in workbench("predict", "kg", "kg.csv").stderr
+    assert (
+        "in lb, but the model learnt it in kg"
+        in workbench("predict", run, "lb.csv", status=2).stderr
+    )

@@ -57,7 +57,7 @@ def test_any_python_text_survives(text):
 
 @pytest.mark.parametrize(
     ("typed", "hidden"),
-    [("12-6", (12, 6)), ("[12,6]", (12, 6)), ("7", (7,)), ("0", ()), ("[]", ())],
+    [("12-6", (12, 6)), ("[12,6]", (12, 6)), ("[4 4]", (4, 4)), ("7", (7,)), ("0", ()), ("[]", ())],
 )
 def test_spellings_of_hidden_layers(typed, hidden):
     assert specs(f"network.hidden={typed}")[0].network.hidden == hidden
@@ -90,7 +90,8 @@ def test_spellings_of_hidden_layers(typed, hidden):
         ("+netwrok.hidden=3", "Did you mean network"),
         ("data=table.csv", "write data.path=table.csv"),
         ("init=file", "init.path needs a value"),
-        ("table.csv", "KEY=VALUE"),
+        ("table.csv", "data.path=table.csv"),
+        ("seed=1:5", "range.START"),
     ],
 )
 def test_bad_settings_name_their_cause(typed, message):

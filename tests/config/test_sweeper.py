@@ -142,3 +142,10 @@ def test_yaml_defaults_equal_the_python_defaults():
                 chosen_by_group = field.default is None or field.name == "settings"
                 if field.default is not dataclasses.MISSING and not chosen_by_group:
                     assert getattr(section, field.name) == field.default, field.name
+
+
+def test_a_built_in_table_replaces_an_experiments_file():
+    (job,) = requests("data=iris", defaults=["data.path=a.csv", "data.target=y"])
+    assert (job.spec.data.name, job.spec.data.path, job.spec.data.target) == ("iris", None, ())
+    with pytest.raises(InputError, match="give one"):
+        requests("data=iris", "data.path=a.csv")

@@ -79,3 +79,10 @@ def test_rmse_limits_cover_the_truth(rows):
     errors = np.random.default_rng(0).normal(0, 2, (2000, rows))
     limits = np.array([rmse(row**2)[1:] for row in errors])
     assert 0.93 < np.mean((limits[:, 0] < 2) & (limits[:, 1] > 2)) < 0.98
+
+
+def test_a_class_that_is_never_recognised_is_named():
+    X, _ = sample(60, curved)
+    y = np.where(X[:, 0] > 0, "worn", "sound")
+    y[:2] = "crack"
+    assert "never recognised crack" in " ".join(AutoClassifier(**QUICK).fit(X, y).verdict_)

@@ -15,25 +15,30 @@ if TYPE_CHECKING:
 
 def load(model: str | Path, tracking_uri: str | None = None) -> Model:
     """A model file, a run by its id, or a study's chosen model."""
+    return load_described(model, tracking_uri)[0]
+
+
+def load_described(model: str | Path, tracking_uri: str | None) -> tuple[Model, str]:
+    """The model, and a line that says which one it is."""
     path = Path(model).expanduser()
     if isinstance(model, Path) or path.suffix.lower() == ".json" or _is_model_file(path):
-        return load_model(path)
+        return load_model(path), f"Model: {path}."
     from workbench.tracking.store import open_store
 
     with open_store(tracking_uri) as store:
-        if re.fullmatch("[0-9a-f]{32}", model):
-            found = store.find_run(model)
-            if found is None:
-                raise InputError(f"There is no run {model}.")
-            if found[1]["status"] == "FAILED":
-                raise InputError(f"Run {model} has no model: {found[1][names.FAILURE]}")
-            run_id = model
-        else:
+        run_id = model
+        if not re.fullmatch("[0-9a-f]{32}", model):
             from workbench.analysis.choice import chosen_run
             from workbench.analysis.study import Study
 
             run_id = chosen_run(Study(model, store))
-        return model_from_json(next(store.artifacts([run_id], names.MODEL_FILE)))
+        if (found := store.find_run(run_id)) is None:
+            raise InputError(f"There is no run {run_id}.")
+        study, run = found
+        if "final/train_mse" not in run.dropna():
+            raise InputError(f"Run {run_id} failed or diverged, and left no model.")
+        file = next(store.artifacts([run_id], names.MODEL_FILE))
+    return model_from_json(file), f"Model: run {run_id} of {study} ({run[names.LABEL]})."
 
 
 def _is_model_file(path: Path) -> bool:

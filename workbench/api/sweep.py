@@ -50,8 +50,10 @@ def sweep(
     frame = data if isinstance(data, pd.DataFrame) else None
     if frame is not None:
         settings["data.path"] = _FRAME_NAME
-    elif data is not None:
+    elif isinstance(data, str | Path):
         settings["data.path" if Path(data).suffix or Path(data).exists() else "data"] = data
+    elif data is not None:
+        raise InputError("data needs a DataFrame, a file or a built-in table's name.")
     experiment, overrides = split_experiment(list(_overrides((*arguments, settings))))
     command = f"workbench.sweep({', '.join(map(repr, _overrides((*arguments, settings))))})"
     progress = Progress(quiet=quiet)

@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_array,
-    check_consistent_length,
     check_is_fitted,
     column_or_1d,
     validate_data,
@@ -74,7 +73,11 @@ class TableEstimator(BaseEstimator):
         inputs, dates = self._inputs(X, fitting=True)
         targets = {}
         for name, column in self._target_columns(y).items():
-            check_consistent_length(column, *inputs.values())
+            if len(column) != (rows := len(next(iter(inputs.values())))):
+                raise InputError(
+                    f"X has {rows} rows and y has {len(column)}. Each row is one sample, so "
+                    "transpose matrices that are in MATLAB's layout."
+                )
             while name in inputs:
                 name += "_"
             targets[name] = column

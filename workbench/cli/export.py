@@ -36,7 +36,7 @@ def main(arguments: list[str]) -> int:
     parser = _parser()
     options = parser.parse_with_store(arguments)
 
-    from workbench.api.stored import load
+    from workbench.api.stored import load_described
     from workbench.model.destination import check_not_source
     from workbench.model.exports.formats import ENDINGS, export_file
 
@@ -44,12 +44,12 @@ def main(arguments: list[str]) -> int:
     if form is None:
         parser.error(f"the ending of {options.output} does not tell the format: add --format")
     check_not_source(options.output, options.model)
-    model = load(options.model, options.tracking_uri)
+    model, described = load_described(options.model, options.tracking_uri)
     if form == "mlflow":
         from workbench.tracking.pyfunc import export_pyfunc
 
         export_pyfunc(model, options.output)
     else:
         export_file(model, options.output, form)
-    print(f"Wrote {options.output}: {_USES[form]}.", file=sys.stderr)
+    print(f"{described} Wrote {options.output}: {_USES[form]}.", file=sys.stderr)
     return 0

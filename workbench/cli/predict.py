@@ -79,7 +79,7 @@ def main(arguments: list[str]) -> int:
     options = _parser().parse_with_store(arguments)
     spec = _data_spec([options.file, *options.settings])
 
-    from workbench.api.stored import load
+    from workbench.api.stored import load_described
     from workbench.data.load import read_rows
     from workbench.model.destination import check_not_source, staged
     from workbench.model.predict import predict_rows
@@ -88,7 +88,7 @@ def main(arguments: list[str]) -> int:
     if options.output:
         check_not_source(options.output, str(spec.path), options.model)
         write = writer_for(options.output)
-    model = load(options.model, options.tracking_uri)
+    model, described = load_described(options.model, options.tracking_uri)
     predictions = predict_rows(model, read_rows(spec, model.input_kinds))
     if options.output:
         with staged(options.output) as draft, draft.open("wb") as stream:
@@ -96,5 +96,5 @@ def main(arguments: list[str]) -> int:
     else:
         write_text(predictions.frame, sys.stdout.buffer)
         sys.stdout.buffer.flush()
-    print(*predictions.notes, sep="\n", file=sys.stderr)
+    print(described, *predictions.notes, sep="\n", file=sys.stderr)
     return 0

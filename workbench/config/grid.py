@@ -74,7 +74,10 @@ class Grid:
         parser = OverridesParser.create(config_loader=loader)
 
         def by_key(lines: Sequence[str]) -> dict[str, Override]:
-            return {each.get_key_element(): each for each in parser.parse_overrides(list(lines))}
+            case = {each.get_key_element(): each for each in parser.parse_overrides(list(lines))}
+            if "data" in case and "data.path" in case and case["data.path"].value():
+                raise InputError("data= names a built-in table and data.path= a file: give one.")
+            return case
 
         first, last = by_key(defaults), by_key(overrides)
         axes = [[by_key(case) for case in axis] for axis in choices]
@@ -83,6 +86,9 @@ class Grid:
         for cases in itertools.product(*axes):
             merged = dict(first)
             for case in (*cases, last):
+                if "data" in case and "data.path" in merged:
+                    # A built-in table replaces the file, and with it the file's columns.
+                    merged = {k: v for k, v in merged.items() if not k.startswith("data.")}
                 merged |= case
             self._blocks.append(list(merged.values()))
         self.size = sum(math.prod(map(_size, block)) for block in self._blocks)

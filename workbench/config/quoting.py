@@ -65,7 +65,8 @@ def quote_override(typed: str) -> str:
     prefixed_key, equals, value = typed.partition("=")
     key = prefixed_key.lstrip("+~")
     if not (equals or typed.startswith("~")):
-        raise InputError(f"Settings are written KEY=VALUE; found {typed!r}.")
+        hint = f" For a table, write data.path={typed}." if Path(typed).suffix else ""
+        raise InputError(f"Settings are written KEY=VALUE; found {typed!r}.{hint}")
     if equals and key in TEXT_KEYS:
         whole = key in _NEVER_SWEPT_KEYS or not value.strip(",")
         whole = whole or (key.endswith(".path") and os.path.exists(value))  # noqa: PTH110

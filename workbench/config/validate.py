@@ -43,6 +43,8 @@ def _scalar(key: str, kind: type, value: Any) -> Any:
             number = math.nan
         if math.isfinite(number) and (kind is float or number.is_integer()):
             return kind(number)
+    if re.fullmatch(r"[\d.]+(:[\d.]+){1,2}", str(value)):
+        value = f"{value}. To sweep, write A,B,C or range(START,STOP,STEP), which leaves STOP out"
     raise _refused(key, _KINDS[kind], value)
 
 
@@ -91,9 +93,13 @@ def _fields(key: str, owner: type, value: Any) -> dict[str, Any]:
 
 
 def _per_layer(value: Any) -> list[Any]:
-    if isinstance(value, str):
-        return re.split(r"(?<=\w)-", value)
-    return value if isinstance(value, list) else [value]
+    """`4-4`, `[4,4]` and MATLAB's `[4 4]` mean the same."""
+    items = value if isinstance(value, list) else [value]
+    return [
+        part
+        for item in items
+        for part in (re.split(r"(?<=\w)-| +", item) if isinstance(item, str) else [item])
+    ]
 
 
 def _network(key: str, value: Any) -> NetworkSpec:

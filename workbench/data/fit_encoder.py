@@ -54,6 +54,7 @@ def fit_encoder(
     transforms = input_transforms(dataset, transform)
     inputs = [
         {"name": name, "kind": input_kind(dataset, name)}
+        | ({"unit": dataset.units[name]} if name in dataset.units else {})
         | (
             _number_entry(training[name], transforms[name], scaling, worked_example)
             if name in transforms

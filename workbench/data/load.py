@@ -32,6 +32,7 @@ class Rows:
     columns: dict[str, Column]  # the wanted ones, under the model's names
     row_numbers: IntArray
     notes: tuple[str, ...]
+    units: dict[str, str]  # empty for a column whose cells name none
 
 
 def load_datasets(
@@ -104,7 +105,9 @@ def _rows(source: Source, frame: pd.DataFrame, spec: DataSpec, wanted: Mapping[s
         *notes.on_values(values),
         *notes.on_inputs(columns, np.ones(count, dtype=bool)),
     )
-    return Rows(frame, columns, source.row_numbers, said)
+    return Rows(
+        frame, columns, source.row_numbers, said, {name: v.unit for name, v in values.items()}
+    )
 
 
 def _match(source: Source, wanted: list[str]) -> tuple[list[int], str]:

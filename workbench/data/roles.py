@@ -47,7 +47,8 @@ def settle_roles(content: Content, spec: DataSpec, name: str, reserved: Sequence
     _raise_faults(content, inputs, words)
 
     table = content.table(words | set(targets) if task == "classification" else words)
-    dataset = Dataset(name, table, inputs, targets, task)
+    units = {column: unit for column in inputs if (unit := content.values[column].unit)}
+    dataset = Dataset(name, table, inputs, targets, task, units=units)
     if content.form and not spec.target:
         task_note += " data.target chooses another target."
     return replace(dataset, notes=tuple(_describe(dataset, content, task_note, known, left_out)))

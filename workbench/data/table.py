@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
@@ -51,6 +51,7 @@ class Dataset:
     task: Task
     # What was read, and each row or column left out and why: a few lines for the user.
     notes: tuple[str, ...] = ()
+    units: Mapping[str, str] = field(default_factory=dict)  # of inputs whose cells name one
 
 
 def make_table(

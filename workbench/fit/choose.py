@@ -59,10 +59,24 @@ def blend(field: Field) -> Counter[Candidate]:
     return shares
 
 
-def choose_ensemble(field: Field) -> Counter[Candidate]:
+def choose_ensemble(field: Field) -> tuple[Counter[Candidate], FloatArray]:
+    """The shares, and each row's prediction by shares that were chosen without that row."""
+    out_of_fold = _cross_fitted(field)
+    if linear := _best_linear(field):
+        alone = Counter([linear])
+        ours, theirs = (field.loss(v, field.actual) for v in (out_of_fold, field.averaged(alone)))
+        if ours.mean() >= theirs.mean():
+            return alone, out_of_fold
+    return _blend_if_better(field), out_of_fold
+
+
+def _best_linear(field: Field) -> Candidate | None:
+    return next((candidate for candidate in field.ranked() if not candidate.hidden), None)
+
+
+def _blend_if_better(field: Field) -> Counter[Candidate]:
     """The blend, unless even its flattered error is no clear gain on regression alone."""
-    shares = blend(field)
-    linear = next((candidate for candidate in field.ranked() if not candidate.hidden), None)
+    shares, linear = blend(field), _best_linear(field)
     if linear is None:
         return shares
     blended, alone = (
@@ -73,15 +87,10 @@ def choose_ensemble(field: Field) -> Counter[Candidate]:
     return shares if gains else Counter([linear])
 
 
-def cross_fitted(field: Field) -> FloatArray:
-    """Each row's prediction by an ensemble that was chosen without that row."""
+def _cross_fitted(field: Field) -> FloatArray:
     rows = np.arange(len(field.actual))
     parts = np.array_split(rows, min(_PARTS, len(rows)))
     if len(rows) - len(parts[0]) < 2:
-        return field.averaged(choose_ensemble(field))
-    return np.concatenate(
-        [
-            field.on(part).averaged(choose_ensemble(field.on(np.delete(rows, part))))
-            for part in parts
-        ]
-    )
+        return field.averaged(_blend_if_better(field))
+    choices = [_blend_if_better(field.on(np.delete(rows, part))) for part in parts]
+    return np.concatenate([field.on(p).averaged(c) for p, c in zip(parts, choices, strict=True)])

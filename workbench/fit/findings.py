@@ -35,6 +35,7 @@ class Findings:
     mean: Rival  # always predicting the training rows' mean, or their class shares
     plain: Rival | None  # None where plain regression could not be trained
     indistinguishable: int  # candidates within two standard errors of the best
+    missed_classes: tuple[str, ...]  # those that the ensemble never got right in validation
 
 
 def findings_of(found: Found) -> Findings:
@@ -65,4 +66,11 @@ def findings_of(found: Found) -> Findings:
         mean=rival(np.concatenate(means)),
         plain=None if plain is None else rival(plain),
         indistinguishable=len(found.race.singles.as_good_as_best(_CLEAR_LEAD)),
+        missed_classes=_missed(found),
     )
+
+
+def _missed(found: Found) -> tuple[str, ...]:
+    guesses = found.ensemble.out_of_fold.argmax(axis=1)
+    right = guesses[found.race.averages.actual[np.arange(len(guesses)), guesses] == 1]
+    return tuple(name for k, name in enumerate(found.ensemble.model.classes) if k not in right)

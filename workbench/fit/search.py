@@ -15,7 +15,7 @@ from workbench.data.prepare import Prepared, prepare
 from workbench.data.table import Dataset
 from workbench.errors import InputError
 from workbench.fit.candidates import Candidate, Menu, Shape
-from workbench.fit.choose import choose_ensemble, cross_fitted
+from workbench.fit.choose import choose_ensemble
 from workbench.fit.folds import Folds, make_folds
 from workbench.fit.loss import Loss
 from workbench.fit.race import Race, race
@@ -126,13 +126,13 @@ def _chosen(
 
 
 def _refit_ensemble(trials: Trials, result: Race, seeds_per_share: int) -> Chosen:
-    shares = choose_ensemble(result.averages)
+    shares, out_of_fold = choose_ensemble(result.averages)
     if any(candidate.hidden for candidate in shares):
         shares = Counter(
             {candidate: count * seeds_per_share for candidate, count in shares.items()}
         )
     trained = _refit(trials, shares, "Training the ensemble")
-    return _chosen(trained, cross_fitted(result.averages), result.averages.actual)
+    return _chosen(trained, out_of_fold, result.averages.actual)
 
 
 def _refit_single(trials: Trials, result: Race, ensemble: Model) -> Chosen:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from workbench.analysis.statistics import Interval
+from workbench.data.columns import abridge
 from workbench.fit.findings import Findings
 from workbench.fit.search import Chosen, Found
 from workbench.report.numbers import counted, format_number, format_share
@@ -16,9 +17,12 @@ _FEW_TEST_ROWS = 20
 def _name(job: Job) -> str:
     spec = job.setup.spec
     if spec.network.hidden:
-        name = (
-            f"{job.setup.params['network.hidden']} {spec.network.activation[0]} {spec.trainer.name}"
+        nodes = (
+            "1 node"
+            if spec.network.hidden == (1,)
+            else f"{job.setup.params['network.hidden']} nodes"
         )
+        name = f"{nodes} ({spec.network.activation[0]}, {spec.trainer.name})"
     else:
         penalised = spec.trainer.name == "br" or spec.trainer.weight_decay
         kind = "logistic" if spec.network.output == "softmax" else "linear"
@@ -29,10 +33,11 @@ def _name(job: Job) -> str:
 
 def _described(chosen: Chosen) -> str:
     if len(chosen.jobs) == 1:
-        return f"{_name(chosen.jobs[0])}, with {counted(chosen.model.n_weights, 'weight')}"
+        network = "a network of " if chosen.jobs[0].setup.spec.network.hidden else ""
+        return f"{network}{_name(chosen.jobs[0])}, with {counted(chosen.model.n_weights, 'weight')}"
     kinds = Counter(map(_name, chosen.jobs)).most_common()
-    listed = ", ".join(f"{count} × {name}" for name, count in kinds)
-    return f"an ensemble of {len(chosen.jobs)} networks ({listed})"
+    listed = "; ".join(f"{count} with {name}" for name, count in kinds)
+    return f"an ensemble of {len(chosen.jobs)} networks: {listed}"
 
 
 class _Wording:
@@ -44,6 +49,9 @@ class _Wording:
         several = len(found.dataset.targets) > 1
         unit = "RMSE, in standard deviations of each target," if several else "RMSE"
         self._measure = "accuracy" if self._classes else unit
+        self._folded = len(found.folds.trials) > 1
+        how = "cross-validated" if self._folded else "validation"
+        self._validated = f"{how} {'accuracy' if self._classes else 'RMSE'}"
 
     def _with_limits(self, interval: Interval) -> str:
         value, low, high = map(self._number, interval)
@@ -53,12 +61,12 @@ class _Wording:
         mean, plain = self._findings.mean, self._findings.plain
         guess = "guessing the commonest class" if self._classes else "predicting the mean"
         ours = self._number(self._findings.ensemble.cross_validated.value)
-        figures = f"cross-validated {self._measure.split(',')[0]} {ours} against"
+        figures = f"{self._validated} {ours} against"
         if not mean.is_beaten:
             yield (
-                f"Nothing beats {'the commonest class' if self._classes else 'the mean'}: "
-                f"{figures} {self._number(mean.cross_validated.value)} for {guess}, a difference "
-                "that luck can explain. These rows do not show that the inputs predict the target."
+                f"Nothing beats {'the commonest class' if self._classes else 'the mean'} by more "
+                f"than luck could: {figures} {self._number(mean.cross_validated.value)} for "
+                f"{guess}. These rows do not show that the inputs predict the target."
             )
         elif plain:
             outcome = "The model beats" if plain.is_beaten else "No candidate clearly beats"
@@ -72,7 +80,7 @@ class _Wording:
     def estimate(self) -> Iterator[str]:
         score, folds = self._findings.ensemble, self._found.folds
         validated = counted(len(self._found.race.averages.actual), "row")
-        method = "cross-validation over" if len(folds.trials) > 1 else "the validation part of"
+        method = "cross-validation over" if self._folded else "the validation part of"
         tested = len(folds.final.split.test)
         if score.test and tested >= _FEW_TEST_ROWS:
             yield (
@@ -98,7 +106,7 @@ class _Wording:
         test = f", test {self._number(score.test.value)}" if score.test else ""
         yield (
             "The smallest single model that is as good as the best single one is "
-            f"{_described(found.single)} (cross-validated {self._measure.split(',')[0]} "
+            f"{_described(found.single)} ({self._validated} "
             f"{self._number(score.cross_validated.value)}{test})."
         )
 
@@ -107,9 +115,14 @@ class _Wording:
         split = found.folds.final.split
         if (rows := len(split.train) + len(split.test)) < _FEW_ROWS:
             yield (
-                f"{counted(rows, 'row')} can settle little: {self._findings.indistinguishable} of "
-                f"the {len(found.race.singles.candidates)} candidates are level with the best, "
+                f"{counted(rows, 'row')} can settle little: {self._findings.indistinguishable} "
+                "candidates are level with the best, "
                 "and other rows could well choose another model."
+            )
+        if missed := self._findings.missed_classes:
+            yield (
+                f"The model never recognised {abridge(missed)} in validation, whatever its "
+                "accuracy. More such rows, or split.balance=true, may help."
             )
         if interval := found.ensemble.model.interval:
             widths = ", ".join(

@@ -27,7 +27,17 @@ class Predictions:
     notes: tuple[str, ...]
 
 
+def _check_units(model: "Model", rows: Rows) -> None:
+    for entry in model.members[0].encoder.document["inputs"]:
+        trained, given = entry.get("unit"), rows.units[entry["name"]]
+        if trained and given and trained != given:
+            raise InputError(
+                f"Column {entry['name']!r} is in {given}, but the model learnt it in {trained}."
+            )
+
+
 def predict_rows(model: "Model", rows: Rows) -> Predictions:
+    _check_units(model, rows)
     with naming_rows(rows.row_numbers):
         added = standalone.named_values(
             model.document, standalone.values(model.document, rows.columns)

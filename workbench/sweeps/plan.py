@@ -77,7 +77,9 @@ class Planner:
         params = params_of(spec) | {"data": dataset.name}
         origin = start.digest if start else None
         configuration = digest(preparation.dataset_key, sorted(determining(params).items()), origin)
-        words = [label_of(spec, default_spec(spec)), *_input_words(asked.data)]
+        words = [label_of(spec, default_spec(spec))]
+        if spec.init.name != "run":  # which takes its inputs from the stored run
+            words += _input_words(asked.data)
         label = " ".join([*words, f"start={origin[:4]}"] if origin else words)
         tags = {
             names.ROLE: names.TRAINING,

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -44,6 +44,7 @@ class Values:
     note: str = ""
     # Why the column cannot be used as it is. That stops only a run that uses it.
     fault: str = ""
+    unit: str = ""  # as written in the cells
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class _Reading(NamedTuple):
     # Cells that can be read in two ways, and how the user settles it.
     unclear: Sequence[int] = ()
     question: str = ""
+    unit: str = ""
 
 
 class ColumnReader:
@@ -110,7 +112,7 @@ class ColumnReader:
             column = reading.found[distinct.codes]
             if kind == "date":
                 return Values(column, kind, reading.note)
-            return self._numbers(name, column, reading.note)
+            return replace(self._numbers(name, column, reading.note), unit=reading.unit)
         words = self._words(distinct)
         problem = reading.question
         if not problem:
@@ -173,7 +175,7 @@ class ColumnReader:
             if number and (number.unit == unit or number.value == 0 or self._is_code(number)):
                 found[place] = number.value
         notes = {"": "", numbers.PERCENT: "5% is read as 0.05", numbers.HOURS: "times, as hours"}
-        return _Reading(found, notes.get(unit, f"numbers in {unit}"))
+        return _Reading(found, notes.get(unit, f"numbers in {unit}"), unit=unit)
 
     def _is_code(self, number: numbers.Number) -> bool:
         return number.value in self._missing_numbers

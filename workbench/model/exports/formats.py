@@ -15,6 +15,7 @@ ENDINGS = {".json": "json", ".py": "python", ".onnx": "onnx", ".mat": "mat"}
 def export_file(model: Model, path: Path, form: str | None = None) -> None:
     """With no `form`, the path's ending decides, and any other ending means JSON."""
     form = form or ENDINGS.get(path.suffix.lower(), "json")
+    _check_replaceable(path.expanduser())
     content = _content(model, form)
     with staged(path) as draft:
         draft.write_bytes(content)
@@ -22,6 +23,15 @@ def export_file(model: Model, path: Path, form: str | None = None) -> None:
             from workbench.model.exports.matlab import add_function
 
             add_function(path.expanduser().parent)
+
+
+def _check_replaceable(path: Path) -> None:
+    """Every export names its maker near its start, which a user's table or script does not."""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(1000)
+        if start and b"bp-workbench" not in start:
+            raise InputError(f"{path} exists and is not an earlier export: choose another name.")
 
 
 def _content(model: Model, form: str) -> bytes:
