@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 
 from workbench import __version__
 from workbench.data.table import Dataset
@@ -58,15 +58,16 @@ class ClusterExecutor:
                 f"and on the scheduler ({error})."
             ) from error
         self.workers = sum(self._client.nthreads().values())
-        self._executor = self._client.get_executor(pure=False)
+        # Dask's own adapter to these futures breaks when a finished result is lost with its worker.
+        self._waiters = ThreadPoolExecutor(2 * self.workers)
 
     def compile(self, trainers: Sequence[str]) -> None:
         """Each machine compiles for itself, in its first batch."""
 
     def submit(self, jobs: Sequence[Job]) -> Future[list[RunRecord]]:
         self._check_connection()
-        batch: Future[list[RunRecord]] = self._executor.submit(_run_batch, self._name, tuple(jobs))
-        return batch
+        batch = self._client.submit(_run_batch, self._name, tuple(jobs), pure=False)
+        return self._waiters.submit(batch.result)
 
     def result(self, batch: Future[list[RunRecord]]) -> list[RunRecord]:
         try:
@@ -93,3 +94,4 @@ class ClusterExecutor:
         if self._client.status == "running":
             self._client.unregister_worker_plugin(self._name)
         self._client.close()
+        self._waiters.shutdown(wait=False, cancel_futures=True)
