@@ -41,6 +41,8 @@ SHAPES = [
     (1030, (8, 20, 10, 1)),
     (9568, (4, 20, 1)),
 ]
+# Layers wider than the workbench is meant for, where BLAS narrows the gap.
+WIDE = [(1030, (40, 12, 1)), (1030, (10, 30, 20, 1))]
 LARGE = [*SHAPES[-2:], (50_000, (8, 20, 10, 1))]
 PEERS = {
     "lm": {
@@ -166,7 +168,7 @@ def main() -> None:
         process.cpu_affinity(process.cpu_affinity()[-1:])
     rate = matrix_product_rate()
     print(f"\nOne core multiplies matrices at {rate / 1e9:.0f} GFLOP/s.")
-    cases = [make_case(*shape) for shape in (*SHAPES, *random_shapes(options.seed))]
+    cases = [make_case(*shape) for shape in (*SHAPES, *random_shapes(options.seed), *WIDE)]
     for method, peers in PEERS.items():
         compare(method, [peer for peer in peers if peer in options.peers], cases, rate)
 

@@ -137,3 +137,10 @@ def test_a_wheel_carries_its_configs_and_its_sweeper(folder):
     conf, *jobs = done.stdout.splitlines()
     assert Path(conf) == folder / "site/workbench/conf"
     assert len(jobs) == 180
+
+
+def test_a_bad_hold_is_refused_before_training(folder, workbench):
+    assert (
+        "Did you mean ozone" in workbench("sweep", "ozone", "report.hold=ozon=1", status=2).stderr
+    )
+    assert not list(folder.iterdir())

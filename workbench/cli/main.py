@@ -1,6 +1,8 @@
 """The `workbench` command. It imports a command's module only when that command runs."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -52,6 +54,9 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def main() -> int:
+    # Imports and bulk writes make many objects and few cycles, and exit needs no last collection.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         status = _dispatch(sys.argv[1:])
         sys.stdout.flush()

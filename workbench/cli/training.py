@@ -52,6 +52,11 @@ def train_many(
 
     def run_many(requests: list[Request], launch: Launch | None) -> int:
         plan = make_plan(requests, command, progress)
+        if plan.session.report.hold:
+            from workbench.analysis.diagnostics.hold import parse_hold
+
+            for dataset in plan.planner.datasets.values():
+                parse_hold(plan.session.report.hold, dataset.table)
         if dry_run:
             _list_pending(plan, progress)
             return 0
