@@ -73,7 +73,7 @@ def test_gives_the_configs_of_hydras_basic_sweeper(overrides):
 
 def test_hydras_own_values_resolve_per_job():
     jobs = requests("trainer=lm,gd", "study='${hydra:runtime.choices.trainer}-${hydra:job.num}'")
-    assert [job.session.study for job in jobs] == ["lm-0", "gd-1"]
+    assert [job.execution.study for job in jobs] == ["lm-0", "gd-1"]
 
 
 def test_a_setting_of_some_trainers_sweeps_only_those():
@@ -113,14 +113,14 @@ def test_an_experiment_crosses_sweeps_zips_and_cases(tmp_path):
         for zipped in [((2,), 0.1), ((3, 3), 0.2)]
         for seed in (1, 2)
     }
-    assert (jobs[0].session.study, jobs[0].session.report.question) == ("mine", "Which?")
+    assert (jobs[0].execution.study, jobs[0].execution.report.question) == ("mine", "Which?")
 
 
 @pytest.mark.parametrize("name", experiment_names())
 def test_every_shipped_experiment_composes(name):
     experiment = load_experiment(name)
     jobs = requests("seed=0", defaults=experiment.overrides, choices=experiment.choices)
-    assert all(job.session.report.question for job in jobs)
+    assert all(job.execution.report.question for job in jobs)
 
 
 @pytest.mark.parametrize("file", sorted(CONF.glob("*/*.yaml")), ids=lambda file: file.stem)
@@ -136,7 +136,7 @@ def test_every_option_composes(file):
 
 def test_yaml_defaults_equal_the_python_defaults():
     request = single_request({})
-    for owner in (request.spec, request.session):
+    for owner in (request.spec, request.execution):
         for section in filter(dataclasses.is_dataclass, vars(owner).values()):
             for field in dataclasses.fields(section):
                 chosen_by_group = field.default is None or field.name == "settings"

@@ -86,3 +86,10 @@ def test_a_class_that_is_never_recognised_is_named():
     y = np.where(X[:, 0] > 0, "worn", "sound")
     y[:2] = "crack"
     assert "never recognised crack" in " ".join(AutoClassifier(**QUICK).fit(X, y).verdict_)
+
+
+def test_separable_classes_do_not_make_it_certain():
+    X, _ = sample(400, curved)
+    wide_apart = abs(X[:, 0]) > 0.7
+    model = AutoClassifier(**QUICK).fit(X[wide_apart][:60], X[wide_apart][:60, 0] > 0)
+    assert model.predict_proba([[0.3, 0, 0]]).min() > 1e-4

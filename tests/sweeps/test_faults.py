@@ -14,7 +14,8 @@ from workbench.cli.sweep import main as sweep_command
 from workbench.config.compose import single_request
 from workbench.run import execute, names
 from workbench.sweeps.dispatch import Dispatcher
-from workbench.sweeps.plan import Planner, plan_requests
+from workbench.sweeps.plan import plan_requests
+from workbench.sweeps.planner import Planner
 from workbench.sweeps.pool import PoolExecutor
 
 

@@ -43,7 +43,9 @@ class _Search(TableEstimator):
         own = {"fit.effort": self.effort, "seed": self.seed, "workers": self.workers}
         request = single_request({**own, "split.test": 0, **(self.settings or {})})
         search = Search(request, dataset, repr(self))
-        with writable_store(request.session) if self.study else nullcontext(MemoryStore()) as store:
+        with (
+            writable_store(request.execution) if self.study else nullcontext(MemoryStore()) as store
+        ):
             found = search.run(store, self.study or "", Progress(quiet=not self.verbose))
             findings = findings_of(found)
             self.verdict_ = verdict_of(found, findings)

@@ -15,7 +15,7 @@ from workbench.errors import InputError
 from workbench.model.file import model_from_json
 from workbench.run import names
 from workbench.run.execute import Worker
-from workbench.sweeps.plan import Planner
+from workbench.sweeps.planner import Planner
 from workbench.sweeps.start import adopt, read_start
 
 
@@ -52,10 +52,10 @@ class _Network(TableEstimator):
         """Trains in this process and stores nothing."""
         dataset = self._dataset(X, y)
         request = single_request(self._settings())
-        start = read_start(request.spec.init, request.session.tracking.uri)
+        start = read_start(request.spec.init, request.execution.tracking.uri)
         planner = Planner()
         job = planner.job(adopt(request.spec, start) if start else request.spec, dataset, start)
-        record = Worker(planner.datasets, request.session.workers or 1).run(job)
+        record = Worker(planner.datasets, request.execution.workers or 1).run(job)
         self.stop_reason_ = record.tags[names.STOP_REASON]
         if self.stop_reason_ == "diverged":
             message = f"Training diverged: {STOP_REASONS['diverged']}."

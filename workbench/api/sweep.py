@@ -11,7 +11,7 @@ import pandas as pd
 from workbench.config.app import Launch, Task, multirun_options, start
 from workbench.config.experiment import split_experiment
 from workbench.config.quoting import swept, written
-from workbench.config.session import Request
+from workbench.config.request import Request
 from workbench.data.load import dataset_from_frame, load_datasets
 from workbench.data.spec import DataSpec
 from workbench.data.table import Dataset
@@ -70,7 +70,7 @@ def sweep(
         outcomes = run_sweep(plan, progress, launch)
         if failures := [reason for outcome in outcomes for _, reason in outcome.failures]:
             warnings.warn(f"{len(failures)} runs failed. The first: {failures[0]}", stacklevel=2)
-        with writable_store(plan.session) as store:
+        with writable_store(plan.execution) as store:
             tables = []
             for study, planned in plan.studies.items():
                 stored = store.runs(study).set_index(names.IDENTITY, drop=False)

@@ -41,8 +41,8 @@ def main(arguments: list[str]) -> int:
     progress = Progress()
     for note in dataset.notes:
         progress.notice(note)
-    study = request.session.study or dataset.name
-    with writable_store(request.session) as store:
+    study = request.execution.study or dataset.name
+    with writable_store(request.execution) as store:
         found = search.run(store, study, progress)
         verdict = verdict_of(found, findings_of(found))
         run_ids = store_models(store, found, verdict)

@@ -6,7 +6,7 @@ from collections import Counter
 from workbench.cli.outcomes import command_line, print_outcomes, print_run
 from workbench.config.app import Launch, Task, start
 from workbench.config.experiment import Experiment
-from workbench.config.session import Request
+from workbench.config.request import Request
 from workbench.sweeps.executor import worker_count
 from workbench.sweeps.plan import Plan
 from workbench.sweeps.progress import Progress
@@ -25,11 +25,11 @@ def train_one(options: argparse.Namespace, arguments: list[str]) -> int:
     progress = Progress()
 
     def run_one(request: Request) -> int:
-        command, session = command_line("run", arguments), request.session
-        outcome, run_id = run_alone(request, command, progress, worker_count(session))
+        command, execution = command_line("run", arguments), request.execution
+        outcome, run_id = run_alone(request, command, progress, worker_count(execution))
         if outcome.skipped:
             progress.notice("The study already holds this run; `workbench rerun` trains it again.")
-        with writable_store(session) as store:
+        with writable_store(execution) as store:
             found = store.find_run(run_id)
         if found:
             print_run(*found)
@@ -52,11 +52,11 @@ def train_many(
 
     def run_many(requests: list[Request], launch: Launch | None) -> int:
         plan = make_plan(requests, command, progress)
-        if plan.session.report.hold:
+        if plan.execution.report.hold:
             from workbench.analysis.diagnostics.hold import parse_hold
 
             for dataset in plan.planner.datasets.values():
-                parse_hold(plan.session.report.hold, dataset.table)
+                parse_hold(plan.execution.report.hold, dataset.table)
         if dry_run:
             _list_pending(plan, progress)
             return 0
@@ -64,7 +64,7 @@ def train_many(
         if report:
             from workbench.cli.report import publish
 
-            with writable_store(plan.session) as store:
+            with writable_store(plan.execution) as store:
                 for outcome in outcomes:
                     publish(store, [outcome.study])
         return print_outcomes(outcomes)

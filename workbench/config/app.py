@@ -25,7 +25,7 @@ from workbench.config.experiment import Experiment
 from workbench.config.folders import CONF
 from workbench.config.grid import Grid
 from workbench.config.quoting import NAME_LIST_KEYS, quote_override
-from workbench.config.session import Request
+from workbench.config.request import Request
 from workbench.config.validate import Validator
 from workbench.errors import InputError
 

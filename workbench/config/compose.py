@@ -23,7 +23,7 @@ from workbench.config.advice import advise_key, advise_value
 from workbench.config.folders import CONF
 from workbench.config.grid import Grid, Setting
 from workbench.config.quoting import written
-from workbench.config.session import Request
+from workbench.config.request import Request
 from workbench.config.tree import Tree, UnknownKeyError, applied, leaf_keys
 from workbench.config.validate import Validator
 from workbench.errors import InputError

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 
 from workbench.bounds import Count, NonNegative
 from workbench.config.advice import advise_key, advise_value
-from workbench.config.session import Request, Session
+from workbench.config.request import Execution, Request
 from workbench.config.tree import Tree
 from workbench.engine.spec import NetworkSpec, SearchSpec, StopSpec, TrainerSpec
 from workbench.engine.trainers import settings_class, trainer_names
@@ -152,7 +152,7 @@ _BUILDERS: dict[str, Callable[[str, Any], Any]] = {
 
 def _refuse_slip(key: str, config: Tree) -> None:
     """A key of the user's own may feed interpolations, but one that looks like ours is a slip."""
-    ours = [name for name in (*_annotations(RunSpec), *_annotations(Session)) if name in config]
+    ours = [name for name in (*_annotations(RunSpec), *_annotations(Execution)) if name in config]
     if get_close_matches(key, ours, cutoff=0.8):
         raise InputError(f"There is no setting {key}. {advise_key(key, ours)}")
 
@@ -162,7 +162,7 @@ class Validator:
 
     def __init__(self) -> None:
         self._built: dict[tuple[str, str], Any] = {}
-        self._accepted = {*_annotations(RunSpec), *_annotations(Session)}
+        self._accepted = {*_annotations(RunSpec), *_annotations(Execution)}
 
     def run_spec(self, config: Mapping[str, Any]) -> RunSpec:
         return RunSpec(**self._sections(RunSpec, config))
@@ -171,7 +171,9 @@ class Validator:
         for key in config.keys() - self._accepted:
             _refuse_slip(key, config)
             self._accepted.add(key)
-        return Request(self.run_spec(config), Session(**self._sections(Session, config)), overrides)
+        return Request(
+            self.run_spec(config), Execution(**self._sections(Execution, config)), overrides
+        )
 
     def _sections(self, owner: type, config: Mapping[str, Any]) -> dict[str, Any]:
         sections = {}

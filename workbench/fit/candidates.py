@@ -134,10 +134,19 @@ class Menu:
 
     def _regression(self, trainer: str) -> Candidate:
         weights = self._weights(())
-        if self._affordable_br_epochs(weights) < 5:
-            decay = 1 / self._shape.rows if trainer == "br" else 0.0
-            return Candidate((), "scg", 200, weights, (("trainer.weight_decay", decay),))
-        return Candidate((), trainer, 100 if trainer == "br" else 30, weights)
+        is_affordable = self._affordable_br_epochs(weights) >= 5
+        if trainer == "br" and is_affordable:
+            return Candidate((), "br", 100, weights)
+        # Logistic regression keeps its customary penalty: with none, it is sure of every row
+        # wherever the classes can be separated, and folds without a mistake reward that.
+        prior = 1.0 if trainer == "br" else 0.5 if self._shape.classes else 0.0
+        decay = (("trainer.weight_decay", self._decay(prior)),)
+        solver, epochs = ("lm", 30) if is_affordable else ("scg", 200)
+        return Candidate((), solver, epochs, weights, decay)
+
+    def _decay(self, prior: float) -> float:
+        """The weight decay that stands for a fixed prior on the weights."""
+        return float(f"{prior / self._shape.rows:.1g}")
 
     def _br(self, hidden: tuple[int, ...], *settings: tuple[str, Any]) -> Candidate | None:
         weights = self._weights(hidden)
@@ -154,7 +163,6 @@ class Menu:
         activation: str = "relu",
         steps: int = _ADAM_STEPS,
     ) -> Candidate:
-        """The weight decay is `prior` over the rows, as for a fixed prior on the weights."""
         rows, weights = self._shape.rows, self._weights(hidden)
         batch = 32 if rows < 3000 else 64
         wanted = steps * max(1, rows / 1000) ** _WORK_GROWTH * 32 / max(rows, batch)
@@ -165,6 +173,6 @@ class Menu:
             "trainer.learning_rate": 0.01,
             "trainer.batch_size": batch,
             "trainer.rate_decay": round(_LAST_SHARE_OF_RATE ** (1 / epochs), 4),
-            "trainer.weight_decay": float(f"{prior / rows:.1g}"),
+            "trainer.weight_decay": self._decay(prior),
         }
         return Candidate(hidden, "adam", epochs, weights, tuple(settings.items()))

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from workbench.arrays import FloatArray
 from workbench.config.compose import single_request
-from workbench.config.session import Request
+from workbench.config.request import Request
 from workbench.data.prepare import Prepared, prepare
 from workbench.data.table import Dataset
 from workbench.errors import InputError
@@ -25,7 +25,7 @@ from workbench.run.describe import usual_output
 from workbench.run.job import Job
 from workbench.run.spec import RunSpec
 from workbench.sweeps.executor import start_executor
-from workbench.sweeps.plan import Planner
+from workbench.sweeps.planner import Planner
 from workbench.sweeps.progress import Progress
 from workbench.sweeps.runner import Outcome, Runner, RunStore
 
@@ -72,7 +72,7 @@ class Search:
         )
 
     def run(self, store: RunStore, study: str, progress: Progress) -> Found:
-        session, dataset, folds = self._request.session, self._dataset, self._folds
+        execution, dataset, folds = self._request.execution, self._dataset, self._folds
         encoder, problem = self._prepared.encoder, self._prepared.problem
         shape = Shape(
             problem.n_train,
@@ -80,11 +80,11 @@ class Search:
             problem.targets.shape[1],
             problem.classification,
         )
-        effort, datasets = session.fit.effort, self._planner.datasets
-        executor = start_executor(session, datasets, _RUNS_AT_ONCE, _TRAINERS)
+        effort, datasets = execution.fit.effort, self._planner.datasets
+        executor = start_executor(execution, datasets, _RUNS_AT_ONCE, _TRAINERS)
         # BLAS threads would spin on the workers' cores, and round by their number.
         with closing(executor), threadpool_limits(1):
-            runner = Runner(store, study, session, datasets, progress)
+            runner = Runner(store, study, execution, datasets, progress)
             trials = Trials(
                 self._request.spec, dataset, folds, self._planner, runner, store, executor
             )
@@ -103,6 +103,8 @@ def _refuse_fixed_choices(spec: RunSpec) -> None:
     for key in ("trainer", "network", "init", "search", "scale", "stop"):
         if getattr(spec, key) != getattr(usual, key):
             raise InputError(f"fit chooses the {key} settings itself. To fix them, use sweep.")
+    if spec.split.name == "random" and spec.split.val != usual.split.val:
+        raise InputError("fit validates on folds, not on split.val; see split=kfold split.folds.")
 
 
 def _refit(trials: Trials, seeds: Counter[Candidate], title: str) -> list[tuple[Job, Model]]:

@@ -17,7 +17,7 @@ from workbench.run import names
 from workbench.run.job import Job
 from workbench.run.spec import RunSpec
 from workbench.sweeps.executor import Executor
-from workbench.sweeps.plan import Planner
+from workbench.sweeps.planner import Planner
 from workbench.sweeps.runner import Runner, RunStore
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Protocol
 
-from workbench.config.session import Session
+from workbench.config.request import Execution
 from workbench.data.table import Dataset
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
@@ -32,20 +32,20 @@ class Executor(Protocol):
     def close(self) -> None: ...
 
 
-def worker_count(session: Session) -> int:
+def worker_count(execution: Execution) -> int:
     from joblib import cpu_count
 
-    return session.workers or int(cpu_count())
+    return execution.workers or int(cpu_count())
 
 
 def start_executor(
-    session: Session, datasets: Mapping[str, Dataset], runs: int, trainers: Collection[str]
+    execution: Execution, datasets: Mapping[str, Dataset], runs: int, trainers: Collection[str]
 ) -> Executor:
-    if session.cluster.address:
+    if execution.cluster.address:
         from workbench.sweeps.cluster import ClusterExecutor
 
-        return ClusterExecutor(session.cluster.address, datasets)
-    workers = min(worker_count(session), runs)
+        return ClusterExecutor(execution.cluster.address, datasets)
+    workers = min(worker_count(execution), runs)
     if workers == 1:
         from workbench.sweeps.inline import InlineExecutor
 

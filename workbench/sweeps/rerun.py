@@ -11,7 +11,8 @@ from workbench.run import names
 from workbench.run.record import RunRecord
 from workbench.sweeps.dispatch import Dispatcher
 from workbench.sweeps.inline import InlineExecutor
-from workbench.sweeps.plan import Planner, load_dataset
+from workbench.sweeps.plan import load_dataset
+from workbench.sweeps.planner import Planner
 from workbench.sweeps.progress import Progress
 from workbench.sweeps.runner import compile_for
 from workbench.sweeps.start import start_from

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Protocol
 
 from workbench import __version__
-from workbench.config.session import Session
+from workbench.config.request import Execution
 from workbench.data.stored import table_to_bytes
 from workbench.data.table import Dataset
 from workbench.engine.cache import is_compiled
@@ -65,9 +65,9 @@ def compile_for(jobs: Iterable[Job], executor: Executor, progress: Progress) -> 
         executor.compile(new)
 
 
-def _study_notes(session: Session) -> dict[str, str]:
+def _study_notes(execution: Execution) -> dict[str, str]:
     """Only what was set, so that adding runs to a study does not erase its question."""
-    report = session.report
+    report = execution.report
     libraries = [f"{name} {version(name)}" for name in ("numpy", "numba", "mlflow", "hydra-core")]
     own = [f"bp-workbench {__version__}", f"Python {platform.python_version()}"]
     notes = {
@@ -84,15 +84,15 @@ class Runner:
         self,
         store: RunStore,
         study: str,
-        session: Session,
+        execution: Execution,
         datasets: Mapping[str, Dataset],
         progress: Progress,
     ) -> None:
         self._store = store
-        self._store_data = session.tracking.store_data
+        self._store_data = execution.tracking.store_data
         self._datasets = datasets
         self._progress = progress
-        store.open_study(study, _study_notes(session))
+        store.open_study(study, _study_notes(execution))
         self.outcome = Outcome(study, store.identities(study))
         self._from_before = set(self.outcome.run_ids)
 

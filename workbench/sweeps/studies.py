@@ -7,13 +7,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from workbench.config.app import Launch
-from workbench.config.session import Request, Session
+from workbench.config.request import Execution, Request
 from workbench.data.load import load_datasets
 from workbench.errors import InputError
 from workbench.run import names
 from workbench.sweeps.executor import Executor, start_executor, worker_count
 from workbench.sweeps.inline import InlineExecutor
-from workbench.sweeps.plan import Loader, Plan, Planned, Planner, plan_requests
+from workbench.sweeps.plan import Loader, Plan, Planned, plan_requests
+from workbench.sweeps.planner import Planner
 from workbench.sweeps.progress import Progress
 from workbench.sweeps.runner import Outcome, Runner, trainers_of
 
@@ -22,23 +23,23 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def writable_store(session: Session) -> Iterator["Store"]:
-    # Imported this late so that bad input is refused, and workers start, before MLflow loads.
+def writable_store(execution: Execution) -> Iterator["Store"]:
+    # Imported this late so that bad input is refused, and workers start, before it loads.
     from workbench.tracking.store import open_store
 
-    with open_store(session.tracking.uri, create=True) as store:
+    with open_store(execution.tracking.uri, create=True) as store:
         yield store
 
 
 def make_plan(
     requests: Sequence[Request], command: str, progress: Progress, load: Loader = load_datasets
 ) -> Plan:
-    session = requests[0].session
-    unnamed = replace(session, study=None)
-    if any(replace(other, study=None) != unnamed for other in {r.session for r in requests}):
+    execution = requests[0].execution
+    unnamed = replace(execution, study=None)
+    if any(replace(other, study=None) != unnamed for other in {r.execution for r in requests}):
         raise InputError("tracking, workers, cluster and report settings cannot be swept.")
     plan = plan_requests(
-        requests, Planner(command, min(worker_count(session), len(requests))), load
+        requests, Planner(command, min(worker_count(execution), len(requests))), load
     )
     for note in plan.planner.notes:
         progress.notice(note)
@@ -50,7 +51,7 @@ def _run_studies(
 ) -> list[Outcome]:
     outcomes = []
     for study, planned in plan.studies.items():
-        runner = Runner(store, study, plan.session, plan.planner.datasets, progress)
+        runner = Runner(store, study, plan.execution, plan.planner.datasets, progress)
         runner.run([job for job, _ in planned.values()], executor)
         outcomes.append(runner.outcome)
     return outcomes
@@ -59,7 +60,7 @@ def _run_studies(
 def run_sweep(plan: Plan, progress: Progress, launch: Launch | None) -> list[Outcome]:
     """The latest sweep or fit decides a study's verdict and its chosen model."""
     outcomes = _launch_plan(plan, launch, progress) if launch else _run_plan(plan, progress)
-    with writable_store(plan.session) as store:
+    with writable_store(plan.execution) as store:
         for study in plan.studies:
             if ensemble := store.notes(study).get(names.FIT_RUN):
                 store.open_study(study, {names.FIT_RUN: ""})
@@ -72,8 +73,8 @@ def run_sweep(plan: Plan, progress: Progress, launch: Launch | None) -> list[Out
 
 def _run_plan(plan: Plan, progress: Progress) -> list[Outcome]:
     jobs = [job for planned in plan.studies.values() for job, _ in planned.values()]
-    executor = start_executor(plan.session, plan.planner.datasets, len(jobs), trainers_of(jobs))
-    with closing(executor), writable_store(plan.session) as store:
+    executor = start_executor(plan.execution, plan.planner.datasets, len(jobs), trainers_of(jobs))
+    with closing(executor), writable_store(plan.execution) as store:
         return _run_studies(plan, store, executor, progress)
 
 
@@ -82,10 +83,10 @@ def run_alone(
 ) -> tuple[Outcome, str]:
     """One run, in this process unless a cluster is named. Gives its id too."""
     plan = make_plan([request], command, progress)
-    if request.session.cluster.address:
+    if request.execution.cluster.address:
         (outcome,) = _run_plan(plan, progress)
     else:
-        with writable_store(plan.session) as store:
+        with writable_store(plan.execution) as store:
             executor = InlineExecutor(plan.planner.datasets, threads)
             (outcome,) = _run_studies(plan, store, executor, progress)
     (identity,) = plan.studies[outcome.study]
@@ -100,8 +101,8 @@ def launched_job(command: str) -> Callable[[Request], tuple[Outcome, str]]:
 def _launch_plan(plan: Plan, launch: Launch, progress: Progress) -> list[Outcome]:
     outcomes = []
     for study, planned in plan.studies.items():
-        with writable_store(plan.session) as store:
-            runner = Runner(store, study, plan.session, plan.planner.datasets, progress)
+        with writable_store(plan.execution) as store:
+            runner = Runner(store, study, plan.execution, plan.planner.datasets, progress)
             pending = runner.admit([job for job, _ in planned.values()])
         requests = [planned[job.identity].request for job in pending]
         outcome = runner.outcome
@@ -119,7 +120,7 @@ def pending_in(plan: Plan) -> list[Planned]:
     from workbench.tracking.address import resolve_uri, scheme, sqlite_file
     from workbench.tracking.store import open_store
 
-    uri = resolve_uri(plan.session.tracking.uri)
+    uri = resolve_uri(plan.execution.tracking.uri)
     held: dict[str, dict[str, str]] = {}
     if scheme(uri) != "sqlite" or sqlite_file(uri).exists():
         with open_store(uri) as store:

@@ -1,4 +1,4 @@
-"""The settings that say where and how runs happen, and never change their results."""
+"""A composed job: its spec, and the settings of its execution, which never change its result."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -31,7 +31,7 @@ class ClusterSpec:
 
 
 @dataclass(frozen=True)
-class Session:
+class Execution:
     study: str | None
     report: ReportSpec
     fit: FitSpec
@@ -45,5 +45,5 @@ class Request:
     """One composed and validated job."""
 
     spec: RunSpec
-    session: Session
+    execution: Execution
     overrides: tuple[str, ...] = ()  # what a stock Hydra launcher needs to compose it again
