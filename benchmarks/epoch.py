@@ -41,7 +41,7 @@ SHAPES = [
     (1030, (8, 20, 10, 1)),
     (9568, (4, 20, 1)),
 ]
-# Layers wider than the workbench is meant for, where BLAS narrows the gap.
+# Wider layers, where BLAS narrows the gap.
 WIDE = [(1030, (40, 12, 1)), (1030, (10, 30, 20, 1))]
 LARGE = [*SHAPES[-2:], (50_000, (8, 20, 10, 1))]
 PEERS = {

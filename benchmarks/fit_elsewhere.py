@@ -1,4 +1,4 @@
-"""`workbench fit` on tables that played no part in choosing its defaults, and its calibration.
+"""`workbench fit` on other tables than the UCI ones, and its calibration.
 
 python -m benchmarks.fit_elsewhere [regression] [classes] [calibration]
 """
