@@ -15,7 +15,7 @@ from workbench.data.pca import fit_pca
 from workbench.data.preparation_spec import TransformSpec
 from workbench.data.scaling import INNER_RANGES, fit_range, fit_scaling, is_constant
 from workbench.data.skew import flattening_transform
-from workbench.data.table import Column, Dataset, holds_words
+from workbench.data.table import Column, Dataset, holds_words, threaded_map
 from workbench.errors import InputError
 from workbench.spelling import fold
 
@@ -52,17 +52,18 @@ def fit_encoder(
     # A textbook's worked step has one row, in which everything is constant.
     worked_example = scaling == "none" and len(training[dataset.targets[0]]) == 1
     transforms = input_transforms(dataset, transform)
-    inputs = [
-        {"name": name, "kind": input_kind(dataset, name)}
-        | ({"unit": dataset.units[name]} if name in dataset.units else {})
-        | (
+
+    def entry(name: str) -> dict[str, Any]:
+        unit = {"unit": dataset.units[name]} if name in dataset.units else {}
+        fitted = (
             _number_entry(training[name], transforms[name], scaling, worked_example)
             if name in transforms
             else _word_entry(name, training[name])
         )
-        for name in dataset.inputs
-    ]
-    if not any(entry.get("categories", True) for entry in inputs):
+        return {"name": name, "kind": input_kind(dataset, name), **unit, **fitted}
+
+    inputs = threaded_map(entry, dataset.inputs, rows=len(training[dataset.targets[0]]))
+    if not any(each.get("categories", True) for each in inputs):
         raise InputError("No input has a value on the training rows.")
     document: dict[str, Any] = {"inputs": inputs, "pca": None, "targets": list(dataset.targets)}
     if transform.pca:

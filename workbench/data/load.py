@@ -19,7 +19,7 @@ from workbench.data.reading.source import Source
 from workbench.data.reading.values import ColumnReader, Kind
 from workbench.data.roles import settle_roles
 from workbench.data.spec import DataSpec
-from workbench.data.table import Column, Dataset, map_columns
+from workbench.data.table import Column, Dataset, threaded_map
 from workbench.errors import InputError
 from workbench.spelling import suggest
 
@@ -94,7 +94,7 @@ def _rows(source: Source, frame: pd.DataFrame, spec: DataSpec, wanted: Mapping[s
         raise InputError("it has no rows of data.")
     places, matching = _match(source, list(wanted))
     cells = [source.columns[place] for place in places]
-    read = map_columns(ColumnReader(source, spec).read, wanted, cells, wanted.values(), rows=count)
+    read = threaded_map(ColumnReader(source, spec).read, wanted, cells, wanted.values(), rows=count)
     values = dict(zip(wanted, read, strict=True))
     if fault := next((one.fault for one in read if one.fault), None):
         raise InputError(fault)

@@ -12,7 +12,7 @@ from workbench.data.encoder import Encoder, naming_rows
 from workbench.data.fit_encoder import fit_encoder, input_kind, input_transforms
 from workbench.data.preparation_spec import ScaleSpec, TransformSpec
 from workbench.data.split import Split
-from workbench.data.table import Column, Dataset
+from workbench.data.table import Column, Dataset, threaded_map
 from workbench.engine.problem import Problem
 from workbench.errors import InputError
 
@@ -60,12 +60,15 @@ def prepare(
             f"limit of {MOST_VALUES:,} values. Leave columns of many words out with data.ignore."
         )
     inputs, targets = np.empty((len(rows), width)), np.empty((len(rows), n_outputs))
-    for start in range(0, len(rows), standalone.CHUNK_ROWS):
+
+    def fill(start: int) -> None:
         chunk = slice(start, start + standalone.CHUNK_ROWS)
         columns = _take(dataset, (*encoder.input_names, *dataset.targets), rows[chunk])
         with naming_rows(dataset.table.row_numbers[rows[chunk]]):
             inputs[chunk] = standalone.encode(encoder.document, columns)
         targets[chunk] = encoder.scaled_targets(columns)
+
+    threaded_map(fill, range(0, len(rows), standalone.CHUNK_ROWS), rows=len(rows))
     problem = Problem(inputs, targets, len(train), len(split.val), classification, encoder.units)
     notes = (*_input_notes(encoder), *_target_notes(dataset, split, problem, output))
     return Prepared(encoder, problem, rows, notes)

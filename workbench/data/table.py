@@ -70,8 +70,8 @@ def make_table(
     return Table(held, np.asarray(row_numbers, dtype=np.int64), dates, digest)
 
 
-def map_columns(function: Callable[..., T], *arguments: Iterable[Any], rows: int) -> list[T]:
-    """`map` over columns, on several threads when they are long enough to gain by it."""
+def threaded_map(function: Callable[..., T], *arguments: Iterable[Any], rows: int) -> list[T]:
+    """`map` over parts of a table, on several threads when it has enough rows to gain by it."""
     if rows < _THREADED_ROWS:
         return list(map(function, *arguments))
     with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
@@ -79,7 +79,7 @@ def map_columns(function: Callable[..., T], *arguments: Iterable[Any], rows: int
 
 
 def _digest(columns: Mapping[str, Column], dates: frozenset[str], rows: int) -> str:
-    parts = map_columns(_column_digest, columns.values(), rows=rows)
+    parts = threaded_map(_column_digest, columns.values(), rows=rows)
     described = [[name, name in dates, part] for name, part in zip(columns, parts, strict=True)]
     return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:32]
 
