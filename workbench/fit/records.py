@@ -1,6 +1,5 @@
 """The two models that a search ends with, as runs of its study."""
 
-import math
 import time
 
 from workbench.fit.search import Chosen, Found
@@ -8,7 +7,7 @@ from workbench.model.file import model_to_json
 from workbench.run import names
 from workbench.run.describe import digest
 from workbench.run.record import RunRecord
-from workbench.run.recording import NO_STEPS, new_run_id
+from workbench.run.recording import NO_STEPS, new_run_id, storable_results
 from workbench.run.scores import Scorer
 from workbench.sweeps.runner import RunStore
 
@@ -54,7 +53,7 @@ def _record(found: Found, chosen: Chosen, role: str) -> RunRecord:
         params=params | {names.LABEL: role},
         tags=setup.tags
         | {names.ROLE: role, names.IDENTITY: identity, names.CONFIGURATION: identity},
-        results={key: x if math.isfinite(x) else math.nan for key, x in results.items()},
+        results=storable_results(results),
         steps=NO_STEPS,
         curves={},
         artifacts={names.MODEL_FILE: model_file, MEMBERS_FILE: members.encode()},

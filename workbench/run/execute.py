@@ -22,7 +22,7 @@ from workbench.run.curves import logged_epochs, thinned
 from workbench.run.job import Job, Preparation
 from workbench.run.per_target import joined, single_target
 from workbench.run.record import RunRecord
-from workbench.run.recording import failed_record, job_record
+from workbench.run.recording import failed_record, job_record, storable_results
 from workbench.run.scores import Scorer
 from workbench.run.shape import layer_sizes
 
@@ -93,7 +93,7 @@ class Worker:
             job,
             started,
             tags={names.STOP_REASON: trained.stop_reason, names.THREADS: str(trained.threads)},
-            results={key: x if math.isfinite(x) else math.nan for key, x in results.items()},
+            results=storable_results(results),
             steps=steps,
             curves=thinned(trained.history, steps),
             artifacts=artifacts,

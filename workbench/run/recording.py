@@ -1,5 +1,6 @@
 """Puts a job's description and its outcome together as a record."""
 
+import math
 import secrets
 import time
 
@@ -17,6 +18,11 @@ _LONGEST_REASON = 2000
 def new_run_id() -> str:
     """Ids grow with time, so that the store's indexes grow at their ends."""
     return f"{time.time_ns() // 1000:013x}{secrets.token_hex(10)}"[:32]
+
+
+def storable_results(results: dict[str, float]) -> dict[str, float]:
+    """MLflow would store an infinity as the largest number."""
+    return {key: x if math.isfinite(x) else math.nan for key, x in results.items()}
 
 
 def job_record(
