@@ -15,7 +15,9 @@ def parsed(frame, separator=","):
     return list(csv.reader(io.StringIO(text, newline=""), delimiter=separator))
 
 
-@pytest.mark.parametrize("text", ["=cmd()", "+a1", "-2+3", "@sum(1,2)", " =1", "\t1", '=a&"b"'])
+@pytest.mark.parametrize(
+    "text", ["=cmd()", "+a1", "-2+3", "-E1", "-1\n=2", "@sum(1,2)", " =1", "\t1", '=a&"b"']
+)
 @pytest.mark.parametrize("dtype", ["str", object, "category"])
 def test_formulas_become_text(text, dtype):
     frame = pd.DataFrame({text: pd.Series([text, "plain"], dtype=dtype)})

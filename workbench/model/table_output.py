@@ -7,19 +7,27 @@ from typing import BinaryIO
 
 import pandas as pd
 
+from workbench.data.table import threaded_map
 from workbench.errors import InputError
 from workbench.spreadsheet import csv_text
 
-_CHUNK_CELLS = 500_000
+_CHUNK_CELLS = 250_000
+_CHUNKS_AT_ONCE = 8
 
 Writer = Callable[[pd.DataFrame, BinaryIO], None]
 
 
 def write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str = ",") -> None:
     step = max(1, _CHUNK_CELLS // frame.shape[1])
-    for start in range(0, max(1, len(frame)), step):
+
+    def lines(start: int) -> bytes:
         chunk = frame.iloc[start : start + step]
-        stream.write(csv_text(chunk, separator=separator, header=start == 0).encode())
+        return csv_text(chunk, separator=separator, header=start == 0).encode()
+
+    starts = range(0, max(1, len(frame)), step)
+    for first in range(0, len(starts), _CHUNKS_AT_ONCE):
+        group = starts[first : first + _CHUNKS_AT_ONCE]
+        stream.writelines(threaded_map(lines, group, rows=len(frame)))
 
 
 def write_parquet(frame: pd.DataFrame, stream: BinaryIO) -> None:
