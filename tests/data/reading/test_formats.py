@@ -86,6 +86,16 @@ def test_merged_cells():
     assert values(dataset) == CLEAN | {"colour": ["red", "red", "red", "blue", "red", "blue"]}
 
 
+def test_merged_cells_in_ods():
+    frame = pd.DataFrame(CLEAN | {"colour": ["red", "red", "red", "blue", "green", "green"]})
+    # pandas merges the rows that share a level of the index.
+    merged = frame.set_index(["colour", "temp"])
+    with pd.ExcelWriter("t.ods") as book:
+        pd.DataFrame({"note": ["none"]}).to_excel(book, sheet_name="About")
+        merged.to_excel(book, sheet_name="Runs", startrow=3, startcol=2)
+    assert values(load("t.ods")) == frame.to_dict("list")
+
+
 def test_a_name_merged_above_sub_names():
     rows = [["temp", "Result", None], [None, "colour", "y"], *ROWS]
     assert values(load(write_workbook({"a": rows}, merge=["A1:A2", "B1:C1"]))) == CLEAN

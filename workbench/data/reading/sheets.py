@@ -1,10 +1,11 @@
 """Workbooks: xlsx, xlsm, xlsb, xls and ods."""
 
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, PasswordError
 from python_calamine import SheetTypeEnum as SheetType
@@ -14,6 +15,7 @@ from workbench.data.columns import abridge, find_column
 from workbench.data.reading import grid
 from workbench.data.reading.dates import spell_date
 from workbench.data.reading.numbers import decimal_mark, spell_number
+from workbench.data.reading.ods_merges import Merge, ods_merges
 from workbench.data.reading.shape import TEXT, filled, kind_of
 from workbench.data.reading.source import Source, check_size
 from workbench.data.reading.words import clean
@@ -32,10 +34,10 @@ def read_workbook(path: Path, spec: DataSpec, expected: Collection[str]) -> Sour
         # Given a file rather than a path, calamine goes by the content and not by the extension.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names = [s.name for s in book.sheets_metadata if s.typ == SheetType.WorkSheet]
-            name, cells = _choose_sheet(book, names, spec, expected)
+            name, cells = _choose_sheet(path, book, names, spec, expected)
     except PasswordError as error:
         raise InputError("it is protected by a password. Save a copy without one.") from error
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, ParseError) as error:
         raise InputError(f"it cannot be read as a workbook ({error}).") from error
     form = f"sheet {clean(name)}"
     if len(names) > 1:
@@ -58,16 +60,16 @@ def _check_unpacked_size(path: Path) -> None:
 
 
 def _choose_sheet(
-    book: CalamineWorkbook, names: list[str], spec: DataSpec, expected: Collection[str]
+    path: Path, book: CalamineWorkbook, names: list[str], spec: DataSpec, expected: Collection[str]
 ) -> tuple[str, Cells]:
     """The stated sheet, else the first visible one with a table of numbers, else the fullest."""
     if spec.sheet is not None:
         name = find_column(names, spec.sheet, "data.sheet", noun="sheet")
-        return name, _cells(book, name)
+        return name, _cells(path, book, name)
     hidden = {s.name for s in book.sheets_metadata if s.visible != Visibility.Visible}
     seen = []
     for name in [name for name in names if name not in hidden] or names:
-        cells = _cells(book, name)
+        cells = _cells(path, book, name)
         top = [[_spell(cell, None) for cell in row] for row in cells[: grid.top_rows(spec, 1)]]
         table_rows = sum(
             filled(row) >= min(2, len(expected) or 2) and any(kind_of(cell) != TEXT for cell in row)
@@ -81,18 +83,19 @@ def _choose_sheet(
     return max(seen, key=lambda sheet: sheet[0])[1:]
 
 
-def _cells(book: CalamineWorkbook, name: str) -> Cells:
+def _cells(path: Path, book: CalamineWorkbook, name: str) -> Cells:
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-        merged = sheet.merged_cell_ranges
+        merged: Iterable[Merge] = sheet.merged_cell_ranges or ()
     except MergedCellsNotSupported:
-        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), None
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        merged = ods_merges(path, name)
     if sheet.end is None:
         return []
     check_size(sheet.end[0] + 1, sheet.end[1] + 1)
     cells: Cells = sheet.to_python(skip_empty_area=False)
     # A value merged down a column belongs to each of those rows.
-    for (top, left), (bottom, right) in merged or ():
+    for (top, left), (bottom, right) in merged:
         if left == right < len(cells[0]):
             for row in cells[top + 1 : bottom + 1]:
                 row[left] = cells[top][left]
