@@ -108,7 +108,8 @@ def word_indices(known: Sequence[str], column: NDArray[Any]) -> NDArray[np.int64
 
 def _number_feature(entry: Document, values: Floats) -> Floats:
     check_domain(entry["name"], values, "none" if "floor" in entry else entry["transform"])
-    filled = np.where(is_missing(values) | entry["constant"], entry["fill"], values)
+    gaps = is_missing(values) | entry["constant"]
+    filled = np.where(gaps, entry["fill"], values) if gaps.any() else values
     return (transformed(entry, filled) - entry["offset"]) / entry["scale"]
 
 

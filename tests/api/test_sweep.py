@@ -1,8 +1,11 @@
 import subprocess
 import sys
+from unittest.mock import patch
 
 import workbench
 from tests.studies import write_table
+from workbench.data.prepare import prepare
+from workbench.data.reading.files import read_file
 
 
 def test_sweeps_a_frame_and_returns_only_this_sweeps_runs(folder):
@@ -21,3 +24,14 @@ def test_works_in_a_script_with_no_main_guard(folder):
     )
     done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
     assert done.stdout == "4\n", done.stderr
+
+
+def test_a_table_is_read_and_prepared_once_for_all_its_runs(folder):
+    write_table("t.csv")
+    settings = {"data.path": "t.csv", "network.hidden": [2, 3], "trainer": ["lm", "gd"]}
+    with (
+        patch("workbench.data.load.read_file", wraps=read_file) as reading,
+        patch("workbench.run.job.prepare", wraps=prepare) as preparing,
+    ):
+        assert len(workbench.sweep(settings, seed=range(3), workers=1)) == 12
+    assert (reading.call_count, preparing.call_count) == (1, 1)

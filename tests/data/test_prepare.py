@@ -1,3 +1,4 @@
+import statistics
 import subprocess
 import sys
 
@@ -297,3 +298,18 @@ def test_workers_import_no_heavy_library():
     code = "import sys, workbench.data.prepare, workbench.model.file; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "scipy", "sklearn", "numba"} & set(loaded)
+
+
+@given(st.lists(st.floats(-1e9, 1e9), min_size=1, max_size=30))
+def test_gaps_are_filled_with_the_median(values):
+    ready = prepared(one_input([np.nan, *values]))
+    assert ready.encoder.document["inputs"][0]["fill"] == statistics.median(values)
+
+
+def test_a_long_table_is_prepared_as_scikit_learn_would():
+    inputs = np.random.default_rng(0).normal(size=(150_000, 3))
+    rows = np.random.default_rng(1).permutation(len(inputs))
+    split = Split(*map(np.sort, np.split(rows, [110_000, 130_000])))
+    ready = prepare(from_matrix(inputs), split, ScaleSpec("standard"), TransformSpec(), "purelin")
+    expected = StandardScaler().fit(inputs[split.train]).transform(inputs[ready.rows])
+    assert_allclose(ready.problem.inputs, expected, atol=1e-12)

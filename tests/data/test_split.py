@@ -150,3 +150,16 @@ def test_json():
 def test_the_digest_tells_where_a_part_ends():
     digests = {Split(*np.split(np.arange(6), [3, end])).digest for end in (3, 4, 6)}
     assert len(digests) == 3
+
+
+def test_digests_stay_the_same_so_that_stored_studies_resume():
+    data = dataset({"x": range(40), "y": ["é", "b", "b", None] * 10})
+    assert data.table.digest == "435305df7052dcf99bcc7e438455566e"
+    assert make_split(data, RANDOM).digest == "7cad6d099a141707"
+
+
+@pytest.mark.parametrize("count", [255, 256, 257])
+def test_hundreds_of_classes_each_keep_their_share(count):
+    data = classes([10] * count)
+    split = make_split(data, replace(RANDOM, val=0.2, test=0.1))
+    assert set(Counter(data.table.columns["y"][split.train]).values()) == {7}

@@ -55,7 +55,8 @@ class _Network(TableEstimator):
         start = read_start(request.spec.init, request.execution.tracking.uri)
         planner = Planner()
         job = planner.job(adopt(request.spec, start) if start else request.spec, dataset, start)
-        record = Worker(planner.datasets, request.execution.workers or 1).run(job)
+        threads = request.execution.workers or 1
+        record = Worker(planner.datasets, threads, prepared=planner.prepared).run(job)
         self.stop_reason_ = record.tags[names.STOP_REASON]
         if self.stop_reason_ == "diverged":
             message = f"Training diverged: {STOP_REASONS['diverged']}."

@@ -15,7 +15,7 @@ from workbench.data.pca import fit_pca
 from workbench.data.preparation_spec import TransformSpec
 from workbench.data.scaling import INNER_RANGES, fit_range, fit_scaling, is_constant
 from workbench.data.skew import flattening_transform
-from workbench.data.table import Column, Dataset, holds_words, threaded_map
+from workbench.data.table import Column, Dataset, SomeRows, holds_words, threaded_map
 from workbench.errors import InputError
 from workbench.spelling import fold
 
@@ -42,7 +42,7 @@ def input_transforms(dataset: Dataset, spec: TransformSpec) -> dict[str, str]:
 
 def fit_encoder(
     dataset: Dataset,
-    training: Mapping[str, Column],
+    training: SomeRows,
     labels: Iterable[str],
     scaling: str,
     transform: TransformSpec,
@@ -50,7 +50,7 @@ def fit_encoder(
 ) -> Encoder:
     """`labels` are the classes that get an output; there are none in regression."""
     # A textbook's worked step has one row, in which everything is constant.
-    worked_example = scaling == "none" and len(training[dataset.targets[0]]) == 1
+    worked_example = scaling == "none" and training.count == 1
     transforms = input_transforms(dataset, transform)
 
     def entry(name: str) -> dict[str, Any]:
@@ -62,7 +62,7 @@ def fit_encoder(
         )
         return {"name": name, "kind": input_kind(dataset, name), **unit, **fitted}
 
-    inputs = threaded_map(entry, dataset.inputs, rows=len(training[dataset.targets[0]]))
+    inputs = threaded_map(entry, dataset.inputs, rows=training.count)
     if not any(each.get("categories", True) for each in inputs):
         raise InputError("No input has a value on the training rows.")
     document: dict[str, Any] = {"inputs": inputs, "pca": None, "targets": list(dataset.targets)}
@@ -82,8 +82,9 @@ def fit_encoder(
 
 def _number_entry(column: FloatArray, transform: str, scaling: str, raw: bool) -> dict[str, Any]:
     missing = np.isnan(column)
-    known = column[~missing] if not missing.all() else np.zeros(1)
-    low, high, fill = float(known.min()), float(known.max()), float(np.median(known))
+    known = column[~missing] if missing.any() else column
+    known = known if len(known) else np.zeros(1)
+    low, high, fill = float(known.min()), float(known.max()), _median(known)
     entry: dict[str, Any] = {"range": [low, high], "fill": fill, "transform": "none"}
     constant = is_constant(low, high)
     if not constant or (raw and transform != "auto"):
@@ -96,6 +97,14 @@ def _number_entry(column: FloatArray, transform: str, scaling: str, raw: bool) -
     else:
         offset, scale = fit_scaling(known, scaling)
     return entry | {"constant": bool(constant and not raw), "offset": offset, "scale": scale}
+
+
+def _median(values: FloatArray) -> float:
+    """NumPy's own selects several places at once, which rules out its vectorised selection."""
+    middle = len(values) // 2
+    parted = np.partition(values, middle)
+    upper = float(parted[middle]) + 0.0  # never a negative zero
+    return upper if len(values) % 2 else (float(parted[:middle].max()) + upper) / 2
 
 
 def _word_entry(name: str, column: Column) -> dict[str, Any]:
@@ -122,7 +131,7 @@ def _in_order(name: str, words: set[str]) -> list[str]:
 def _check_targets_vary(targets: Mapping[str, Column]) -> None:
     for name, column in targets.items():
         if holds_words(column):
-            constant, value = len(set(column.tolist())) == 1, repr(column[0])
+            constant, value = all(word == column[0] for word in column), repr(column[0])
         else:
             constant, value = is_constant(column.min(), column.max()), f"{column[0]:g}"
         if constant and len(column) == 1:

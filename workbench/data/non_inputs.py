@@ -41,12 +41,11 @@ def find(
     """The candidates that are not inputs, each with why. `known` marks the rows with a target."""
     reasons, counting = {}, []
     about_rows = annotations(content)
-    rows = slice(None) if known.all() else known
     for name in candidates:
         values = content.values[name]
         if name in about_rows and name not in categorical:
             reasons[name] = about_rows[name]
-        elif is_constant_column(values.column[rows]):
+        elif is_constant_column(values.column, known):
             reasons[name] = "constant"
         elif name in categorical:
             continue
@@ -68,11 +67,11 @@ def annotations(content: Content) -> dict[str, str]:
     return reasons
 
 
-def is_constant_column(column: Column) -> bool:
-    """Up to rounding, and leaving missing cells aside."""
+def is_constant_column(column: Column, rows: BoolArray) -> bool:
+    """Within `rows`, up to rounding, and leaving missing cells aside."""
 
     def constant(part: Column) -> bool:
-        part = part[~is_missing(part)]
+        part = part[rows[: len(part)] & ~is_missing(part)]
         if holds_words(part) or not len(part):
             return len(set(part)) <= 1
         return bool(np.isfinite(part).all() and is_constant(part.min().item(), part.max().item()))
@@ -100,23 +99,30 @@ def _annotation(content: Content, name: str) -> str:
 
 def _is_scattered(column: Column) -> bool:
     """Mostly empty with no word twice, as no column of categories or classes is."""
+    if _repeats(column[:_PROBED]):
+        return False
+    return 2 * is_missing(column).sum() > len(column) and not _repeats(column)
+
+
+def _repeats(column: Column) -> bool:
     words = column[~is_missing(column)]
-    return 2 * len(words) < len(column) and len(set(words)) == len(words)
+    return len(set(words)) < len(words)
 
 
 def _wordy(column: Column) -> str:
     words = column[~is_missing(column)]
-    distinct = len(set(words))
+    distinct = len(set(words.tolist()))
     if distinct == len(words) or distinct > max(_FEW_WORDS, len(words) / 2):
         return "names or remarks"
     return f"over {_MOST_WORDS:,} categories" if distinct > _MOST_WORDS else ""
 
 
 def _counts_rows(name: str, column: Column) -> bool:
-    if not is_whole(column) or not np.isfinite(column).all():
+    counter = _COUNTER.fullmatch(fold(name))
+    if not ((counter or column[0] in (0, 1)) and is_whole(column) and np.isfinite(column).all()):
         return False
     steps = np.diff(column)
-    if _COUNTER.fullmatch(fold(name)):
+    if counter:
         shuffled = np.ptp(column) == len(column) - 1 == len(np.unique(column)) - 1
         return bool(shuffled or ((steps > 0).all() and np.median(steps) == 1))
-    return column[0] in (0, 1) and bool((steps == 1).all()) and not _QUANTITY.fullmatch(fold(name))
+    return bool((steps == 1).all()) and not _QUANTITY.fullmatch(fold(name))

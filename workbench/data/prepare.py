@@ -1,6 +1,6 @@
 """Turns a split table into the arrays that the engine trains on."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,7 @@ from workbench.data.encoder import Encoder, naming_rows
 from workbench.data.fit_encoder import fit_encoder, input_kind, input_transforms
 from workbench.data.preparation_spec import ScaleSpec, TransformSpec
 from workbench.data.split import Split
-from workbench.data.table import Column, Dataset, threaded_map
+from workbench.data.table import Dataset, SomeRows, threaded_map
 from workbench.engine.problem import Problem
 from workbench.errors import InputError
 
@@ -42,13 +42,16 @@ def prepare(
     """Fit an encoder on the training rows, unless one is given, and apply it to every part."""
     classification = dataset.task == "classification"
     _check_task(dataset, transform, output, balance)
+    trained, validated, tested = (
+        _labels(dataset, rows) for rows in (split.train, split.val, split.test)
+    )
+    labels = trained | validated
     if encoder is None:
         _check_cells(dataset, split, input_transforms(dataset, transform), transform.target)
-        training = _take(dataset, (*dataset.inputs, *dataset.targets), split.train)
-        labels = _labels(dataset, split.train, split.val)
+        training = SomeRows(dataset.table, split.train)
         encoder = fit_encoder(dataset, training, labels, scale.name, transform, output)
     else:
-        _check_reusable(encoder, dataset, split, output)
+        _check_reusable(encoder, dataset, labels, output)
         _check_cells(dataset, split, {}, encoder.units.transform)
 
     train = _balanced(dataset, encoder, split.train) if balance else split.train
@@ -63,25 +66,24 @@ def prepare(
 
     def fill(start: int) -> None:
         chunk = slice(start, start + standalone.CHUNK_ROWS)
-        columns = _take(dataset, (*encoder.input_names, *dataset.targets), rows[chunk])
+        columns = SomeRows(dataset.table, rows[chunk])
         with naming_rows(dataset.table.row_numbers[rows[chunk]]):
             inputs[chunk] = standalone.encode(encoder.document, columns)
         targets[chunk] = encoder.scaled_targets(columns)
 
     threaded_map(fill, range(0, len(rows), standalone.CHUNK_ROWS), rows=len(rows))
     problem = Problem(inputs, targets, len(train), len(split.val), classification, encoder.units)
-    notes = (*_input_notes(encoder), *_target_notes(dataset, split, problem, output))
+    notes = (
+        *_input_notes(encoder),
+        *_target_notes((validated | tested) - trained, problem, output),
+    )
     return Prepared(encoder, problem, rows, notes)
 
 
-def _take(dataset: Dataset, names: Iterable[str], rows: IntArray) -> dict[str, Column]:
-    return {name: dataset.table.columns[name][rows] for name in names}
-
-
-def _labels(dataset: Dataset, *parts: IntArray) -> set[str]:
+def _labels(dataset: Dataset, rows: IntArray) -> set[str]:
     if dataset.task != "classification":
         return set()
-    return set(dataset.table.columns[dataset.targets[0]][np.concatenate(parts)].tolist())
+    return set(dataset.table.columns[dataset.targets[0]][rows].tolist())
 
 
 def _check_task(dataset: Dataset, transform: TransformSpec, output: str, balance: bool) -> None:
@@ -104,7 +106,8 @@ def _check_cells(
     asked = dict(transforms)
     if dataset.task == "regression":
         asked |= dict.fromkeys(dataset.targets, target_transform)
-    for name, transform in asked.items():
+
+    def check(name: str, transform: str) -> None:
         column = dataset.table.columns[name]
         values = np.where(unused, np.nan, column) if unused.any() else column
         if transform not in ("log", "sqrt"):
@@ -116,8 +119,10 @@ def _check_cells(
         with naming_rows(dataset.table.row_numbers, advice):
             standalone.check_domain(name, values, transform)
 
+    threaded_map(check, asked, asked.values(), rows=len(unused))
 
-def _check_reusable(encoder: Encoder, dataset: Dataset, split: Split, output: str) -> None:
+
+def _check_reusable(encoder: Encoder, dataset: Dataset, labels: set[str], output: str) -> None:
     kinds = {name: input_kind(dataset, name) for name in dataset.inputs}
     stored = standalone.input_kinds(encoder.document)
     if (kinds, dataset.targets, dataset.task) != (stored, encoder.target_names, encoder.task):
@@ -128,8 +133,8 @@ def _check_reusable(encoder: Encoder, dataset: Dataset, split: Split, output: st
         )
     if (output == "softmax") != (encoder.document["outputs"]["kind"] == "probabilities"):
         raise InputError(f"The stored model was not trained with network.output={output}.")
-    labels = np.array(sorted(_labels(dataset, split.train, split.val)), dtype=object)
-    if len(new := labels[standalone.word_indices(encoder.classes, labels) < 0]):
+    words = np.array(sorted(labels), dtype=object)
+    if len(new := words[standalone.word_indices(encoder.classes, words) < 0]):
         raise InputError(
             f"The stored model has no output for {abridge(list(new))}: train a new one."
         )
@@ -137,7 +142,7 @@ def _check_reusable(encoder: Encoder, dataset: Dataset, split: Split, output: st
 
 def _balanced(dataset: Dataset, encoder: Encoder, train: IntArray) -> IntArray:
     """Repeat each smaller class's rows in turn until it is as large as the largest."""
-    classes = encoder.class_indices(_take(dataset, dataset.targets, train))
+    classes = encoder.class_indices(SomeRows(dataset.table, train))
     groups = [train[classes == k] for k in np.unique(classes)]
     largest = max(map(len, groups))
     return np.concatenate([train, *(np.resize(group, largest - len(group)) for group in groups)])
@@ -157,8 +162,8 @@ def _input_notes(encoder: Encoder) -> Iterator[str]:
         )
 
 
-def _target_notes(dataset: Dataset, split: Split, problem: Problem, output: str) -> Iterator[str]:
-    if untrained := _labels(dataset, split.val, split.test) - _labels(dataset, split.train):
+def _target_notes(untrained: set[str], problem: Problem, output: str) -> Iterator[str]:
+    if untrained:
         yield f"Classes with no training row cannot be learnt: {abridge(sorted(untrained))}."
     low, high = _OUTPUT_LIMITS.get(output, (-np.inf, np.inf))
     targets = problem.targets[: problem.n_train]

@@ -124,8 +124,8 @@ def _task(
             f"{abridge(targets)} has a value in {counted(int(known.sum()), 'row')}, which is too "
             "few to learn from. Check data.target."
         )
-    for name, column in columns.items():
-        if non_inputs.is_constant_column(column):
+    for name in targets:
+        if non_inputs.is_constant_column(content.values[name].column, known):
             raise InputError(
                 f"the target {name} is constant, so there is nothing to learn. Check data.target."
             )
@@ -143,7 +143,7 @@ def _task(
     numbered = not (stated or worded) and len(targets) == 1 and _numbers_classes(column)
     if not (worded or numbered or stated == "classification"):
         return "regression", "Regression."
-    classes = len(set(column.tolist()))
+    classes = len(set(column.tolist()) if holds_words(column) else np.unique(column))
     if classes > _MOST_CLASSES or classes > max(_FEW_CLASSES, len(column) / 2):
         raise InputError(
             f"the target {name} has {classes:,} different values in {len(column):,} rows, too many "
@@ -157,10 +157,10 @@ def _task(
 
 def _numbers_classes(column: Column) -> bool:
     """Whether the numbers look like class labels: whole, few, close together and repeated."""
-    if not non_inputs.is_whole(column):
+    if not non_inputs.is_whole(column) or np.ptp(column) > _MOST_NUMBERED_CLASSES:
         return False
     labels, counts = np.unique(column, return_counts=True)
     if labels.tolist() in ([0, 1], [-1, 1]):
         return True
-    close = len(labels) <= _MOST_NUMBERED_CLASSES and np.ptp(labels) <= _MOST_NUMBERED_CLASSES
-    return bool(close and (counts.min() > 1 or counts.mean() >= _ROWS_PER_CLASS))
+    few = len(labels) <= _MOST_NUMBERED_CLASSES
+    return bool(few and (counts.min() > 1 or counts.mean() >= _ROWS_PER_CLASS))

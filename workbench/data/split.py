@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workbench.arrays import IntArray
 from workbench.data.columns import find_column
@@ -15,6 +16,8 @@ from workbench.data.table import Dataset
 from workbench.errors import InputError
 from workbench.spelling import fold
 from workbench.standalone import is_missing
+
+Codes = NDArray[np.integer]
 
 FORMAT_VERSION = 1
 _PARTS = ("train", "val", "test")
@@ -38,7 +41,8 @@ class Split:
     def digest(self) -> str:
         digest = hashlib.sha256()
         for rows in (self.train, self.val, self.test):
-            digest.update(np.append(len(rows), rows).astype("<i8").tobytes())
+            digest.update(len(rows).to_bytes(8, "little"))
+            digest.update(np.ascontiguousarray(rows, "<i8").data)
         return digest.hexdigest()[:16]
 
     def to_json(self) -> bytes:
@@ -68,7 +72,7 @@ def make_split(dataset: Dataset, spec: SplitSpec) -> Split:
 
     # Without classes, all rows count as one class.
     stratified = dataset.task == "classification" and spec.name != "block"
-    classes = _class_codes(dataset, rows) if stratified else np.zeros(len(rows), np.int64)
+    classes = _class_codes(dataset, rows) if stratified else np.zeros(len(rows), np.uint8)
     n_test, n_val = _count(spec.test, len(rows)), _count(spec.val, len(rows))
     if len(rows) - n_test - n_val < max(2, classes.max() + 1):
         raise InputError(
@@ -85,7 +89,11 @@ def make_split(dataset: Dataset, spec: SplitSpec) -> Split:
     part = np.zeros(len(rows), np.int8)
     part[order[:n_test]] = 2
     part[_fold(rest, classes, spec) if spec.name == "kfold" else rest[:n_val]] = 1
-    return Split(*(rows[part == k] for k in range(3)))
+    return _split_by(part, rows)
+
+
+def _split_by(part: Codes, rows: IntArray) -> Split:
+    return Split(*(rows.compress(part == k) for k in range(len(_PARTS))))
 
 
 def _count(share: float | None, n_rows: int) -> int:
@@ -93,17 +101,18 @@ def _count(share: float | None, n_rows: int) -> int:
     return max(1, int(share * n_rows + 0.5)) if share else 0
 
 
-def _class_codes(dataset: Dataset, rows: IntArray) -> IntArray:
-    codes: dict[str, int] = {}
+def _class_codes(dataset: Dataset, rows: IntArray) -> Codes:
+    """In order of appearance. NumPy sorts narrow integers fastest."""
     labels = dataset.table.columns[dataset.targets[0]][rows].tolist()
-    return np.array([codes.setdefault(label, len(codes)) for label in labels], dtype=np.int64)
+    codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+    return np.fromiter(map(codes.__getitem__, labels), np.min_scalar_type(len(codes)), len(rows))
 
 
-def _by_class(order: IntArray, classes: IntArray) -> IntArray:
+def _by_class(order: IntArray, classes: Codes) -> IntArray:
     return order[np.argsort(classes[order], kind="stable")]
 
 
-def _interleave(order: IntArray, classes: IntArray) -> IntArray:
+def _interleave(order: IntArray, classes: Codes) -> IntArray:
     """Reorder so that any stretch holds the classes in proportion, and one of each comes last."""
     sizes = np.bincount(classes)
     rank = np.empty_like(order)
@@ -113,7 +122,7 @@ def _interleave(order: IntArray, classes: IntArray) -> IntArray:
     return order[np.argsort(place[order], kind="stable")]
 
 
-def _fold(order: IntArray, classes: IntArray, spec: SplitSpec) -> IntArray:
+def _fold(order: IntArray, classes: Codes, spec: SplitSpec) -> IntArray:
     """Deal the rows out class by class. The only row of a class always trains."""
     folds, number = spec.folds or 0, spec.fold or 0
     if number >= folds:
@@ -143,7 +152,7 @@ def _given(dataset: Dataset, rows: IntArray, wanted: str | None) -> Split:
         )
     if part.all():
         raise InputError(f"No row with a target says train in column {name!r} (split.column).")
-    return Split(*(rows[part == k] for k in range(3)))
+    return _split_by(part, rows)
 
 
 def _part_named(cell: str) -> int:

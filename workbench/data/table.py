@@ -3,9 +3,10 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -34,10 +35,17 @@ class Table:
     columns: dict[str, Column]
     row_numbers: IntArray  # each row's 1-based place in the user's file, for messages
     dates: frozenset[str]  # columns held as days since 1970-01-01
-    digest: str  # of the names and values alone
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the names and values alone."""
+        parts = threaded_map(_column_digest, self.columns.values(), rows=len(self))
+        named = zip(self.columns, parts, strict=True)
+        described = [[name, name in self.dates, part] for name, part in named]
+        return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +62,23 @@ class Dataset:
     units: Mapping[str, str] = field(default_factory=dict)  # of inputs whose cells name one
 
 
+class SomeRows(Mapping[str, Column]):
+    """Chosen rows of a table. A column is gathered each time it is asked for, and not kept."""
+
+    def __init__(self, table: Table, rows: IntArray) -> None:
+        self._columns, self._rows = table.columns, rows
+        self.count = len(rows)
+
+    def __getitem__(self, name: str) -> Column:
+        return self._columns[name].take(self._rows)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+
 def make_table(
     columns: Mapping[str, Column],
     row_numbers: IntArray | None = None,
@@ -66,8 +91,7 @@ def make_table(
     }
     if row_numbers is None:
         row_numbers = np.arange(1, len(next(iter(held.values()))) + 1)
-    digest = _digest(held, dates, len(row_numbers))
-    return Table(held, np.asarray(row_numbers, dtype=np.int64), dates, digest)
+    return Table(held, np.asarray(row_numbers, dtype=np.int64), dates)
 
 
 def threaded_map(function: Callable[..., T], *arguments: Iterable[Any], rows: int) -> list[T]:
@@ -76,12 +100,6 @@ def threaded_map(function: Callable[..., T], *arguments: Iterable[Any], rows: in
         return list(map(function, *arguments))
     with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
         return list(pool.map(function, *arguments))
-
-
-def _digest(columns: Mapping[str, Column], dates: frozenset[str], rows: int) -> str:
-    parts = threaded_map(_column_digest, columns.values(), rows=rows)
-    described = [[name, name in dates, part] for name, part in zip(columns, parts, strict=True)]
-    return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:32]
 
 
 def _column_digest(column: Column) -> str:

@@ -81,7 +81,7 @@ class Search:
             problem.classification,
         )
         effort, datasets = execution.fit.effort, self._planner.datasets
-        executor = start_executor(execution, datasets, _RUNS_AT_ONCE, _TRAINERS)
+        executor = start_executor(execution, self._planner, _RUNS_AT_ONCE, _TRAINERS)
         # BLAS threads would spin on the workers' cores, and round by their number.
         with closing(executor), threadpool_limits(1):
             runner = Runner(store, study, execution, datasets, progress)

@@ -41,7 +41,10 @@ class Worker:
         datasets: Mapping[str, Dataset],
         threads: int = 1,
         on_progress: OnProgress | None = None,
+        prepared: dict[str, Prepared] | None = None,
     ) -> None:
+        """Tables that are already `prepared` are taken out of that dictionary as they are used."""
+        self._handed = prepared or {}
         self._datasets = datasets
         self._threads = threads
         self._on_progress = on_progress
@@ -104,7 +107,7 @@ class Worker:
         ready = self._prepared.get(preparation.key)
         if ready is None:
             dataset = self._datasets[preparation.dataset_key]
-            prepared = preparation.apply(dataset)
+            prepared = self._handed.pop(preparation.key, None) or preparation.apply(dataset)
             ready = prepared, Scorer(dataset, preparation.split, prepared)
             self._prepared = {preparation.key: ready}
         return ready

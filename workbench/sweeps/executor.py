@@ -1,13 +1,15 @@
 """Where batches of jobs run: in this process, in local workers or on a cluster."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from workbench.config.request import Execution
-from workbench.data.table import Dataset
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
+
+if TYPE_CHECKING:
+    from workbench.sweeps.planner import Planner
 
 
 class WorkerDiedError(Exception):
@@ -39,17 +41,18 @@ def worker_count(execution: Execution) -> int:
 
 
 def start_executor(
-    execution: Execution, datasets: Mapping[str, Dataset], runs: int, trainers: Collection[str]
+    execution: Execution, planner: "Planner", runs: int, trainers: Collection[str]
 ) -> Executor:
+    workers = min(worker_count(execution), runs)
+    if workers == 1 and not execution.cluster.address:
+        from workbench.sweeps.inline import InlineExecutor
+
+        return InlineExecutor(planner)
+    planner.prepared.clear()  # preparing again is quicker than sending
     if execution.cluster.address:
         from workbench.sweeps.cluster import ClusterExecutor
 
-        return ClusterExecutor(execution.cluster.address, datasets)
-    workers = min(worker_count(execution), runs)
-    if workers == 1:
-        from workbench.sweeps.inline import InlineExecutor
-
-        return InlineExecutor(datasets)
+        return ClusterExecutor(execution.cluster.address, planner.datasets)
     from workbench.sweeps.pool import PoolExecutor
 
-    return PoolExecutor(workers, datasets, trainers)
+    return PoolExecutor(workers, planner.datasets, trainers)

@@ -1,23 +1,23 @@
 """Runs batches in this process."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
-from workbench.data.table import Dataset
 from workbench.engine.train import compile_trainer
 from workbench.run.execute import Worker
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
 from workbench.sweeps.board import Board
+from workbench.sweeps.planner import Planner
 
 
 class InlineExecutor:
     workers = 1
 
-    def __init__(self, datasets: Mapping[str, Dataset], threads: int = 1) -> None:
+    def __init__(self, planner: Planner, threads: int = 1) -> None:
         self.on_wait: Callable[[], None] = lambda: None
         self._board = Board()
-        self._worker = Worker(datasets, threads, self._post)
+        self._worker = Worker(planner.datasets, threads, self._post, planner.prepared)
 
     def _post(self, epoch: int, error: float) -> None:
         self._board.post(epoch, error)

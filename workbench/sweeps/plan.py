@@ -49,7 +49,7 @@ def plan_requests(
     ]
     datasets = load(list({spec.data: None for spec in specs}), _reserved(specs))
     # Tables that differ only in their choice of inputs would say much the same.
-    for dataset in {(d.table.digest, d.targets): d for d in reversed(datasets.values())}.values():
+    for dataset in {(d.table, d.targets): d for d in reversed(datasets.values())}.values():
         planner.notes |= dict.fromkeys(dataset.notes)
     plan = Plan(planner, requests[0].execution)
     for request, spec in zip(requests, specs, strict=True):

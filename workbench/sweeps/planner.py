@@ -1,6 +1,8 @@
 """Settles and checks every job of a sweep before the first one trains."""
 
+import operator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,9 +10,10 @@ from workbench import __version__
 from workbench.config.compose import default_spec
 from workbench.data.columns import abridge
 from workbench.data.preparation_spec import SplitSpec
+from workbench.data.prepare import Prepared
 from workbench.data.spec import DataSpec
 from workbench.data.split import Split, make_split
-from workbench.data.table import Dataset
+from workbench.data.table import Dataset, threaded_map
 from workbench.engine.cache import NUMERICS_VERSION
 from workbench.engine.memory import check_memory
 from workbench.engine.problem import Problem
@@ -34,14 +37,16 @@ class Planner:
     """Makes jobs, doing once whatever they share."""
 
     def __init__(self, command: str = "", concurrent: int = 1, *, checks: bool = True) -> None:
-        """Checking prepares each table here as well as in the workers."""
+        """Checking prepares each table here, as worker processes will again."""
         self._checks = checks
         self.datasets: dict[str, Dataset] = {}
         self.notes: dict[str, None] = {}
+        # The latest table that was prepared, by its key, for a worker in this process to take.
+        self.prepared: dict[str, Prepared] = {}
         self._command = command
         self._concurrent = concurrent
         self._keys: dict[Dataset, str] = {}
-        self._splits: dict[tuple[str, SplitSpec, Start | None], Split] = {}
+        self._splits: dict[tuple[Dataset, SplitSpec, Start | None], Split] = {}
         self._preparations: dict[str, Preparation] = {}
         self._outlines: dict[str, Problem] = {}
         self._setups: dict[tuple[object, ...], tuple[Setup, str]] = {}
@@ -106,9 +111,11 @@ class Planner:
         return self._keys[dataset]
 
     def _split(self, dataset: Dataset, spec: SplitSpec, start: Start | None) -> Split:
-        key = (self.dataset_key(dataset), spec, start)
+        key = (dataset, spec, start)
         if key not in self._splits:
-            split = make_split(dataset, spec)
+            # Splitting keeps only one core busy, so the table is hashed meanwhile.
+            tasks = partial(make_split, dataset, spec), partial(self.dataset_key, dataset)
+            split: Split = threaded_map(operator.call, tasks, rows=len(dataset.table))[0]
             if start and start.run and spec.name not in ("none", "given"):
                 split = keep_old_parts(split, dataset, start.run)
             self._splits[key] = split
@@ -127,7 +134,9 @@ class Planner:
 
     def _check(self, spec: RunSpec, preparation: Preparation, start: Start | None) -> None:
         if preparation.key not in self._outlines:
+            self.prepared.clear()
             prepared = preparation.apply(self.datasets[preparation.dataset_key])
+            self.prepared[preparation.key] = prepared
             if not self._outlines:
                 self.notes |= dict.fromkeys(prepared.notes)
             self._outlines[preparation.key] = _outline(prepared.problem)

@@ -44,7 +44,7 @@ def rerun(run: StoredRun, progress: Progress) -> Rerun:
     planner = Planner()
     start = start_from(run.spec.init, run.start_file) if run.start_file else None
     job = planner.job(run.spec, _dataset(run), start, run.split)
-    executor = InlineExecutor(planner.datasets, int(run.row.get(names.THREADS, 1)))
+    executor = InlineExecutor(planner, int(run.row.get(names.THREADS, 1)))
     compile_for([job], executor, progress)
     records: list[RunRecord] = []
     with progress.tracking("Training", 1) as update:

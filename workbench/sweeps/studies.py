@@ -73,7 +73,7 @@ def run_sweep(plan: Plan, progress: Progress, launch: Launch | None) -> list[Out
 
 def _run_plan(plan: Plan, progress: Progress) -> list[Outcome]:
     jobs = [job for planned in plan.studies.values() for job, _ in planned.values()]
-    executor = start_executor(plan.execution, plan.planner.datasets, len(jobs), trainers_of(jobs))
+    executor = start_executor(plan.execution, plan.planner, len(jobs), trainers_of(jobs))
     with closing(executor), writable_store(plan.execution) as store:
         return _run_studies(plan, store, executor, progress)
 
@@ -87,7 +87,7 @@ def run_alone(
         (outcome,) = _run_plan(plan, progress)
     else:
         with writable_store(plan.execution) as store:
-            executor = InlineExecutor(plan.planner.datasets, threads)
+            executor = InlineExecutor(plan.planner, threads)
             (outcome,) = _run_studies(plan, store, executor, progress)
     (identity,) = plan.studies[outcome.study]
     return outcome, outcome.run_ids[identity]

@@ -54,6 +54,7 @@ FORMS = {
     "title above spaces": "Results of the third run\n" + lines(" ", TABLE),
     "long preamble": "Setting:,12\n" * 40 + "\n" + HEADER + BODY,
     "comments": "# made by, or for, us\n# 2024\n" + HEADER + TOP + "# a, b, c, d, e\n" + BOTTOM,
+    "slashed comment": HEADER + TOP + "// second day, 2, 3\n" + BOTTOM,
     "commented names": "# temp colour y\n" + lines(" "),
     "commented names with commas": "# " + HEADER + BODY,
     "code fence": "```csv\n" + HEADER + BODY + "```\n",

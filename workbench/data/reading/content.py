@@ -81,4 +81,6 @@ def _ends_in_totals(columns: list[Column]) -> bool:
     if len(summed) < 2 or len(summed[0]) <= _FEWEST_SUMMED_ROWS:
         return False
     with np.errstate(all="ignore"):
-        return all(abs(np.nansum(c[:-1]) - c[-1]) < 1e-6 * abs(c[-1]) for c in summed)
+        return all(
+            abs(c[:-1].sum(where=~np.isnan(c[:-1])) - c[-1]) < 1e-6 * abs(c[-1]) for c in summed
+        )

@@ -48,7 +48,7 @@ def source_from_rows(
         pa.chunked_array([[cell or None for cell in cells]], pa.string())
         for cells in zip_longest(*rows[layout.start :], fillvalue="")
     ]
-    return source_from_columns(columns, layout, form, decimal)
+    return drop_junk(source_from_columns(columns, layout, form, decimal), layout.shape)
 
 
 def source_from_columns(
@@ -57,4 +57,4 @@ def source_from_columns(
     """`columns` hold every row from the layout's first data row on."""
     headings = [*layout.headings, *[""] * len(columns)][: len(columns)]
     numbers = np.arange(layout.start + 1, layout.start + 1 + len(columns[0]))
-    return drop_junk(Source(headings, columns, numbers, form, layout.notes, decimal), layout.shape)
+    return Source(headings, columns, numbers, form, layout.notes, decimal)

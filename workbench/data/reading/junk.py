@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.arrays import BoolArray
+from workbench.data.reading.cells import opens_as_number
 from workbench.data.reading.shape import COMMENT, TEXT, Shape, kind_of
 from workbench.data.reading.source import Source
 from workbench.spelling import fold
@@ -34,18 +35,16 @@ def drop_junk(source: Source, shape: Shape) -> Source:
 
 
 def blank_rows(columns: Sequence[pa.ChunkedArray]) -> BoolArray:
-    blank = np.ones(len(columns[0]), dtype=bool)
+    blank = ~opens_as_number(columns[0])
     for column in columns:
-        blank &= pc.utf8_is_space(column).fill_null(True).to_numpy()
         if not blank.any():
             break
+        blank[blank] = pc.utf8_is_space(column.filter(blank)).fill_null(True).to_numpy()
     return blank
 
 
 def _opens_with_numbers(column: pa.ChunkedArray) -> bool:
-    """Whether every cell starts with a sign, a mark or a digit, which are neighbours in ASCII."""
-    extremes = pc.min_max(column).as_py()
-    return extremes["min"] >= "+" and extremes["max"] < ":"
+    return bool(opens_as_number(column).sum() + column.null_count == len(column))
 
 
 def _drop_among(source: Source, shape: Shape) -> Source:
@@ -53,8 +52,10 @@ def _drop_among(source: Source, shape: Shape) -> Source:
     first = next(i for i, column in enumerate(source.columns) if column.null_count < len(column))
     cells = pc.utf8_trim_whitespace(source.columns[first])
     junk = np.zeros(len(cells), dtype=bool)
+    worded = ~opens_as_number(cells)
     for pattern in COMMENT, _SUMMARY_ANYWHERE:
-        found = _matches(cells, pattern)
+        found = worded.copy()
+        found[worded] = _matches(cells.filter(worded), pattern)
         junk |= found & (found.mean() <= _RARE)
     heading = source.headings[first]
     repeated = pc.equal(cells, heading).fill_null(False).to_numpy()

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.arrays import FloatArray
+from workbench.data.reading.cells import swap_marks
 from workbench.data.spec import DecimalMark
 
 PERCENT, HOURS = "%", "hours"
@@ -85,24 +86,38 @@ def decimal_mark(cells: Iterable[str]) -> DecimalMark | None:
     return votes.most_common(1)[0][0] if votes else None
 
 
-def plain_numbers(cells: pa.ChunkedArray, mark: DecimalMark | None) -> FloatArray | None:
-    """The whole column at compiled speed, if each cell is empty or a bare number."""
+def plain_numbers(
+    cells: pa.ChunkedArray, mark: DecimalMark | None, gaps: Sequence[str]
+) -> FloatArray | None:
+    """The whole column at compiled speed, if each cell is a bare number or one of the `gaps`."""
     if not pa.types.is_string(cells.type):
         return cells.to_numpy()
+    absent = pa.chunked_array([gaps])
+    if mark == "comma":
+        cells, absent = swap_marks(cells), swap_marks(absent)
+
+    def emptied(piece: pa.ChunkedArray) -> pa.ChunkedArray:
+        return pc.if_else(pc.is_in(piece, absent), None, piece)
+
+    # Each costs more than the last, so it is taken up only when a piece needs it.
+    tidyings = [lambda piece: piece, emptied, lambda piece: emptied(pc.utf8_trim_whitespace(piece))]
     values = np.empty(len(cells))
     # A cast is slow to fail, so a short piece goes first.
     edges = [0, *range(_PROBED, len(cells), _CAST_AT_ONCE), len(cells)]
     for start, end in pairwise(edges):
-        piece = cells[start:end]
-        if mark == "comma":
-            if pc.any(pc.match_substring(piece, ".")).as_py():
+        while (floats := _cast(tidyings[0](cells[start:end]))) is None:
+            del tidyings[0]
+            if not tidyings:
                 return None
-            piece = pc.replace_substring(piece, ",", ".")
-        try:
-            values[start:end] = piece.cast(pa.float64()).to_numpy()
-        except pa.ArrowInvalid:
-            return None
+        values[start:end] = floats
     return values
+
+
+def _cast(cells: pa.ChunkedArray) -> FloatArray | None:
+    try:
+        return cells.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
 
 
 def spell_number(value: float) -> str:

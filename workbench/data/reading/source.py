@@ -73,8 +73,10 @@ def numbered_name(place: int) -> str:
 
 def rows_left_out(numbers: IntArray, reason: str) -> str:
     """A note such as "Left out rows 3, 10–14: empty." """
-    runs = np.split(numbers, np.flatnonzero(np.diff(numbers) != 1) + 1)
-    spans = abridge([f"{run[0]}–{run[-1]}" if len(run) > 1 else run[0] for run in runs])
+    breaks = np.flatnonzero(np.diff(numbers) != 1)
+    firsts, lasts = numbers[np.append(0, breaks + 1)], numbers[np.append(breaks, -1)]
+    runs = zip(firsts.tolist(), lasts.tolist(), strict=True)
+    spans = abridge([f"{first}–{last}" if last > first else first for first, last in runs])
     if len(numbers) == 1:
         return f"Left out row {spans}: {reason}."
     return f"Left out {counted(len(numbers), 'row')} ({spans}): {reason}."

@@ -16,9 +16,10 @@ import pandas as pd
 import pyarrow as pa
 
 from workbench.data.reading import grid
-from workbench.data.reading.junk import blank_rows
+from workbench.data.reading.junk import blank_rows, drop_junk
 from workbench.data.reading.layout import find_layout
 from workbench.data.reading.numbers import decimal_mark, is_ambiguous
+from workbench.data.reading.numeric_text import looks_numeric, read_numeric
 from workbench.data.reading.shape import TEXT, Row, filled, is_comment, kind_of
 from workbench.data.reading.source import Source, check_size
 from workbench.data.reading.words import quote
@@ -101,12 +102,16 @@ def _read(path: Path, encoding: str, spec: DataSpec, expected: Collection[str]) 
         skiprows=layout.start,
         skip_blank_lines=False,
         skipinitialspace=any(f"{separator} " in line for line in lines),
-        dtype=pd.ArrowDtype(pa.string()),
         keep_default_na=False,
-        na_values=[""],
     )
-    columns = _read_cells(read, max(width, *map(len, data)))
-    source = grid.source_from_columns(columns, layout, form, decimal)
+    longest = max(width, *map(len, data))
+    # Rows to predict are written back as they were typed, and a missing code is known by its text.
+    needs_text = expected or spec.missing or longest > width
+    numeric = not needs_text and looks_numeric(path, data, separator)
+    if numeric and (numbers := read_numeric(read, width, separator, decimal)):
+        return grid.source_from_columns(numbers, layout, form, decimal)
+    columns = _read_cells(read, longest)
+    source = drop_junk(grid.source_from_columns(columns, layout, form, decimal), layout.shape)
     _check_row_lengths(source, width, separator)
     return source
 
@@ -181,7 +186,7 @@ def _read_cells(read: Callable[..., pd.DataFrame], width: int) -> list[pa.Chunke
     """Every cell from the first data row on, as text. Short rows are filled with empty cells."""
     check_size(1, width)
     try:
-        frame = read(names=range(width))
+        frame = read(names=range(width), dtype=pd.ArrowDtype(pa.string()), na_values=[""])
     except pd.errors.ParserError as error:
         # A longer row may be a remark, or end in empty cells: that is judged once it is read.
         if longer := re.search(r"Expected \d+ fields in line \d+, saw (\d+)", str(error)):

@@ -2,16 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from workbench.arrays import FloatArray, IntArray
+from workbench.arrays import FloatArray
 from workbench.data.columns import counted
 from workbench.data.reading import numbers
 from workbench.data.reading.dates import (
@@ -21,16 +20,16 @@ from workbench.data.reading.dates import (
     read_date,
     spell_days,
 )
+from workbench.data.reading.distinct import Distinct
+from workbench.data.reading.labels import read_labels
 from workbench.data.reading.source import Source
-from workbench.data.reading.words import Missing, clean, quote
+from workbench.data.reading.words import Missing, quote
 from workbench.data.spec import DataSpec, DateOrder
 from workbench.data.table import Column, holds_words
-from workbench.spelling import fold
 from workbench.standalone import is_missing
 
 Kind = Literal["number", "word", "date"]
 
-_SHORT_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
 _DATE_NAME = re.compile(r"(.*[ _])?(date|datum|fecha)|.*日期", re.IGNORECASE)
 _DATES = "dates, as days since 1970-01-01"
 _PROBED = 200
@@ -45,25 +44,6 @@ class Values:
     # Why the column cannot be used as it is. That stops only a run that uses it.
     fault: str = ""
     unit: str = ""  # as written in the cells
-
-
-@dataclass(frozen=True)
-class _Distinct:
-    """A column's distinct cells in order of appearance, so that each is read only once."""
-
-    cells: list[str]
-    counts: list[int]
-    codes: IntArray  # each row's place in `cells`
-
-    @classmethod
-    def of(cls, column: pa.ChunkedArray) -> "_Distinct":
-        encoded = column.fill_null("").combine_chunks().dictionary_encode()
-        codes = encoded.indices.to_numpy().astype(np.int64)
-        cells = list(map(clean, encoded.dictionary.to_pylist()))
-        return cls(cells, np.bincount(codes).tolist(), codes)
-
-    def rows(self, places: Sequence[int]) -> int:
-        return sum(self.counts[place] for place in places)
 
 
 class _Reading(NamedTuple):
@@ -84,7 +64,7 @@ class ColumnReader:
 
     def read(self, name: str, cells: pa.ChunkedArray, kind: Kind | None = None) -> Values:
         """The cells as `kind`, or as whatever most of them are."""
-        plain = self._plain(cells)
+        plain = numbers.plain_numbers(cells, self._source.decimal, self._missing.spellings)
         # With no number beside them, Na, None and - are words.
         if plain is not None and (kind == "number" or has_values(plain)):
             values = self._numbers(name, plain)
@@ -99,13 +79,13 @@ class ColumnReader:
         datable = kind in (None, "date") and not self._missing.codes
         if datable and (days := plain_dates(cells)) is not None:
             return Values(days, "date", _DATES)
-        return self._read_each(name, _Distinct.of(cells), kind)
+        return self._read_each(name, Distinct(cells), kind)
 
-    def _read_each(self, name: str, distinct: _Distinct, stated: Kind | None) -> Values:
+    def _read_each(self, name: str, distinct: Distinct, stated: Kind | None) -> Values:
         kind = stated or self._likely_kind(distinct)
         if kind == "word":
             return self._words(distinct)
-        filled = list(self._filled(distinct))
+        filled = [i for i, c in enumerate(distinct.cells) if not self._missing.among_numbers(c)]
         reading = (self._read_dates if kind == "date" else self._read_numbers)(distinct, filled)
         unread = reading.unclear or _unread(reading.found, filled)
         if not unread:
@@ -125,22 +105,12 @@ class ColumnReader:
         fault = f"{self._place(row, name)}: {quote(distinct.cells[unread[0]])} {problem}."
         return Values(words.column, "word", fault=fault)
 
-    def _filled(self, distinct: _Distinct) -> Iterator[int]:
-        return (i for i, cell in enumerate(distinct.cells) if not self._missing.among_numbers(cell))
-
-    def _likely_kind(self, distinct: _Distinct) -> Kind:
-        probe = [distinct.cells[place] for place in islice(self._filled(distinct), _PROBED)]
+    def _likely_kind(self, distinct: Distinct) -> Kind:
+        cells = (cell.as_py() for cell in distinct.array)
+        probe = list(islice(filterfalse(self._missing.among_numbers, cells), _PROBED))
         if 2 * sum(map(is_date, probe)) > len(probe):
             return "date"
         return "number" if any(map(numbers.read_any_number, probe)) else "word"
-
-    def _plain(self, cells: pa.ChunkedArray) -> FloatArray | None:
-        plain = numbers.plain_numbers(cells, self._source.decimal)
-        if plain is None:
-            trimmed = pc.utf8_trim_whitespace(cells)
-            absent = pc.is_in(trimmed, pa.array(self._missing.spellings))
-            plain = numbers.plain_numbers(pc.if_else(absent, None, trimmed), self._source.decimal)
-        return plain
 
     def _numbers(self, name: str, column: FloatArray, note: str = "") -> Values:
         if self._missing_numbers:
@@ -155,7 +125,7 @@ class ColumnReader:
         )
         return Values(column, "number", fault=fault)
 
-    def _read_numbers(self, distinct: _Distinct, filled: list[int]) -> _Reading:
+    def _read_numbers(self, distinct: Distinct, filled: list[int]) -> _Reading:
         found = np.full(len(distinct.cells), np.nan)
         shown = numbers.decimal_mark(distinct.cells[place] for place in filled[:_PROBED])
         mark = self._spec.decimal or shown or self._source.decimal
@@ -180,7 +150,7 @@ class ColumnReader:
     def _is_code(self, number: numbers.Number) -> bool:
         return number.value in self._missing_numbers
 
-    def _read_dates(self, distinct: _Distinct, filled: list[int]) -> _Reading:
+    def _read_dates(self, distinct: Distinct, filled: list[int]) -> _Reading:
         def read(order: DateOrder | None) -> FloatArray:
             found = np.full(len(distinct.cells), np.nan)
             found[filled] = [read_date(distinct.cells[place], order) for place in filled]
@@ -199,27 +169,9 @@ class ColumnReader:
             note = f"{'day' if lead >= 0 else 'month'}-first {note}"
         return _Reading(found, note)
 
-    def _words(self, distinct: _Distinct) -> Values:
-        words = [None if self._missing.among_words(c) else self._spell(c) for c in distinct.cells]
-        counts: Counter[str] = Counter()
-        for word, count in zip(words, distinct.counts, strict=True):
-            if word is not None:
-                counts[word] += count
-        # Ties go by the alphabet, so that the order of the rows does not matter.
-        first: dict[str, str] = {}
-        ranked = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
-        commonest = {word: first.setdefault(fold(word), word) for word in ranked}
-        merged = next((word for word, usual in commonest.items() if word != usual), None)
-        note = f"{quote(merged)} is read as {quote(commonest[merged])}" if merged else ""
-        labels = np.array([word and commonest[word] for word in words], dtype=object)
-        return Values(labels[distinct.codes], "word", note)
-
-    def _spell(self, word: str) -> str:
-        """One spelling for values that a sheet and a CSV file write differently: 4.0, TRUE."""
-        if word.lower() in ("true", "false"):
-            return word.capitalize()
-        digits = word.replace(",", ".") if self._source.decimal == "comma" else word
-        return numbers.spell_number(float(digits)) if _SHORT_NUMBER.fullmatch(digits) else word
+    def _words(self, distinct: Distinct) -> Values:
+        column, note = read_labels(distinct, self._missing, self._source.decimal)
+        return Values(column, "word", note)
 
     def _place(self, row: int, name: str) -> str:
         return f"row {self._source.row_numbers[row]}, column {name}"
@@ -234,7 +186,8 @@ def as_words(values: Values) -> Column:
     if holds_words(values.column):
         return values.column
     spell = spell_days if values.kind == "date" else numbers.spell_number
-    distinct, codes = np.unique(values.column, return_inverse=True)
+    distinct = np.unique(values.column)
+    codes = distinct.searchsorted(values.column)
     return np.array([None if np.isnan(x) else spell(x) for x in distinct], dtype=object)[codes]
 
 

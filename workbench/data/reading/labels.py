@@ -1,0 +1,57 @@
+"""Reading a column as words, with one spelling for each."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow.compute as pc
+
+from workbench.data.reading.cells import map_cells
+from workbench.data.reading.distinct import Distinct
+from workbench.data.reading.numbers import spell_number
+from workbench.data.reading.words import Missing, fold_cells, quote
+from workbench.data.spec import DecimalMark
+from workbench.data.table import Column
+from workbench.spelling import fold
+
+_SHORT_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
+# Neither a number nor true or false.
+_SURELY_A_WORD = r"^[^\pN\-tfTF]|\pL.*\d|\d.*\pL"
+
+
+def read_labels(
+    distinct: Distinct, missing: Missing, decimal: DecimalMark | None
+) -> tuple[Column, str]:
+    """Each row's word, and a note if spellings were merged."""
+    absent = missing.among_words(distinct.array)
+    words = map_cells(partial(_spell, decimal=decimal), distinct.array, _SURELY_A_WORD)
+    labels = pc.if_else(absent, None, words).to_numpy(zero_copy_only=False)
+
+    groups = fold_cells(words).dictionary_encode().indices.to_numpy()
+    shared = np.flatnonzero((np.bincount(groups)[groups] > 1) & ~np.asarray(absent))
+    commonest = _commonest(labels[shared], [distinct.counts[place] for place in shared])
+    labels[shared] = [commonest[word] for word in labels[shared]]
+    merged = next((word for word, usual in commonest.items() if word != usual), None)
+    note = f"{quote(merged)} is read as {quote(commonest[merged])}" if merged else ""
+    return labels[distinct.codes], note
+
+
+def _spell(word: str, decimal: DecimalMark | None) -> str:
+    """One spelling for values that a sheet and a CSV file write differently: 4.0, TRUE."""
+    if word.lower() in ("true", "false"):
+        return word.capitalize()
+    digits = word.replace(",", ".") if decimal == "comma" else word
+    return spell_number(float(digits)) if _SHORT_NUMBER.fullmatch(digits) else word
+
+
+def _commonest(words: Column, rows: Sequence[int]) -> dict[str, str]:
+    """For each word, the commonest of those that differ from it only in case or width."""
+    counts: Counter[str] = Counter()
+    for word, count in zip(words, rows, strict=True):
+        counts[word] += count
+    # Ties go by the alphabet, so that the order of the rows does not matter.
+    first: dict[str, str] = {}
+    ranked = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
+    return {word: first.setdefault(fold(word), word) for word in ranked}
