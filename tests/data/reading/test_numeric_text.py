@@ -79,7 +79,7 @@ def test_numbers_are_rounded_as_python_rounds_them(numbers, form, separator):
 def test_a_column_of_markers_alone_holds_words():
     rows = [
         ["a", "b", "y"],
-        *([a, "none" if k % 2 else "-", y] for k, (a, _, y) in enumerate(cells()[1:])),
+        *([a, "none" if k % 2 else "missing", y] for k, (a, _, y) in enumerate(cells()[1:])),
     ]
     assert "Categories: b." in notes(load_text(lines(",", rows)))
 

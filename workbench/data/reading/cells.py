@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from workbench.arrays import BoolArray
 
 _OPENS_NUMBER = bytes(byte in b"+-.,0123456789" for byte in range(256))
+_WORTH_A_PATTERN = 100  # cells, since Arrow compiles it on every call
 
 
 def opens_as_number(cells: pa.ChunkedArray) -> BoolArray:
@@ -41,7 +42,9 @@ def swap_marks(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def map_cells(function: Callable[[str], str], cells: pa.Array, unchanged: str) -> pa.Array:
-    """`function` of each cell. It is not called for those that match the pattern `unchanged`."""
+    """`function` of each cell. The pattern `unchanged` matches cells that need no call."""
+    if len(cells) < _WORTH_A_PATTERN:
+        return pa.array(map(function, cells.to_pylist()), cells.type)
     others = pc.invert(pc.match_substring_regex(cells, unchanged))
     results = pa.array(map(function, cells.filter(others).to_pylist()), cells.type)
     return pc.replace_with_mask(cells, others, results)

@@ -18,7 +18,7 @@ from workbench.spelling import fold
 
 _SHORT_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
 # Neither a number nor true or false.
-_SURELY_A_WORD = r"^[^\pN\-tfTF]|\pL.*\d|\d.*\pL"
+_SURELY_A_WORD = r"(?i)^[a-eg-su-z]|[a-z].*\d|\d.*[a-z]"
 
 
 def read_labels(

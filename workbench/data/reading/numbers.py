@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -87,17 +87,16 @@ def decimal_mark(cells: Iterable[str]) -> DecimalMark | None:
 
 
 def plain_numbers(
-    cells: pa.ChunkedArray, mark: DecimalMark | None, gaps: Sequence[str]
+    cells: pa.ChunkedArray, mark: DecimalMark | None, gaps: pa.ChunkedArray
 ) -> FloatArray | None:
     """The whole column at compiled speed, if each cell is a bare number or one of the `gaps`."""
     if not pa.types.is_string(cells.type):
         return cells.to_numpy()
-    absent = pa.chunked_array([gaps])
     if mark == "comma":
-        cells, absent = swap_marks(cells), swap_marks(absent)
+        cells, gaps = swap_marks(cells), swap_marks(gaps)
 
     def emptied(piece: pa.ChunkedArray) -> pa.ChunkedArray:
-        return pc.if_else(pc.is_in(piece, absent), None, piece)
+        return pc.if_else(pc.is_in(piece, gaps), None, piece)
 
     # Each costs more than the last, so it is taken up only when a piece needs it.
     tidyings = [lambda piece: piece, emptied, lambda piece: emptied(pc.utf8_trim_whitespace(piece))]

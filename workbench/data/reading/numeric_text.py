@@ -16,8 +16,9 @@ from workbench.data.reading.shape import Row
 from workbench.data.reading.words import Missing
 from workbench.data.spec import DecimalMark
 
-_BARE_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
-_GAPS = frozenset(Missing(()).spellings)
+_BARE_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*([eE][-+]?\d+)?")
+# Markers that start as numbers do would slow the reading of every negative number.
+_GAPS = frozenset(gap for gap in Missing(()).spellings if not gap.startswith(("-", ".")))
 _LAST_BYTES = 1_000
 
 

@@ -10,14 +10,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from workbench.arrays import FloatArray
+from workbench.arrays import FloatArray, IntArray
 from workbench.data.columns import counted
 from workbench.data.reading import numbers
 from workbench.data.reading.dates import (
+    date_reader,
     days_of_numbers,
     is_date,
     plain_dates,
-    read_date,
     spell_days,
 )
 from workbench.data.reading.distinct import Distinct
@@ -59,12 +59,13 @@ class ColumnReader:
     def __init__(self, source: Source, spec: DataSpec) -> None:
         self._source, self._spec = source, spec
         self._missing = Missing(spec.missing)
+        self._gaps = pa.chunked_array([self._missing.spellings])
         codes = (numbers.read_number(code, source.decimal or "point") for code in spec.missing)
         self._missing_numbers = [code.value for code in codes if code]
 
     def read(self, name: str, cells: pa.ChunkedArray, kind: Kind | None = None) -> Values:
         """The cells as `kind`, or as whatever most of them are."""
-        plain = numbers.plain_numbers(cells, self._source.decimal, self._missing.spellings)
+        plain = numbers.plain_numbers(cells, self._source.decimal, self._gaps)
         # With no number beside them, Na, None and - are words.
         if plain is not None and (kind == "number" or has_values(plain)):
             values = self._numbers(name, plain)
@@ -85,7 +86,7 @@ class ColumnReader:
         kind = stated or self._likely_kind(distinct)
         if kind == "word":
             return self._words(distinct)
-        filled = [i for i, c in enumerate(distinct.cells) if not self._missing.among_numbers(c)]
+        filled = np.flatnonzero(self._missing.holding_values(distinct.array))
         reading = (self._read_dates if kind == "date" else self._read_numbers)(distinct, filled)
         unread = reading.unclear or _unread(reading.found, filled)
         if not unread:
@@ -125,7 +126,8 @@ class ColumnReader:
         )
         return Values(column, "number", fault=fault)
 
-    def _read_numbers(self, distinct: Distinct, filled: list[int]) -> _Reading:
+    def _read_numbers(self, distinct: Distinct, places: IntArray) -> _Reading:
+        filled: list[int] = places.tolist()
         found = np.full(len(distinct.cells), np.nan)
         shown = numbers.decimal_mark(distinct.cells[place] for place in filled[:_PROBED])
         mark = self._spec.decimal or shown or self._source.decimal
@@ -150,10 +152,12 @@ class ColumnReader:
     def _is_code(self, number: numbers.Number) -> bool:
         return number.value in self._missing_numbers
 
-    def _read_dates(self, distinct: Distinct, filled: list[int]) -> _Reading:
+    def _read_dates(self, distinct: Distinct, filled: IntArray) -> _Reading:
+        read_all = date_reader(distinct.array)
+
         def read(order: DateOrder | None) -> FloatArray:
-            found = np.full(len(distinct.cells), np.nan)
-            found[filled] = [read_date(distinct.cells[place], order) for place in filled]
+            found = np.full(len(distinct.array), np.nan)
+            found[filled] = read_all(order)[filled]
             return found
 
         found = read(self._spec.dates)
@@ -199,5 +203,5 @@ def _mistyped(kind: Kind, others: int, *, may_be_words: bool) -> str:
     return problem
 
 
-def _unread(found: FloatArray, filled: list[int]) -> list[int]:
-    return np.compress(np.isnan(found[filled]), filled).tolist()
+def _unread(found: FloatArray, filled: IntArray) -> list[int]:
+    return filled[np.isnan(found[filled])].tolist()

@@ -48,7 +48,8 @@ class Missing:
 
     def __init__(self, codes: Iterable[str]) -> None:
         self.codes = frozenset(fold(str(code)) for code in codes)
-        self.spellings = sorted(_ALWAYS | _AMONG_NUMBERS | self.codes)
+        self._among_numbers = _AMONG_NUMBERS | self.codes
+        self.spellings = sorted(_ALWAYS | self._among_numbers)
 
     def among_words(self, cells: pa.Array) -> pa.Array:
         absent = pc.is_in(cells, pa.array(_ALWAYS))
@@ -56,6 +57,9 @@ class Missing:
             return pc.or_(absent, pc.is_in(fold_cells(cells), pa.array(self.codes)))
         return absent
 
+    def holding_values(self, cells: pa.Array) -> pa.Array:
+        """The cells that are not missing `among_numbers`."""
+        return pc.invert(pc.is_in(fold_cells(cells), pa.array(self._among_numbers)))
+
     def among_numbers(self, cell: str) -> bool:
-        folded = fold(cell)
-        return folded in _AMONG_NUMBERS or folded in self.codes
+        return fold(cell) in self._among_numbers
