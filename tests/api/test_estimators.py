@@ -43,3 +43,21 @@ def test_gives_the_same_network_as_a_sweep(folder):
     expected = load(run).predict(frame)["predicted_y"]
     np.testing.assert_array_equal(regressor.predict(frame[["a", "b"]]), expected)
     assert regressor.history_["mse/val"].min() == pytest.approx(regressor.results_["final/val_mse"])
+
+
+@pytest.mark.parametrize("dtype", [bool, "boolean", object])
+def test_true_and_false_count_as_one_and_zero(dtype):
+    numbers = pd.DataFrame({"a": np.arange(20.0) ** 2, "ok": [1, 0] * 10})
+    flags = numbers.astype({"ok": bool}).astype({"ok": dtype})
+    y = numbers["a"] + 30 * numbers["ok"]
+    fitted = Regressor(hidden=0).fit(flags, y)
+    np.testing.assert_allclose(fitted.predict(flags), y, atol=1e-3)
+    np.testing.assert_array_equal(fitted.predict(numbers), fitted.predict(flags))
+
+
+def test_predicting_a_file_warns_of_rows_left_out(folder):
+    frame = write_table("t.csv")
+    model = Regressor(epochs=1).fit(frame[["a", "b"]], frame["y"]).model_
+    (folder / "new.csv").write_text("a,b\n1,2\n0,5\n2,1\nTotal,8\n")
+    with pytest.warns(UserWarning, match="Left out row 5: totals"):
+        assert len(model.predict("new.csv")) == 3

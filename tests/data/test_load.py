@@ -111,3 +111,10 @@ def test_rows_from_a_frame():
     rows = rows_from_frame(frame, WANTED | {"day": "date"})
     assert rows.frame is frame
     assert as_lists(rows.columns) == {"temp": [1.5, 2], "colour": ["4", None], "day": [2, None]}
+
+
+@pytest.mark.parametrize("last", ["max", "Mean", "Min."])
+def test_a_case_named_like_a_statistic_is_predicted(last):
+    path = write(f"case,a,b\nlow,2,2\nnominal,5,5\n{last},8,8\nTotal,15,15\n")
+    rows = read_rows(DataSpec(path=path), {"a": "number", "b": "number"})
+    assert rows.frame["case"].tolist() == ["low", "nominal", last]

@@ -63,6 +63,12 @@ def test_columns_that_are_inputs(name, column):
     assert settle({name: column, "a": A, "y": Y}).inputs == (name, "a")
 
 
+def test_a_shuffled_index_is_not_an_input_but_a_nameless_even_x_is():
+    index = np.random.default_rng(0).permutation(3 * ROWS)[:ROWS]
+    assert settle({"": index, "a": A, "y": Y}).inputs == ("a",)
+    assert settle({"": COUNT + 1989, "a": A, "y": Y}).inputs == ("column1", "a")
+
+
 def test_a_lone_counting_column_is_the_input():
     assert settle({"week no": COUNT, "y": Y}).inputs == ("week no",)
 

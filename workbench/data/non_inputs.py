@@ -51,7 +51,9 @@ def find(
             continue
         elif values.kind == "word" and not values.fault and (reason := _wordy(values.column)):
             reasons[name] = reason
-        elif values.kind == "number" and _counts_rows(name, values.column):
+        elif values.kind == "number" and (
+            _counts_rows(name, values.column) or _is_index(content, name)
+        ):
             counting.append(name)
     # A lone column that counts 1, 2, 3 is the x of a series.
     if len(reasons) + len(counting) < len(candidates):
@@ -126,3 +128,11 @@ def _counts_rows(name: str, column: Column) -> bool:
         shuffled = np.ptp(column) == len(column) - 1 == len(np.unique(column)) - 1
         return bool(shuffled or ((steps > 0).all() and np.median(steps) == 1))
     return bool((steps == 1).all()) and not _QUANTITY.fullmatch(fold(name))
+
+
+def _is_index(content: Content, name: str) -> bool:
+    """As pandas writes one after sorting or filtering: first, nameless, in uneven steps."""
+    column = content.values[name].column
+    if content.unnamed != {name} or name != content.names[0] or not is_whole(column):
+        return False
+    return len(np.unique(column)) == len(column) and len(np.unique(np.diff(column))) > 1

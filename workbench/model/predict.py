@@ -1,6 +1,7 @@
 """Adds a model's predictions to the rows of a user's table."""
 
 import os
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from workbench import standalone
 from workbench.data.columns import abridge, counted
 from workbench.data.encoder import naming_rows
 from workbench.data.load import Rows, read_rows, rows_from_frame
+from workbench.data.reading.source import tells_rows_left_out
 from workbench.data.spec import DataSpec
 from workbench.errors import InputError
 from workbench.model.flags import Flags, count_flags, find_flags, warning_texts
@@ -59,7 +61,10 @@ def predict_table(model: "Model", table: Any) -> pd.DataFrame:
     """For a path, a DataFrame, a dict of columns, or rows in the order of the model's inputs."""
     kinds = model.input_kinds
     if isinstance(table, str | os.PathLike):
-        return predict_rows(model, read_rows(DataSpec(path=os.fspath(table)), kinds)).frame
+        rows = read_rows(DataSpec(path=os.fspath(table)), kinds)
+        for note in filter(tells_rows_left_out, rows.notes):
+            warnings.warn(f"{table}: {note}", stacklevel=3)
+        return predict_rows(model, rows).frame
     if not isinstance(table, pd.DataFrame):
         try:
             table = pd.DataFrame(standalone.by_name(list(kinds), table)).infer_objects()
@@ -78,10 +83,10 @@ def _free_names(own: list[str], added: list[str]) -> dict[str, str]:
     return renamed
 
 
-def _summary(flags: Flags, warnings: np.ndarray) -> str:
-    predicted = f"Predicted {counted(len(warnings), 'row')}"
+def _summary(flags: Flags, texts: np.ndarray) -> str:
+    predicted = f"Predicted {counted(len(texts), 'row')}"
     if not flags:
         return f"{predicted}; none is flagged."
     reasons = ", ".join(f"{reason}: {count:,}" for reason, count in count_flags(flags).items())
-    flagged = np.count_nonzero(warnings != "")
+    flagged = np.count_nonzero(texts != "")
     return f"{predicted}; {flagged:,} flagged in the {WARNING_COLUMN} column ({reasons})."

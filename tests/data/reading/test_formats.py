@@ -45,6 +45,13 @@ def test_every_format_of_the_same_values_has_one_digest():
     assert len({dataset.table.digest for dataset in datasets}) == 1
 
 
+@pytest.mark.parametrize("index", ["temp", ["temp", "colour"]])
+def test_the_index_of_a_parquet_file_comes_first(index):
+    pd.DataFrame(CLEAN).set_index(index).to_parquet("t.parquet")
+    dataset = load("t.parquet")
+    assert (dataset.inputs, dataset.targets) == (("temp", "colour"), ("y",))
+
+
 def test_xls():
     book = xlwt.Workbook()
     sheet = book.add_sheet("data")
@@ -87,7 +94,7 @@ def test_merged_cells():
 
 
 def test_merged_cells_in_ods():
-    frame = pd.DataFrame(CLEAN | {"colour": ["red", "red", "red", "blue", "green", "green"]})
+    frame = pd.DataFrame(CLEAN | {"colour": ["red", "red", "blue", "blue", "green", "green"]})
     # pandas merges the rows that share a level of the index.
     merged = frame.set_index(["colour", "temp"])
     with pd.ExcelWriter("t.ods") as book:
@@ -168,6 +175,12 @@ def test_mat_choices():
     assert len(load_mat(variables, sheet="Q+U").table) == 5
     assert len(load_mat({"a": INPUTS}, variables="rows").table) == 3
     assert load_mat({"x": INPUTS, "t": INPUTS[:, :2] ** 2}).targets == ("t1", "t2")
+
+
+@pytest.mark.parametrize(("narrow", "wide"), [("P", "T"), ("X", "Y"), ("inputs", "targets")])
+def test_mat_names_outweigh_widths(narrow, wide):
+    dataset = load_mat({wide: INPUTS.T, narrow: TARGET.T})
+    assert np.array_equal(matrix(dataset, dataset.targets), INPUTS)
 
 
 def test_mat_classes():

@@ -325,3 +325,15 @@ def test_any_text_gives_a_dataset_or_a_message(rows, separator):
     else:
         assert dataset.inputs
         assert 2 <= len(dataset.table) <= len(rows)
+
+
+def test_decimal_commas_between_commas_are_refused():
+    text = "a,b,y\n26,64,30,25,80,79\n10,01,59,81,72,4\n19,41,6,4,27,95\n65,43,56,1,15,71\n"
+    with pytest.raises(InputError, match=r"3 names, .* 6 cells.*decimal commas"):
+        load_text(text)
+    assert len(load_text(text, header=0).inputs) == 5
+
+
+def test_dates_in_both_orders_are_refused():
+    with pytest.raises(InputError, match='row 3, column when: "01/14/2024" has its day and month'):
+        load_text("when,y\n" + "13/01/2024,1.5\n01/14/2024,2.5\n" * 3)

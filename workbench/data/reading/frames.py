@@ -37,7 +37,10 @@ def read_parquet(path: Path) -> Source:
             frame = parquet.read().to_pandas(ignore_metadata=True)
     except pa.ArrowException as error:
         raise InputError(f"it cannot be read as a Parquet file ({error}).") from error
-    return replace(source_from_frame(frame), form="Parquet")
+    # pandas stores its index last, where it would pass for the target.
+    index = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    order = np.argsort([name not in index for name in frame.columns], kind="stable")
+    return replace(source_from_frame(frame.iloc[:, order]), form="Parquet")
 
 
 def _cells(column: pd.Series) -> pa.ChunkedArray:

@@ -48,7 +48,8 @@ def source_from_rows(
         pa.chunked_array([[cell or None for cell in cells]], pa.string())
         for cells in zip_longest(*rows[layout.start :], fillvalue="")
     ]
-    return drop_junk(source_from_columns(columns, layout, form, decimal), layout.shape)
+    source = source_from_columns(columns, layout, form, decimal)
+    return drop_junk(source, layout.shape, predicting=bool(expected))
 
 
 def source_from_columns(

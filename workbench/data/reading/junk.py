@@ -1,5 +1,6 @@
 """Rows among and below the data that are not data: blanks, comments, totals, repeated names."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,14 +25,14 @@ _MOST_FOOTER_ROWS = 30
 _RARE = 0.25
 
 
-def drop_junk(source: Source, shape: Shape) -> Source:
+def drop_junk(source: Source, shape: Shape, *, predicting: bool) -> Source:
     blank = blank_rows(source.columns)
     # Empty rows after the last one with values are not worth a word.
     source = source.without(blank, "empty" if (blank[:-1] > blank[1:]).any() else "")
     used = [column for column in source.columns if column.null_count < len(column)]
     if len(used) > 1 and not _opens_with_numbers(used[0]):
         source = _drop_among(source, shape)
-    return source.without(_footer(source, shape), "totals or remarks below the table")
+    return source.without(_footer(source, shape, predicting), "totals or remarks below the table")
 
 
 def blank_rows(columns: Sequence[pa.ChunkedArray]) -> BoolArray:
@@ -66,18 +67,18 @@ def _drop_among(source: Source, shape: Shape) -> Source:
     return source.without(junk, "totals, remarks or repeated names")
 
 
-def _footer(source: Source, shape: Shape) -> BoolArray:
+def _footer(source: Source, shape: Shape, predicting: bool) -> BoolArray:
     count = len(source.row_numbers)
     footer = np.zeros(count, dtype=bool)
     for index in range(count - 1, max(-1, count - 1 - _MOST_FOOTER_ROWS), -1):
         row = source.row(index)
-        if shape.is_data(row) and not _is_summary(source, row):
+        if shape.is_data(row) and not _is_summary(source, row, predicting):
             footer[index + 1 :] = True
             break
     return footer
 
 
-def _is_summary(source: Source, row: Sequence[str]) -> bool:
+def _is_summary(source: Source, row: Sequence[str], predicting: bool) -> bool:
     place, label = next(((i, cell) for i, cell in enumerate(row) if cell), (0, ""))
     if kind_of(label) != TEXT or not _matches(pa.chunked_array([[fold(label)]]), _SUMMARY_BELOW)[0]:
         return False
@@ -86,7 +87,12 @@ def _is_summary(source: Source, row: Sequence[str]) -> bool:
     if pc.sum(pc.equal(column, label)).as_py() != 1:
         return False
     top = column[0].as_py() or ""
-    return kind_of(top) != TEXT or (len(label) > 1 and not {":", "="} & set(top))
+    if kind_of(top) != TEXT:
+        return True
+    # Among rows to predict, "max" or "mean" names a case.
+    if predicting and re.fullmatch(_STATISTICS, fold(label).removesuffix(".")):
+        return False
+    return len(label) > 1 and not {":", "="} & set(top)
 
 
 def _matches(cells: pa.ChunkedArray, pattern: str) -> BoolArray:

@@ -18,6 +18,7 @@ from workbench.data.spec import DataSpec
 from workbench.errors import InputError
 
 _TARGET_NAME = re.compile(r"[ty](?![a-z])|.*(target|output|label)", re.IGNORECASE)
+_INPUT_NAME = re.compile(r"[px](?![a-z])|.*(input|feature)", re.IGNORECASE)
 
 Matrices = dict[str, NDArray[Any]]
 
@@ -124,9 +125,11 @@ def _oblong(matrix: NDArray[Any]) -> bool:
 
 
 def _target(tables: Matrices) -> str | None:
-    """Of two matrices the narrower; among equals or more, the last that is named like a target."""
+    """The last that is named like a target; but of two, unless both names tell, the narrower."""
     named = [name for name in tables if _TARGET_NAME.match(name)]
     if len(tables) == 2:
+        if len(named) == 1 and all(_INPUT_NAME.match(name) for name in tables.keys() - named):
+            return named[0]
         return min(reversed(tables), key=lambda name: (tables[name].shape[1], name not in named))
     return named[-1] if named and len(tables) > 2 else None
 

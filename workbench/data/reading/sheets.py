@@ -98,6 +98,8 @@ def _cells(path: Path, book: CalamineWorkbook, name: str) -> Cells:
     for (top, left), (bottom, right) in merged:
         if left == right < len(cells[0]):
             for row in cells[top + 1 : bottom + 1]:
+                if row[left] != "":
+                    break  # pandas writes spans in ods that reach into the next group
                 row[left] = cells[top][left]
     return cells
 

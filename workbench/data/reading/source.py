@@ -1,5 +1,6 @@
 """What every file format is read into: a table's cells, before any of them is interpreted."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -80,6 +81,10 @@ def rows_left_out(numbers: IntArray, reason: str) -> str:
     if len(numbers) == 1:
         return f"Left out row {spans}: {reason}."
     return f"Left out {counted(len(numbers), 'row')} ({spans}): {reason}."
+
+
+def tells_rows_left_out(note: str) -> bool:
+    return re.match(r"Left out ([\d,]+ )?row", note) is not None
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -89,6 +89,8 @@ def _read(path: Path, encoding: str, spec: DataSpec, expected: Collection[str]) 
     layout = find_layout(rows, spec, expected)
     data = [row for row in rows[layout.start :] if any(row)]
     usual = Counter(map(len, data)).most_common(1)[0][0]
+    if separator == "," and not layout.headings and spec.header is None:
+        _check_for_decimal_commas(rows[: layout.start], data, usual)
     if _has_row_names(layout.headings, data, usual, separator, lines[0]):
         layout = replace(layout, headings=["", *layout.headings])
     width = len(layout.headings) or usual
@@ -111,7 +113,8 @@ def _read(path: Path, encoding: str, spec: DataSpec, expected: Collection[str]) 
     if numeric and (numbers := read_numeric(read, width, separator, decimal)):
         return grid.source_from_columns(numbers, layout, form, decimal)
     columns = _read_cells(read, longest)
-    source = drop_junk(grid.source_from_columns(columns, layout, form, decimal), layout.shape)
+    source = grid.source_from_columns(columns, layout, form, decimal)
+    source = drop_junk(source, layout.shape, predicting=bool(expected))
     _check_row_lengths(source, width, separator)
     return source
 
@@ -169,6 +172,18 @@ def _decimal(cells: Sequence[str], separator: str) -> DecimalMark | None:
             "Set data.decimal to point or comma."
         )
     return mark
+
+
+def _check_for_decimal_commas(above: Sequence[Row], data: Sequence[Row], length: int) -> None:
+    """Between commas, each decimal comma adds a cell, and the names then pass for a title."""
+    names = filled(above[-1]) if above and not is_comment(above[-1]) else 0
+    whole = not any(re.search(r"\d\.\d", cell) for row in data for cell in row)
+    if whole and 1 < names < length <= 2 * names:
+        raise InputError(
+            f"row {len(above)} has {names} names, but the rows below have {length} cells. If the "
+            "numbers hold decimal commas, save the table with semicolons between the cells; if "
+            "that row is a title, set data.header=0."
+        )
 
 
 def _has_row_names(

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import filterfalse, islice
 from typing import Literal, NamedTuple
@@ -77,6 +78,9 @@ class ColumnReader:
             if kind != "date":
                 return values
         cells = cells.cast(pa.string())
+        if kind == "number":
+            with suppress(pa.ArrowInvalid):  # True and False count as 1 and 0
+                return Values(cells.cast(pa.bool_()).cast(pa.float64()).to_numpy(), "number")
         datable = kind in (None, "date") and not self._missing.codes
         if datable and (days := plain_dates(cells)) is not None:
             return Values(days, "date", _DATES)
@@ -169,7 +173,10 @@ class ColumnReader:
             if lead == 0 and differing:
                 problem = "could have the day or the month first. Set data.dates to dmy or mdy"
                 return _Reading(found, unclear=differing, question=problem)
-            found = day_first if lead >= 0 else month_first
+            found, other = (day_first, month_first) if lead >= 0 else (month_first, day_first)
+            if turned := np.flatnonzero(np.isnan(found) & ~np.isnan(other)).tolist():
+                problem = "has its day and month in another order than other rows. Correct it"
+                return _Reading(found, unclear=turned, question=problem)
             note = f"{'day' if lead >= 0 else 'month'}-first {note}"
         return _Reading(found, note)
 
