@@ -117,9 +117,8 @@ class Comparison:
     def median(self, entry: Entry, name: str) -> float:
         """Of a final result, over the runs that have it."""
         values = self._results[name][entry.runs] if name in self._results else np.empty(0)
-        values = np.sort(values[~np.isnan(values)])
-        middle = values[(len(values) - 1) // 2 : len(values) // 2 + 1]
-        return float(middle.mean()) if len(values) else np.nan
+        known = values[~np.isnan(values)]
+        return float(np.median(known)) if len(known) else np.nan
 
     @cached_property
     def _results(self) -> dict[str, FloatArray]:

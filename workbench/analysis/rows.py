@@ -12,7 +12,7 @@ from workbench.analysis.scores import RowLosses
 from workbench.arrays import BoolArray, FloatArray, IntArray
 from workbench.data.encoder import Encoder
 from workbench.data.split import Split
-from workbench.data.table import Column, Table
+from workbench.data.table import SomeRows, Table
 from workbench.run import names
 
 # Bounds on the work. They affect only the measure of the rows' luck, never an error itself.
@@ -35,8 +35,7 @@ def losses(encoder: Encoder, actual: FloatArray, values: FloatArray, loss: str) 
 
 
 def encode(encoder: Encoder, table: Table, rows: IntArray) -> Encoded:
-    wanted = (*encoder.input_names, *encoder.target_names)
-    columns: dict[str, Column] = {name: table.columns[name][rows] for name in wanted}
+    columns = SomeRows(table, rows)
     return Encoded(encoder.encode(columns), encoder.actual(columns))
 
 

@@ -51,7 +51,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _open_browser(address: str, environment: dict[str, str]) -> None:
-    """In a execution of its own, so that Ctrl-C here leaves the browser open."""
+    """In a process group of its own, so that Ctrl-C here leaves the browser open."""
     subprocess.Popen(
         [sys.executable, "-I", "-m", "webbrowser", "-t", address],
         env=environment,

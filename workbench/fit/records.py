@@ -1,12 +1,10 @@
 """The two models that a search ends with, as runs of its study."""
 
-import time
-
 from workbench.fit.search import Chosen, Found
 from workbench.model.file import model_to_json
 from workbench.run import names
 from workbench.run.describe import digest
-from workbench.run.record import RunRecord
+from workbench.run.record import RunRecord, now_ms
 from workbench.run.recording import NO_STEPS, new_run_id, storable_results
 from workbench.run.scores import Scorer
 from workbench.sweeps.runner import RunStore
@@ -43,7 +41,7 @@ def _record(found: Found, chosen: Chosen, role: str) -> RunRecord:
     }
     identity = digest(role, model_file, setup.tags[names.SPLIT_DIGEST], setup.data_key)
     members = "".join(f"{found.outcome.run_ids[job.identity]}\n" for job in chosen.jobs)
-    now = int(time.time() * 1000)
+    now = now_ms()
     return RunRecord(
         run_id=new_run_id(),
         name=role,

@@ -1,5 +1,6 @@
 """One run as the store keeps it."""
 
+import time
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,3 +20,7 @@ class RunRecord:
     steps: IntArray  # the epochs at which every curve is logged
     curves: dict[str, FloatArray]
     artifacts: dict[str, bytes]  # by file name
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000

@@ -9,7 +9,7 @@ import numpy as np
 from workbench.arrays import FloatArray, IntArray
 from workbench.run import names
 from workbench.run.job import Job
-from workbench.run.record import RunRecord
+from workbench.run.record import RunRecord, now_ms
 
 NO_STEPS: IntArray = np.empty(0, dtype=np.int64)
 _LONGEST_REASON = 2000
@@ -44,7 +44,7 @@ def job_record(
         name=f"{setup.params['network.hidden']} {setup.spec.trainer.name} #{job.seed}",
         status="FAILED" if names.FAILURE in tags else "FINISHED",
         start_ms=int(started * 1000),
-        end_ms=int(time.time() * 1000),
+        end_ms=now_ms(),
         params={**setup.params, "seed": str(job.seed)},
         tags={**setup.tags, names.IDENTITY: job.identity, **tags},
         results=results,

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from workbench.config.request import Execution
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
-
-if TYPE_CHECKING:
-    from workbench.sweeps.planner import Planner
+from workbench.sweeps.planner import Planner
 
 
 class WorkerDiedError(Exception):
@@ -41,7 +39,7 @@ def worker_count(execution: Execution) -> int:
 
 
 def start_executor(
-    execution: Execution, planner: "Planner", runs: int, trainers: Collection[str]
+    execution: Execution, planner: Planner, runs: int, trainers: Collection[str]
 ) -> Executor:
     workers = min(worker_count(execution), runs)
     if workers == 1 and not execution.cluster.address:

@@ -1,7 +1,6 @@
 """What `Store` needs from a database or a server."""
 
 import getpass
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -70,10 +69,6 @@ def store_failure(uri: str, cause: BaseException) -> StoreError:
             "free some space and repeat the command."
         )
     return StoreError(f"The store {display(uri)} cannot be used: {reason}.")
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
 
 
 @cache

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from workbench.errors import StoreError
 from workbench.run import names
-from workbench.run.record import RunRecord
+from workbench.run.record import RunRecord, now_ms
 from workbench.tracking import artifacts, schema
 from workbench.tracking.backend import (
     FAILED,
@@ -18,7 +18,6 @@ from workbench.tracking.backend import (
     RESULT_PREFIXES,
     Experiment,
     StoredRun,
-    now_ms,
 )
 from workbench.tracking.bulk import insert_runs
 from workbench.tracking.database import Database

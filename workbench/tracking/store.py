@@ -12,11 +12,11 @@ import pandas as pd
 
 from workbench.errors import InputError, StoreError
 from workbench.run import names
-from workbench.run.record import RunRecord
+from workbench.run.record import RunRecord, now_ms
 from workbench.spelling import suggest
 from workbench.tracking import views
 from workbench.tracking.address import display, redact, resolve_uri, scheme, ui_origin
-from workbench.tracking.backend import FINISHED, Backend, Experiment, now_ms
+from workbench.tracking.backend import FINISHED, Backend, Experiment
 from workbench.tracking.frames import OWN_PREFIX, runs_frame, timestamps
 
 _REPORT_FOLDER = "report"

@@ -8,7 +8,8 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from workbench.run import names
-from workbench.tracking.backend import StoredRun, now_ms
+from workbench.run.record import now_ms
+from workbench.tracking.backend import StoredRun
 
 LEADERBOARD = "leaderboard"
 CURVES = "curves"

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from workbench.arrays import FloatArray
 from workbench.data.reading.shape import Row
+from workbench.data.reading.values import has_values
 from workbench.data.reading.words import Missing
 from workbench.data.spec import DecimalMark
 
@@ -52,7 +53,7 @@ def _has_unclear_gaps(columns: Sequence[FloatArray], separator: str) -> bool:
         return any(np.isnan(column).any() for column in columns)
     empty_rows = np.flatnonzero(np.isnan(columns[0]))
     for column in columns:
-        if np.isnan(column[0]) and np.isnan(column).all():
+        if not has_values(column):
             return True
         empty_rows = empty_rows[np.isnan(column[empty_rows])]
     return len(empty_rows) > 0

@@ -33,6 +33,7 @@ def comparison_sections(comparisons: Sequence[Comparison]) -> list[Section]:
 
 def _blocks(comparison: Comparison, *, illustrated: bool) -> dict[str, list[Block | None]]:
     contest = comparison.contest
+    left_out = left_out_inputs(contest)
     ranking: list[Block | None] = [Paragraph(_method(comparison))]
     swept: list[Block | None] = []
     training: list[Block | None] = []
@@ -40,7 +41,7 @@ def _blocks(comparison: Comparison, *, illustrated: bool) -> dict[str, list[Bloc
         ranking.append(ranking_charts.ranking_chart(comparison))
         ranking += [ranking_charts.goal_chart(comparison), ranking_charts.gaps_chart(comparison)]
         swept += sweep_charts(comparison)
-        swept.append(ranking_charts.inputs_chart(comparison, left_out_inputs(contest)))
+        swept.append(ranking_charts.inputs_chart(comparison, left_out))
         training += curve_charts(comparison)
         training.append(ranking_charts.restarts_chart(comparison))
     ranking.append(tables.ranking_table(comparison))
@@ -51,7 +52,7 @@ def _blocks(comparison: Comparison, *, illustrated: bool) -> dict[str, list[Bloc
         caption = f"Two layers against one, within {format_share(EQUAL_WEIGHTS - 1)} in weights."
         sides = ("Two layers", "One layer")
         swept.append(tables.pairs_table("depth", f"{caption} {ratio}", pairs, sides))
-    if pairs := list(left_out_inputs(contest).values()):
+    if pairs := list(left_out.values()):
         caption = f"Leaving out one input. {ratio}"
         swept.append(tables.pairs_table("inputs-left-out", caption, pairs, ("Inputs", "Against")))
     training.append(tables.results_table(comparison))
