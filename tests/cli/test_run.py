@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import re
 
 import numpy as np
@@ -176,3 +177,12 @@ def test_a_model_refuses_another_unit(folder, workbench):
         "in lb, but the model learnt it in kg"
         in workbench("predict", run, "lb.csv", status=2).stderr
     )
+
+
+def test_an_ascii_terminal_gets_escapes_and_csv_stays_utf8(folder, workbench):
+    write_table("t.csv").rename(columns={"y": "产量"}).to_csv("t.csv", index=False)
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    options = {"env": os.environ | plain, "encoding": "utf-8"}
+    assert r"R\xb2" in workbench("run", "data.path=t.csv", **options).stdout
+    assert "Report: " in workbench("report", "t", **options).stdout
+    assert "predicted_产量" in workbench("predict", "t", "t.csv", **options).stdout

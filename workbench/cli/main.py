@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import importlib
+import io
 import os
 import sys
 
@@ -57,6 +58,8 @@ def main() -> int:
     # Imports and bulk writes make many objects and few cycles, and exit needs no last collection.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as standard error already does
     try:
         status = _dispatch(sys.argv[1:])
         sys.stdout.flush()
