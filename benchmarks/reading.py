@@ -19,8 +19,7 @@ from workbench.cli import predict
 from workbench.config.compose import single_request
 from workbench.data.load import read_rows
 from workbench.data.spec import DataSpec
-from workbench.sweeps.plan import plan_requests
-from workbench.sweeps.planner import Planner
+from workbench.sweeps.plan import Planner, plan_requests
 
 ROWS = 1_000_000
 REPEATS = 7

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import stats
 
+from workbench.analysis.estimate import against_best
 from workbench.analysis.scores import (
     RowLosses,
     Scores,
@@ -11,7 +12,6 @@ from workbench.analysis.scores import (
     with_row_noise,
     with_split_noise,
 )
-from workbench.analysis.standings import against_best
 from workbench.analysis.statistics import ALPHA
 
 WORST = 1e3

@@ -12,8 +12,8 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, StandardScaler
 
 from tests.model.examples import INPUTS, column, dataset, mixed_columns, prepared
-from workbench.data.preparation_spec import ScaleSpec, TransformSpec
 from workbench.data.prepare import prepare
+from workbench.data.spec import ScaleSpec, TransformSpec
 from workbench.data.split import Split
 from workbench.errors import InputError
 

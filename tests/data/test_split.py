@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.model.examples import dataset
-from workbench.data.preparation_spec import SplitSpec
+from workbench.data.spec import SplitSpec
 from workbench.data.split import Split, make_split
 from workbench.errors import InputError
 

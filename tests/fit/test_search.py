@@ -5,7 +5,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import root_mean_squared_error
 
 from workbench import AutoClassifier, AutoRegressor, InputError
-from workbench.fit.candidates import Menu, Shape
+from workbench.fit.candidates import Menu, TableShape
 from workbench.fit.estimate import rmse
 
 QUICK = {"effort": 0.1, "workers": 1}
@@ -70,7 +70,7 @@ def test_settings_that_the_search_chooses_are_refused():
 
 @pytest.mark.parametrize("shape", [(6, 1, 1), (50, 4000, 1), (50_000, 500, 1), (1000, 8, 30)])
 def test_every_shape_gets_regression_and_networks_of_both_depths(shape):
-    candidates = Menu(Shape(*shape, classes=False), 1.0).candidates()
+    candidates = Menu(TableShape(*shape, classes=False), 1.0).candidates()
     assert {len(candidate.hidden) for candidate in candidates} == {0, 1, 2}
 
 

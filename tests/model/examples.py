@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from workbench.data.preparation_spec import ScaleSpec, SplitSpec, TransformSpec
 from workbench.data.prepare import prepare
+from workbench.data.spec import ScaleSpec, SplitSpec, TransformSpec
 from workbench.data.split import make_split
 from workbench.data.table import Dataset, holds_words, make_table
 from workbench.engine.problem import Layer
-from workbench.model.model import Interval, Model, Network
+from workbench.model.model import Member, Model, PredictionInterval
 
 CODE = "\"); import os\n'''\\"
 FORMULA = "=cmd()"
@@ -77,7 +77,7 @@ def network(targets, activations, scale="minmax", seed=0, names=INPUTS, **transf
         Layer(random.normal(0, 0.5, (neurons, fed)), random.normal(0, 0.5, neurons))
         for fed, neurons in pairwise(sizes)
     ]
-    return Network(ready.encoder, activations, layers)
+    return Member(ready.encoder, activations, layers)
 
 
 def _single(*arguments, **options):
@@ -105,7 +105,7 @@ MODELS = {
     "pca": _single(("z",), ("tansig", "purelin"), "standard", inputs="cbrt", target="cbrt", pca=4),
     "softmax": _single(("kind",), ("tansig", "softmax"), inputs="auto"),
     "scores": _single(("kind",), ("tansig", "logsig")),
-    "ensemble": _ensemble(("y", "z"), "purelin", Interval(0.9, (0.5, 40.0))),
+    "ensemble": _ensemble(("y", "z"), "purelin", PredictionInterval(0.9, (0.5, 40.0))),
     "class ensemble": _ensemble(("kind",), "softmax"),
 }
 

@@ -8,7 +8,7 @@ from tests.model.examples import MODELS, VERSION_1, dataset, new_columns, prepar
 from workbench.engine.problem import Layer
 from workbench.errors import InputError
 from workbench.model.file import load_model
-from workbench.model.model import Model, Network
+from workbench.model.model import Member, Model
 
 ROWS = pd.DataFrame({"water": ["tap", "river"], "age": [1, 9], "dose": [2.0, 4.0]}, index=[7, 3])
 RIGHT = [version_1_value(2, 1, 0), version_1_value(4, 9, 1)]
@@ -17,7 +17,7 @@ RIGHT = [version_1_value(2, 1, 0), version_1_value(4, 9, 1)]
 def identity(values, activation="purelin", scale="none", **transform):
     data = dataset({"x": values, "y": range(len(values))})
     encoder = prepared(data, scale=scale, **transform).encoder
-    return Network(encoder, (activation,), [Layer(np.eye(1), np.zeros(1))])
+    return Member(encoder, (activation,), [Layer(np.eye(1), np.zeros(1))])
 
 
 @pytest.mark.filterwarnings("error")
@@ -33,7 +33,7 @@ def identity(values, activation="purelin", scale="none", **transform):
 )
 def test_activations(activation, function):
     sums = np.array([[-2000.0, -1.5, 0.0], [0.3, 2.0, 2000.0], [0.1, 0.2, 0.3]])
-    network = Network(identity([0, 1]).encoder, (activation,), [Layer(np.eye(3), np.zeros(3))])
+    network = Member(identity([0, 1]).encoder, (activation,), [Layer(np.eye(3), np.zeros(3))])
     assert_allclose(network.forward(sums), function(sums), atol=1e-15)
 
 

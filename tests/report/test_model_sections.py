@@ -12,7 +12,7 @@ from workbench.analysis.study import Study
 from workbench.cli import sweep
 from workbench.errors import InputError
 from workbench.model.file import model_to_json
-from workbench.model.model import Interval, Model
+from workbench.model.model import Model, PredictionInterval
 from workbench.report.blocks import Chart, Listing, Paragraph, Report
 from workbench.report.model_sections import model_sections
 from workbench.report.numbers import format_number
@@ -180,7 +180,7 @@ def test_an_ensemble_shows_its_members_spread_and_its_interval(store):
     members = tuple(model.members[0] for model in study.models(study.runs["run_id"].tolist()))
     tags = {key: study.runs[key].iloc[0] for key in (names.DATA_DIGEST, names.SPLIT_DIGEST)}
     tags |= {names.ROLE: names.ENSEMBLE, names.IDENTITY: "ensemble"}
-    files = {names.MODEL_FILE: model_to_json(Model(members, Interval(0.9, [2.0])))}
+    files = {names.MODEL_FILE: model_to_json(Model(members, PredictionInterval(0.9, [2.0])))}
     record = RunRecord("e" * 32, "e", "FINISHED", 0, 0, {}, tags, {}, np.arange(0), {}, files)
     run_id = store.write("ozone", [record])["ensemble"]
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.run.curves import logged_epochs, thinned
+from workbench.run.record import logged_epochs, thinned
 
 
 @given(st.integers(0, 200) | st.integers(0, 2 * 10**9))

@@ -13,10 +13,9 @@ from tests.sweeps.processes import RUNS, SWEEP, all_gone, launch, run_count
 from workbench.cli.sweep import main as sweep_command
 from workbench.config.compose import single_request
 from workbench.run import execute, names
-from workbench.sweeps.dispatch import Dispatcher
-from workbench.sweeps.plan import plan_requests
-from workbench.sweeps.planner import Planner
-from workbench.sweeps.pool import PoolExecutor
+from workbench.sweeps.executors.dispatch import Dispatcher
+from workbench.sweeps.executors.pool import PoolExecutor
+from workbench.sweeps.plan import Planner, plan_requests
 
 
 def test_killing_at_random_moments_loses_and_repeats_nothing(folder, workbench, undisturbed):

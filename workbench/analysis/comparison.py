@@ -9,11 +9,10 @@ import pandas as pd
 from workbench.analysis.baseline import Baseline, plain_regression
 from workbench.analysis.contests import Contest, Entry
 from workbench.analysis.criterion import broken, reached_goal, result
-from workbench.analysis.estimate import ALLOWANCE, ROWS, Contrast
+from workbench.analysis.estimate import ALLOWANCE, ROWS, Contrast, against_best
 from workbench.analysis.labels import input_names
 from workbench.analysis.rows import StoredRows
 from workbench.analysis.scores import with_row_noise, with_split_noise
-from workbench.analysis.standings import against_best
 from workbench.analysis.statistics import (
     ALPHA,
     Interval,

@@ -1,13 +1,19 @@
 """An estimate that remembers which seeds, splits and rows moved it, so that comparisons pair."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from workbench.analysis.statistics import ALPHA, Interval, chance_of_no_hits
+from workbench.analysis.statistics import (
+    ALPHA,
+    Interval,
+    adjust_for_picking_best,
+    chance_of_no_hits,
+)
 from workbench.arrays import FloatArray, IntArray
 
 # Results that agree to a part in a million differ by rounding, however steadily they do so.
@@ -94,3 +100,11 @@ def _error_and_freedom(sources: list[Noise]) -> tuple[float, float]:
 def _around(value: float, error: float, freedom: float) -> Interval:
     reach = math.exp(min(error * special.stdtrit(freedom, 1 - ALPHA / 2), 700))
     return Interval(value, value / reach, value * reach)
+
+
+def against_best(estimates: Sequence[Estimate]) -> list[Contrast]:
+    """Each estimate over the first and best, with p-values corrected for having picked it."""
+    contrasts = [estimate.over(estimates[0]) for estimate in estimates[1:]]
+    adjusted = adjust_for_picking_best(np.array([contrast.p_value for contrast in contrasts]))
+    rivals = [Contrast(c.ratio, float(p)) for c, p in zip(contrasts, adjusted, strict=True)]
+    return [Contrast(Interval(1.0, 1.0, 1.0), 1.0), *rivals]

@@ -15,7 +15,7 @@ from workbench.errors import InputError
 from workbench.model.file import model_from_json
 from workbench.run import names
 from workbench.run.execute import Worker
-from workbench.sweeps.planner import Planner
+from workbench.sweeps.plan import Planner
 from workbench.sweeps.start import adopt, read_start
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.config.app import Launch, Task, multirun_options, start
+from workbench.config.app import HydraTask, Launch, multirun_options, start
 from workbench.config.experiment import split_experiment
 from workbench.config.quoting import swept, written
 from workbench.config.request import Request
@@ -83,6 +83,6 @@ def sweep(
                 runs.attrs = {"verdict": written_report.verdict, "report": written_report.page}
         return runs
 
-    task = Task(launched_job(command), run_many, experiment)
+    task = HydraTask(launched_job(command), run_many, experiment)
     result: pd.DataFrame = start(multirun_options(overrides), task)
     return result

@@ -4,10 +4,10 @@ import argparse
 from collections import Counter
 
 from workbench.cli.outcomes import command_line, print_outcomes, print_run
-from workbench.config.app import Launch, Task, start
-from workbench.config.experiment import Experiment
+from workbench.config.app import HydraTask, Launch, start
+from workbench.config.experiment import ExperimentFile
 from workbench.config.request import Request
-from workbench.sweeps.executor import worker_count
+from workbench.sweeps.executors.start import worker_count
 from workbench.sweeps.plan import Plan
 from workbench.sweeps.progress import Progress
 from workbench.sweeps.studies import (
@@ -35,7 +35,7 @@ def train_one(options: argparse.Namespace, arguments: list[str]) -> int:
             print_run(*found)
         return print_outcomes([outcome]) if outcome.failures else 0
 
-    status: int = start(options, Task(run_one))
+    status: int = start(options, HydraTask(run_one))
     return status
 
 
@@ -44,7 +44,7 @@ def train_many(
     name: str,
     arguments: list[str],
     *,
-    experiment: Experiment | None = None,
+    experiment: ExperimentFile | None = None,
     report: bool,
     dry_run: bool = False,
 ) -> int:
@@ -69,7 +69,9 @@ def train_many(
                     publish(store, [outcome.study])
         return print_outcomes(outcomes)
 
-    status = start(options, Task(launched_job(command), run_many, experiment or Experiment()))
+    status = start(
+        options, HydraTask(launched_job(command), run_many, experiment or ExperimentFile())
+    )
     # Another sweeper gives what its jobs returned, having raised any failure itself.
     return status if isinstance(status, int) else 0
 

@@ -21,7 +21,7 @@ from workbench.config.compose import (
     plain_errors,
     shipped_composer,
 )
-from workbench.config.experiment import Experiment
+from workbench.config.experiment import ExperimentFile
 from workbench.config.folders import CONF
 from workbench.config.grid import Grid
 from workbench.config.quoting import NAME_LIST_KEYS, quote_override
@@ -34,12 +34,12 @@ Launch = Callable[[Sequence[Request]], list[Any]]
 
 
 @dataclass
-class Task:
+class HydraTask:
     """What Hydra calls: with one config for a job, or through our sweeper with all of them."""
 
     run_one: Callable[[Request], Any]
     run_many: Callable[[list[Request], Launch | None], Any] | None = None
-    experiment: Experiment = field(default_factory=Experiment)
+    experiment: ExperimentFile = field(default_factory=ExperimentFile)
     overrides: Sequence[str] = ()
     composer: Composer = field(default_factory=shipped_composer)
 
@@ -51,7 +51,7 @@ def _run_job(run_one: Callable[[Request], Any], config: DictConfig) -> Any:
     return run_one(Validator().request(job_tree(config, resolve=True)))
 
 
-def _caught(task: Task, config: DictConfig) -> Any:
+def _caught(task: HydraTask, config: DictConfig) -> Any:
     """Hydra would print a failed job's overrides, passwords included, before the message."""
     try:
         return task(config)
@@ -59,7 +59,9 @@ def _caught(task: Task, config: DictConfig) -> Any:
         return error
 
 
-def sweep(context: HydraContext, task: Task, config: DictConfig, params: Mapping[str, Any]) -> Any:
+def sweep(
+    context: HydraContext, task: HydraTask, config: DictConfig, params: Mapping[str, Any]
+) -> Any:
     """The sweeper's work. `params` is Hydra's usual `hydra.sweeper.params`."""
     defaults = [quote_override(f"{key}={value}") for key, value in params.items()]
     defaults += task.experiment.overrides
@@ -128,7 +130,7 @@ def _check_single(composer: Composer, overrides: list[str]) -> Request:
     return composer.requests(Grid(composer.loader, overrides))[0]
 
 
-def start(options: argparse.Namespace, task: Task) -> Any:
+def start(options: argparse.Namespace, task: HydraTask) -> Any:
     """Run the task under Hydra. Gives what `run_one` or `run_many` returned."""
     lines = list(map(quote_override, options.overrides))
     task.composer = composer = _composer(options)

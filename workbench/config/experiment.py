@@ -20,7 +20,7 @@ _SECTIONS = {"settings": dict, "sweep": dict, "zip": dict, "cases": list}
 
 
 @dataclass(frozen=True)
-class Experiment:
+class ExperimentFile:
     overrides: tuple[str, ...] = ()
     choices: tuple[tuple[Case, ...], ...] = ()
 
@@ -67,7 +67,7 @@ def _find(name: str) -> Path:
     return Path(name)
 
 
-def load_experiment(name: str) -> Experiment:
+def load_experiment(name: str) -> ExperimentFile:
     """`name` is a shipped experiment or the path of a YAML file."""
     file = _find(name)
     with plain_errors(), file.open("rb") as stream:
@@ -88,11 +88,13 @@ def load_experiment(name: str) -> Experiment:
         *(_swept(key, values) for key, values in _flat(parts.get("sweep", {})).items()),
     ]
     axes = (parts.get("cases"), _zipped(_flat(parts.get("zip", {}))))
-    return Experiment(tuple(overrides), tuple(tuple(map(_fixed, axis)) for axis in axes if axis))
+    return ExperimentFile(
+        tuple(overrides), tuple(tuple(map(_fixed, axis)) for axis in axes if axis)
+    )
 
 
-def split_experiment(words: Sequence[str]) -> tuple[Experiment, list[str]]:
+def split_experiment(words: Sequence[str]) -> tuple[ExperimentFile, list[str]]:
     """The experiment that a sweep's arguments name, if any, and the overrides beside it."""
     named = [word for word in words if "=" not in word and not re.fullmatch(r"~[\w.@]+", word)][:1]
-    experiment = load_experiment(named[0]) if named else Experiment()
+    experiment = load_experiment(named[0]) if named else ExperimentFile()
     return experiment, [word for word in words if word not in named]

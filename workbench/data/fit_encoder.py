@@ -12,9 +12,9 @@ from workbench.arrays import FloatArray
 from workbench.data.columns import find_column
 from workbench.data.encoder import Encoder
 from workbench.data.pca import fit_pca
-from workbench.data.preparation_spec import TransformSpec
 from workbench.data.scaling import INNER_RANGES, fit_range, fit_scaling, is_constant
 from workbench.data.skew import flattening_transform
+from workbench.data.spec import TransformSpec
 from workbench.data.table import Column, Dataset, SomeRows, holds_words, threaded_map
 from workbench.errors import InputError
 from workbench.spelling import fold

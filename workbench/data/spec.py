@@ -1,9 +1,9 @@
-"""Which table to read and how its columns are used."""
+"""Which table to read, how its columns are used, and how its rows are split and scaled."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from workbench.bounds import Count, NonNegative, Whole
+from workbench.bounds import Bounds, Count, NonNegative, Positive, Seed, Share, Whole
 
 Task = Literal["regression", "classification"]
 DecimalMark = Literal["point", "comma"]
@@ -34,3 +34,35 @@ class DataSpec:
     rows: Count | None = None
     noise: NonNegative | None = None
     bits: Count | None = None
+
+
+@dataclass(frozen=True)
+class SplitSpec:
+    """A setting that the kind of split does not have is None."""
+
+    name: Literal["random", "none", "block", "kfold", "given"]
+    val: Share | None = None
+    test: Share | None = None
+    seed: Seed | None = None
+    folds: Annotated[int, Bounds(2, 10**6)] | None = None
+    fold: Whole | None = None
+    column: str | None = None
+    # Repeat training rows of the smaller classes until all classes are equally common.
+    balance: bool = False
+
+
+@dataclass(frozen=True)
+class ScaleSpec:
+    name: Literal["minmax", "standard", "max", "none"] = "minmax"
+
+
+@dataclass(frozen=True)
+class TransformSpec:
+    # `auto` gives each skewed input the transform that flattens it best on the training rows.
+    inputs: Literal["none", "log", "sqrt", "cbrt", "auto"] = "none"
+    columns: tuple[str, ...] = ()  # the inputs to transform; empty means every numeric one
+    target: Literal["none", "log", "sqrt", "cbrt"] = "none"
+    pca: Positive | None = None  # a number of components, or below 1 the share of variance kept
+    # What the network sees of a date: its `trend`, which is the date itself, and its place in
+    # the day, week and year. Empty is the date alone. `auto` is settled with the split.
+    calendar: tuple[Literal["auto", "trend", "hour", "weekday", "season"], ...] = ()

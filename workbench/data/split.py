@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from workbench.arrays import IntArray
 from workbench.data.columns import find_column
-from workbench.data.preparation_spec import SplitSpec
+from workbench.data.spec import SplitSpec
 from workbench.data.table import Dataset
 from workbench.errors import InputError
 from workbench.spelling import fold

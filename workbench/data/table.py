@@ -60,6 +60,9 @@ class Dataset:
     # What was read, and each row or column left out and why: a few lines for the user.
     notes: tuple[str, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)  # of inputs whose cells name one
+    # Columns that name what a row was measured on, such as a patient, and so are not inputs.
+    identifiers: tuple[str, ...] = ()
+    time: str | None = None  # the column that orders the rows, where the split follows one
 
 
 class SomeRows(Mapping[str, Column]):

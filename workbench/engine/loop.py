@@ -10,7 +10,7 @@ from workbench.engine.native.structs import Struct
 from workbench.engine.native.system import call, clock
 from workbench.engine.network import Network
 from workbench.engine.objective import objective, pass_rows
-from workbench.engine.scores import Scorer, score
+from workbench.engine.scores import EpochScorer, score
 from workbench.engine.stop_reasons import (
     DIVERGED,
     EPOCHS,
@@ -48,7 +48,7 @@ class Phase(Struct):
 
 class Run(Struct):
     net: Network
-    scorer: Scorer
+    scorer: EpochScorer
     n_val: int
     n_test: int
     epoch: int

@@ -34,7 +34,7 @@ class Block(Struct):
     loss: float
 
 
-class Request(Struct):
+class PassRequest(Struct):
     """What the next pass over the rows is to compute."""
 
     first: int
@@ -76,7 +76,7 @@ class Network(Struct):
 
     crew: Crew
     task: Task
-    request: Request
+    request: PassRequest
     blocks: list[Block]
 
 

@@ -9,7 +9,7 @@ from workbench.arrays import FloatArray, IntArray
 from workbench.engine.algebra.vectors import combine, copy, dot, fill, round_up
 from workbench.engine.crew import make_task, share_out
 from workbench.engine.native.compiler import inlined, kernel
-from workbench.engine.network import BLOCK, PITCH, Network, Request
+from workbench.engine.network import BLOCK, PITCH, Network, PassRequest
 from workbench.engine.propagation import (
     add_gradient,
     copy_lines,
@@ -35,7 +35,7 @@ def share_span(net: Network, share: int, first: int, end: int) -> tuple[int, int
 
 
 @kernel
-def _pass_share(request: Request, net: Network, share: int) -> int:
+def _pass_share(request: PassRequest, net: Network, share: int) -> int:
     block, loss = net.blocks[share], 0.0
     first, end = share_span(net, share, request.first, request.end)
     if request.with_gradient:
@@ -59,7 +59,7 @@ def pass_rows(net: Network, first: int, end: int, with_gradient: bool) -> None:
 
 
 def attach_objective(net: Network) -> None:
-    net.request = Request()
+    net.request = PassRequest()
     net.task = make_task(_pass_share, net.request, net)
 
 

@@ -12,7 +12,7 @@ _TRANSFORMS = ("none", "log", "sqrt", "cbrt")
 _LOG, _SQRT, _CBRT = 1, 2, 3
 
 
-class Scorer(Struct):
+class EpochScorer(Struct):
     classification: bool
     transform: int
     units: FloatArray  # for each output: scale, offset, weight in the mean
@@ -20,11 +20,11 @@ class Scorer(Struct):
     watched: FloatArray
 
 
-def make_scorer(problem: Problem) -> Scorer:
+def make_scorer(problem: Problem) -> EpochScorer:
     given, outputs = problem.units, problem.targets.shape[1]
     units = zeros(3 * outputs)
     units[0::3], units[1::3], units[2::3] = given.scale, given.offset, given.error_weight / outputs
-    return Scorer(
+    return EpochScorer(
         classification=problem.classification,
         transform=_TRANSFORMS.index(given.transform),
         units=units,
@@ -32,7 +32,7 @@ def make_scorer(problem: Problem) -> Scorer:
     )
 
 
-def score_names(scorer: Scorer, net: Network) -> list[str]:
+def score_names(scorer: EpochScorer, net: Network) -> list[str]:
     """What `score` writes, in order."""
     return ["mse"] + ["accuracy"] * scorer.classification + ["cross_entropy"] * net.is_softmax
 
@@ -59,14 +59,41 @@ def _hits(outputs: FloatArray, targets: FloatArray, classes: int, stride: int) -
     return where(chosen > least, 1.0, 0.0)
 
 
+@inlined
+def _share(scorer: EpochScorer, output: Vector, shift: Vector) -> Vector:
+    share = output * scorer.units[0] + shift
+    return where(share < 0.0, 0.0, share)
+
+
+@inlined
+def _class_squares(scorer: EpochScorer, net: Network, row: int) -> Vector:
+    """The squared error of class scores, made probabilities as `standalone.decode` makes them."""
+    scale, offset, weight = scorer.units[0], scorer.units[1], scorer.units[2]
+    end = row + net.n_outputs * net.stride
+    raw = shares = squares = splat(0.0)
+    for at in range(row, end, net.stride):
+        raw += load(net.outputs, at)
+    shift = (1.0 - raw * scale) / float(net.n_outputs)
+    for at in range(row, end, net.stride):
+        shares += _share(scorer, load(net.outputs, at), shift)
+    for at in range(row, end, net.stride):
+        probability = _share(scorer, load(net.outputs, at), shift) / shares
+        error = probability - (load(net.targets, at) * scale + offset)
+        squares += weight * error * error
+    return squares
+
+
 @kernel
-def score(scorer: Scorer, net: Network, first: int, rows: int, out: FloatArray) -> int:
+def score(scorer: EpochScorer, net: Network, first: int, rows: int, out: FloatArray) -> int:
     """Scores a span of `net.outputs`, and returns how many numbers it wrote."""
     stride, targets = net.stride, net.targets
     squares = hits = entropy = splat(0.0)
+    has_scores = scorer.classification and not net.is_softmax
     for row in range(first, first + rows, STRIP):
         left = first + rows - row
-        for k in range(net.n_outputs):
+        if has_scores:
+            squares += keep_first(_class_squares(scorer, net, row), left)
+        for k in range(0 if has_scores else net.n_outputs):
             output, target = load(net.outputs, k * stride + row), load(targets, k * stride + row)
             scale, offset = scorer.units[3 * k], scorer.units[3 * k + 1]
             if scorer.transform:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from workbench.config.compose import single_request
-from workbench.data.preparation_spec import TransformSpec
+from workbench.data.spec import TransformSpec
 from workbench.engine.network import count_weights
 from workbench.run.spec import RunSpec
 
@@ -23,7 +23,7 @@ _MOST_WEIGHTS_PER_ROW = {"br": 3, "adam": 25}
 
 
 @dataclass(frozen=True)
-class Shape:
+class TableShape:
     rows: int
     inputs: int
     outputs: int
@@ -67,7 +67,7 @@ class Candidate:
 
 
 class Menu:
-    def __init__(self, shape: Shape, effort: float) -> None:
+    def __init__(self, shape: TableShape, effort: float) -> None:
         self._shape = shape
         self._work = _WORK_PER_RUN * math.sqrt(effort) * (shape.rows / 1000) ** _WORK_GROWTH
         # The usual first guess is the square root of inputs plus outputs.

@@ -8,7 +8,7 @@ from workbench.analysis.statistics import Interval
 from workbench.arrays import FloatArray
 from workbench.fit.estimate import accuracy, rmse
 from workbench.fit.loss import lead
-from workbench.fit.search import Chosen, Found
+from workbench.fit.search import Found, Refitted
 
 # A one-sided test at 2.5%: the choice among many candidates is already paid for by cross-fitting.
 _CLEAR_LEAD = 2.0
@@ -46,7 +46,7 @@ def findings_of(found: Found) -> Findings:
     def measure(values: FloatArray, truth: FloatArray) -> Interval:
         return accuracy(values, truth) if field.loss.classes else rmse(field.loss(values, truth))
 
-    def score(chosen: Chosen) -> Score:
+    def score(chosen: Refitted) -> Score:
         test = None
         if len(test_rows):
             rows = {name: columns[name][test_rows] for name in chosen.model.input_names}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.data.preparation_spec import SplitSpec
+from workbench.data.spec import SplitSpec
 from workbench.data.split import Split, make_split
 from workbench.data.table import Dataset, make_table
 from workbench.errors import InputError

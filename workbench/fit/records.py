@@ -1,11 +1,10 @@
 """The two models that a search ends with, as runs of its study."""
 
-from workbench.fit.search import Chosen, Found
+from workbench.fit.search import Found, Refitted
 from workbench.model.file import model_to_json
 from workbench.run import names
 from workbench.run.describe import digest
-from workbench.run.record import RunRecord, now_ms
-from workbench.run.recording import NO_STEPS, new_run_id, storable_results
+from workbench.run.record import NO_STEPS, RunRecord, new_run_id, now_ms, storable_results
 from workbench.run.scores import Scorer
 from workbench.sweeps.runner import RunStore
 
@@ -26,7 +25,7 @@ def store_models(store: RunStore, found: Found, verdict: list[str]) -> dict[str,
     return run_ids
 
 
-def _record(found: Found, chosen: Chosen, role: str) -> RunRecord:
+def _record(found: Found, chosen: Refitted, role: str) -> RunRecord:
     dataset, prepared, setup = found.dataset, found.prepared, chosen.jobs[0].setup
     model_file = model_to_json(chosen.model)
     rows = {name: dataset.table.columns[name][prepared.rows] for name in chosen.model.input_names}

@@ -14,18 +14,18 @@ from workbench.config.request import Request
 from workbench.data.prepare import Prepared, prepare
 from workbench.data.table import Dataset
 from workbench.errors import InputError
-from workbench.fit.candidates import Candidate, Menu, Shape
+from workbench.fit.candidates import Candidate, Menu, TableShape
 from workbench.fit.choose import choose_ensemble
 from workbench.fit.folds import Folds, make_folds
 from workbench.fit.loss import Loss
 from workbench.fit.race import Race, race
 from workbench.fit.trials import Trials
-from workbench.model.model import Interval, Model
+from workbench.model.model import Model, PredictionInterval
 from workbench.run.describe import usual_output
 from workbench.run.job import Job
 from workbench.run.spec import RunSpec
-from workbench.sweeps.executor import start_executor
-from workbench.sweeps.planner import Planner
+from workbench.sweeps.executors.start import start_executor
+from workbench.sweeps.plan import Planner
 from workbench.sweeps.progress import Progress
 from workbench.sweeps.runner import Outcome, Runner, RunStore
 
@@ -38,7 +38,7 @@ _RUNS_AT_ONCE = 32  # about what one stage holds
 
 
 @dataclass(frozen=True, eq=False)
-class Chosen:
+class Refitted:
     model: Model
     jobs: list[Job]  # the runs that it is made of
     out_of_fold: FloatArray
@@ -50,8 +50,8 @@ class Found:
     folds: Folds
     prepared: Prepared  # the final split's rows
     race: Race
-    ensemble: Chosen
-    single: Chosen
+    ensemble: Refitted
+    single: Refitted
     outcome: Outcome
 
 
@@ -74,7 +74,7 @@ class Search:
     def run(self, store: RunStore, study: str, progress: Progress) -> Found:
         execution, dataset, folds = self._request.execution, self._dataset, self._folds
         encoder, problem = self._prepared.encoder, self._prepared.problem
-        shape = Shape(
+        shape = TableShape(
             problem.n_train,
             problem.inputs.shape[1],
             problem.targets.shape[1],
@@ -119,15 +119,17 @@ def _refit(trials: Trials, seeds: Counter[Candidate], title: str) -> list[tuple[
 
 def _chosen(
     trained: list[tuple[Job, Model]], out_of_fold: FloatArray, actual: FloatArray
-) -> Chosen:
+) -> Refitted:
     members = tuple(model.members[0] for _, model in trained)
     # This quantile is the conformal one: the (n + 1) · coverage-th smallest of n errors.
     half_widths = np.quantile(np.abs(out_of_fold - actual), COVERAGE, axis=0, method="weibull")
-    interval = None if members[0].encoder.classes else Interval(COVERAGE, half_widths.tolist())
-    return Chosen(Model(members, interval), [job for job, _ in trained], out_of_fold)
+    interval = (
+        None if members[0].encoder.classes else PredictionInterval(COVERAGE, half_widths.tolist())
+    )
+    return Refitted(Model(members, interval), [job for job, _ in trained], out_of_fold)
 
 
-def _refit_ensemble(trials: Trials, result: Race, seeds_per_share: int) -> Chosen:
+def _refit_ensemble(trials: Trials, result: Race, seeds_per_share: int) -> Refitted:
     shares, out_of_fold = choose_ensemble(result.averages)
     if any(candidate.hidden for candidate in shares):
         shares = Counter(
@@ -137,7 +139,7 @@ def _refit_ensemble(trials: Trials, result: Race, seeds_per_share: int) -> Chose
     return _chosen(trained, out_of_fold, result.averages.actual)
 
 
-def _refit_single(trials: Trials, result: Race, ensemble: Model) -> Chosen:
+def _refit_single(trials: Trials, result: Race, ensemble: Model) -> Refitted:
     """With no rows left to validate on, the restart nearest to the ensemble is the safest."""
     field = result.singles
     smallest = field.as_good_as_best()[0]

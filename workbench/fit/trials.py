@@ -16,8 +16,8 @@ from workbench.model.model import Model
 from workbench.run import names
 from workbench.run.job import Job
 from workbench.run.spec import RunSpec
-from workbench.sweeps.executor import Executor
-from workbench.sweeps.planner import Planner
+from workbench.sweeps.executors.contract import Executor
+from workbench.sweeps.plan import Planner
 from workbench.sweeps.runner import Runner, RunStore
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from workbench.analysis.statistics import Interval
 from workbench.data.columns import abridge
 from workbench.fit.findings import Findings
-from workbench.fit.search import Chosen, Found
+from workbench.fit.search import Found, Refitted
 from workbench.report.numbers import counted, format_number, format_share
 from workbench.run.job import Job
 
@@ -31,7 +31,7 @@ def _name(job: Job) -> str:
     return f"{name} on {pca:.0f} principal components" if pca and pca >= 1 else name
 
 
-def _described(chosen: Chosen) -> str:
+def _described(chosen: Refitted) -> str:
     if len(chosen.jobs) == 1:
         network = "a network of " if chosen.jobs[0].setup.spec.network.hidden else ""
         return f"{network}{_name(chosen.jobs[0])}, with {counted(chosen.model.n_weights, 'weight')}"

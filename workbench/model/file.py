@@ -13,7 +13,7 @@ from workbench.arrays import FloatArray
 from workbench.data.encoder import Encoder
 from workbench.engine.problem import Layer
 from workbench.errors import InputError
-from workbench.model.model import Interval, Model, Network
+from workbench.model.model import Member, Model, PredictionInterval
 from workbench.standalone import ACTIVATIONS, TRANSFORMS, networks
 
 FORMAT = "bp-workbench model"
@@ -38,7 +38,9 @@ def model_from_json(content: bytes, source: str = "model.json") -> Model:
             return Model(members)
         _require(0 < interval["coverage"] < 1, "the coverage is not between 0 and 1")
         _check_numbers(interval["half_widths"], len(members[0].encoder.target_names), "interval")
-        return Model(members, Interval(interval["coverage"], tuple(interval["half_widths"])))
+        return Model(
+            members, PredictionInterval(interval["coverage"], tuple(interval["half_widths"]))
+        )
 
 
 def load_model(path: str | Path) -> Model:
@@ -141,7 +143,7 @@ def _input_width(entry: dict[str, Any]) -> int:
     return 1
 
 
-def _network(document: Any) -> Network:
+def _network(document: Any) -> Member:
     _check_words([entry["name"] for entry in document["inputs"]], "inputs")
     width = sum(map(_input_width, document["inputs"]))
     if (pca := document["pca"]) is not None:
@@ -166,4 +168,4 @@ def _network(document: Any) -> Network:
     _require(ends == (width, n_outputs), "its layers do not fit its inputs and targets")
     activations = tuple(entry["activation"] for entry in document["layers"])
     _require(ACTIVATIONS.keys() >= set(activations), "a layer has an unknown activation")
-    return Network(Encoder({key: document[key] for key in _ENCODER_KEYS}), activations, layers)
+    return Member(Encoder({key: document[key] for key in _ENCODER_KEYS}), activations, layers)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
-class Interval(NamedTuple):
+class PredictionInterval(NamedTuple):
     """prediction ± half_width is meant to hold the share `coverage` of new rows."""
 
     coverage: float
@@ -26,7 +26,7 @@ class Interval(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class Member:
     encoder: Encoder
     activations: tuple[str, ...]  # one per layer
     layers: Sequence[Layer]
@@ -52,8 +52,8 @@ class Network:
 class Model:
     """Members have the same targets and classes, but may encode the inputs differently."""
 
-    members: tuple[Network, ...]
-    interval: Interval | None = None
+    members: tuple[Member, ...]
+    interval: PredictionInterval | None = None
 
     @cached_property
     def document(self) -> dict[str, Any]:

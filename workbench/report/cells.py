@@ -20,7 +20,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     headers: list[str]
     numeric: list[bool]  # per column
     rows: list[list[Cell]]
@@ -37,7 +37,7 @@ def _cell(value: object, digits: int) -> Cell:
     return Cell(str(value))
 
 
-def make_grid(listing: Listing) -> Grid:
+def make_grid(listing: Listing) -> CellGrid:
     frame, digits = listing.frame, listing.digits
     shown = frame.iloc[: listing.most_rows, :_MOST_COLUMNS]
     rows = [[_cell(v, digits) for v in row] for row in shown.itertuples(index=False, name=None)]
@@ -48,4 +48,4 @@ def make_grid(listing: Listing) -> Grid:
         if kept < total
     ]
     note = f"The first {' and '.join(cuts)} are shown; the CSV file has all." if cuts else ""
-    return Grid([str(column) for column in shown.columns], numeric, rows, note)
+    return CellGrid([str(column) for column in shown.columns], numeric, rows, note)

@@ -2,7 +2,7 @@
 
 import re
 
-from workbench.report.cells import Cell, Grid
+from workbench.report.cells import Cell, CellGrid
 
 _ESCAPES = str.maketrans(
     {
@@ -41,7 +41,7 @@ def _entry(cell: Cell) -> str:
     return "$" + re.sub(r"e(-?\d+)$", r"\\times10^{\1}", digits) + "$"
 
 
-def latex_table(name: str, caption: str, grid: Grid) -> str:
+def latex_table(name: str, caption: str, grid: CellGrid) -> str:
     lines = [
         r"\begin{table}",
         r"\centering",

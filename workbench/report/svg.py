@@ -24,7 +24,7 @@ _ROOM = 500.0  # above and to the right, for legends and colour bars: marks off 
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 
-class _Renderer(RendererSVG):
+class _MeasuringRenderer(RendererSVG):
     def __init__(self, width: float, height: float, output: io.StringIO) -> None:
         super().__init__(width + _ROOM, height + _ROOM, output, metadata=_NO_METADATA)
         self.corners = [(0.0, _ROOM), (width, _ROOM + height)]
@@ -67,7 +67,7 @@ def render_svg(figure: Figure, name: str) -> tuple[str, float]:
     output = io.StringIO()
     width, height = figure.get_size_inches()
     with report_style(), matplotlib.rc_context({"svg.hashsalt": name}):
-        renderer = _Renderer(width * 72, height * 72, output)
+        renderer = _MeasuringRenderer(width * 72, height * 72, output)
         mixed: Any = MixedModeRenderer(
             figure, renderer.width / 72, renderer.height / 72, 72, renderer
         )

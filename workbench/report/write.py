@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from workbench import __version__
 from workbench.report.blocks import Block, Chart, Code, Listing, Report
-from workbench.report.cells import Grid, make_grid
+from workbench.report.cells import CellGrid, make_grid
 from workbench.report.latex import latex_table
 from workbench.report.markdown import markdown_address, markdown_code, markdown_text
 from workbench.report.svg import render_svg
@@ -32,7 +32,7 @@ class _Item:
     number: int = 0
     svg: str = ""
     width: float = 0
-    grid: Grid | None = None
+    grid: CellGrid | None = None
     links: tuple[str, ...] = ()
 
     @property

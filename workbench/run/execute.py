@@ -16,15 +16,19 @@ from workbench.engine.network import count_weights
 from workbench.engine.problem import Problem, Trained
 from workbench.engine.train import train
 from workbench.model.file import model_to_json
-from workbench.model.model import Model, Network
+from workbench.model.model import Member, Model
 from workbench.run import names
-from workbench.run.curves import logged_epochs, thinned
-from workbench.run.job import Job, Preparation
+from workbench.run.job import Job, Preparation, layer_sizes
 from workbench.run.per_target import joined, single_target
-from workbench.run.record import RunRecord
-from workbench.run.recording import failed_record, job_record, storable_results
+from workbench.run.record import (
+    RunRecord,
+    failed_record,
+    job_record,
+    logged_epochs,
+    storable_results,
+    thinned,
+)
 from workbench.run.scores import Scorer
-from workbench.run.shape import layer_sizes
 
 OnProgress = Callable[[int, float], None]
 # A batch returns after this long, so that slow runs are stored as they finish.
@@ -87,7 +91,7 @@ class Worker:
         results["final/weights"] = float(networks * count_weights(sizes))
         artifacts = {names.HISTORY_FILE: _history_csv(trained.history)}
         if math.isfinite(results["final/train_mse"]) and _finite(trained):
-            network = Network(prepared.encoder, spec.network.activations, trained.layers)
+            network = Member(prepared.encoder, spec.network.activations, trained.layers)
             artifacts[names.MODEL_FILE] = model_to_json(Model((network,)))
         searched = spec.search.epochs if spec.search else 0
         budget = 0 if spec.stop.epochs is None else spec.stop.epochs + searched

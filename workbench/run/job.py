@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from workbench.data.encoder import Encoder
-from workbench.data.preparation_spec import ScaleSpec, TransformSpec
 from workbench.data.prepare import Prepared, prepare
+from workbench.data.spec import ScaleSpec, TransformSpec
 from workbench.data.split import Split
 from workbench.data.table import Dataset
-from workbench.engine.problem import Layer
+from workbench.engine.problem import Layer, Problem
+from workbench.engine.spec import NetworkSpec
 from workbench.run.spec import RunSpec
 
 
@@ -56,3 +57,9 @@ class Job(NamedTuple):
     setup: Setup
     seed: int
     identity: str
+
+
+def layer_sizes(network: NetworkSpec, problem: Problem) -> tuple[int, ...]:
+    """Inputs, hidden nodes and outputs of one network."""
+    outputs = 1 if network.per_target else problem.targets.shape[1]
+    return (problem.inputs.shape[1], *network.hidden, outputs)

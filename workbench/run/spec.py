@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from workbench.bounds import Seed
-from workbench.data.preparation_spec import ScaleSpec, SplitSpec, TransformSpec
-from workbench.data.spec import DataSpec
+from workbench.data.spec import DataSpec, ScaleSpec, SplitSpec, TransformSpec
 from workbench.engine.spec import InitSpec, NetworkSpec, SearchSpec, StopSpec, TrainerSpec
 
 

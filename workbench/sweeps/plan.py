@@ -1,17 +1,182 @@
-"""Reads what a sweep's requests name, and sorts their jobs into studies."""
+"""Settles and checks every job of a sweep before the first one trains."""
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
+from workbench import __version__
+from workbench.config.compose import default_spec
 from workbench.config.request import Execution, Request
+from workbench.data.columns import abridge
 from workbench.data.load import load_datasets
-from workbench.data.spec import DataSpec
-from workbench.data.table import Dataset
-from workbench.run.job import Job
+from workbench.data.prepare import Prepared
+from workbench.data.spec import DataSpec, SplitSpec
+from workbench.data.split import Split, make_split
+from workbench.data.table import Dataset, threaded_map
+from workbench.engine.cache import NUMERICS_VERSION
+from workbench.engine.memory import check_memory
+from workbench.engine.problem import Problem
+from workbench.engine.spec import NetworkSpec
+from workbench.run import names
+from workbench.run.describe import (
+    config_text,
+    determining,
+    digest,
+    label_of,
+    params_of,
+    usual_output,
+)
+from workbench.run.job import Job, Preparation, Setup, layer_sizes
 from workbench.run.spec import RunSpec
-from workbench.sweeps.planner import Planner
-from workbench.sweeps.start import adopt, read_start
+from workbench.sweeps.start import Start, adopt, check_fit, keep_old_parts, read_start
+
+
+class Planner:
+    """Makes jobs, doing once whatever they share."""
+
+    def __init__(self, command: str = "", concurrent: int = 1, *, checks: bool = True) -> None:
+        """Checking prepares each table here, as worker processes will again."""
+        self._checks = checks
+        self.datasets: dict[str, Dataset] = {}
+        self.notes: dict[str, None] = {}
+        # The latest table that was prepared, by its key, for a worker in this process to take.
+        self.prepared: dict[str, Prepared] = {}
+        self._command = command
+        self._concurrent = concurrent
+        self._keys: dict[Dataset, str] = {}
+        self._splits: dict[tuple[Dataset, SplitSpec, Start | None], Split] = {}
+        self._preparations: dict[str, Preparation] = {}
+        self._outlines: dict[str, Problem] = {}
+        self._setups: dict[tuple[object, ...], tuple[Setup, str]] = {}
+
+    def job(
+        self,
+        spec: RunSpec,
+        dataset: Dataset,
+        start: Start | None = None,
+        split: Split | None = None,
+    ) -> Job:
+        key = (*(value for name, value in vars(spec).items() if name != "seed"), dataset, start)
+        known = self._setups.get(key)
+        if known is None:
+            known = self._setups[key] = self._setup(spec, dataset, start, split)
+        setup, unseeded_identity = known
+        return Job(setup, spec.seed, digest(unseeded_identity, spec.seed))
+
+    def _setup(
+        self, asked: RunSpec, dataset: Dataset, start: Start | None, split: Split | None
+    ) -> tuple[Setup, str]:
+        spec = _settled(asked, dataset)
+        preparation = self._preparation(spec, dataset, start, split)
+        if self._checks:
+            self._check(spec, preparation, start)
+
+        params = params_of(spec) | {"data": dataset.name}
+        origin = start.digest if start else None
+        configuration = digest(preparation.dataset_key, sorted(determining(params).items()), origin)
+        words = [label_of(spec, default_spec(spec))]
+        if spec.init.name != "run":  # which takes its inputs from the stored run
+            words += _input_words(asked.data)
+        label = " ".join([*words, f"start={origin[:4]}"] if origin else words)
+        tags = {
+            names.ROLE: names.TRAINING,
+            names.CONFIGURATION: configuration,
+            names.DATA_DIGEST: dataset.table.digest,
+            names.SPLIT_DIGEST: preparation.split.digest,
+            names.COMMAND: self._command,
+            names.CODE_VERSION: __version__,
+            names.FORMAT: str(names.FORMAT_VERSION),
+        }
+        setup = Setup(
+            spec=spec,
+            preparation=preparation,
+            start=start.layers if start else None,
+            label=label,
+            data_key=digest(dataset.table.digest, dataset.targets),
+            params=params | {names.LABEL: label},
+            tags=tags,
+            config_text=config_text(spec),
+            start_file=start.file if start else None,
+        )
+        return setup, digest(configuration, preparation.split.digest, NUMERICS_VERSION)
+
+    def dataset_key(self, dataset: Dataset) -> str:
+        """Adds the dataset to those that the workers get."""
+        if dataset not in self._keys:
+            key = digest(dataset.table.digest, dataset.inputs, dataset.targets, dataset.task)
+            self._keys[dataset] = key
+            self.datasets[key] = dataset
+        return self._keys[dataset]
+
+    def _split(self, dataset: Dataset, spec: SplitSpec, start: Start | None) -> Split:
+        key = (dataset, spec, start)
+        if key not in self._splits:
+            # Splitting keeps only one core busy, so the table is hashed meanwhile.
+            tasks = partial(make_split, dataset, spec), partial(self.dataset_key, dataset)
+            split: Split = threaded_map(operator.call, tasks, rows=len(dataset.table))[0]
+            if start and start.run and spec.name not in ("none", "given"):
+                split = keep_old_parts(split, dataset, start.run)
+            self._splits[key] = split
+        return self._splits[key]
+
+    def _preparation(
+        self, spec: RunSpec, dataset: Dataset, start: Start | None, split: Split | None
+    ) -> Preparation:
+        split = split or self._split(dataset, spec.split, start)
+        encoder = start.encoder if start else None
+        dataset_key = self.dataset_key(dataset)
+        choices = (spec.scale, spec.transform, spec.network.output, spec.split.balance)
+        key = digest(dataset_key, split.digest, choices, start and encoder and start.digest)
+        preparation = Preparation(key, dataset_key, split, *choices, encoder)
+        return self._preparations.setdefault(key, preparation)
+
+    def _check(self, spec: RunSpec, preparation: Preparation, start: Start | None) -> None:
+        if preparation.key not in self._outlines:
+            self.prepared.clear()
+            prepared = preparation.apply(self.datasets[preparation.dataset_key])
+            self.prepared[preparation.key] = prepared
+            if not self._outlines:
+                self.notes |= dict.fromkeys(prepared.notes)
+            self._outlines[preparation.key] = _outline(prepared.problem)
+        outline = self._outlines[preparation.key]
+        sizes = layer_sizes(spec.network, outline)
+        if start:
+            check_fit(start, sizes)
+        for trainer in (spec.trainer, *([spec.search.trainer] if spec.search else [])):
+            check_memory(trainer, sizes, outline, self._concurrent)
+
+
+def _outline(problem: Problem) -> Problem:
+    """The problem's shape without its values, which would add up over many splits."""
+    inputs, targets = (
+        np.broadcast_to(0.0, array.shape) for array in (problem.inputs, problem.targets)
+    )
+    return replace(problem, inputs=inputs, targets=targets)
+
+
+def _settled(spec: RunSpec, dataset: Dataset) -> RunSpec:
+    """The spec with nothing left open, and one spelling for settings that mean the same."""
+    network = spec.network
+    if network.output == "auto":
+        network = replace(network, output=usual_output(dataset.task))
+    if not network.hidden:
+        network = replace(network, activation=NetworkSpec.activation)
+    if len(dataset.targets) == 1:
+        network = replace(network, per_target=False)
+    data = replace(spec.data, target=dataset.targets, inputs=dataset.inputs, task=dataset.task)
+    if data.path:
+        data = replace(data, name=None, rows=None, noise=None, bits=None)
+    return replace(spec, data=replace(data, ignore=()), network=network)
+
+
+def _input_words(data: DataSpec) -> list[str]:
+    chosen = [f"from {abridge(data.inputs)}"] if data.inputs else []
+    return [*chosen, f"without {abridge(data.ignore)}"] if data.ignore else chosen
+
 
 Loader = Callable[[list[DataSpec], tuple[str, ...]], dict[DataSpec, Dataset]]
 

@@ -9,14 +9,13 @@ from workbench.errors import InputError
 from workbench.model.file import layers_from_json
 from workbench.run import names
 from workbench.run.record import RunRecord
-from workbench.sweeps.dispatch import Dispatcher
-from workbench.sweeps.inline import InlineExecutor
-from workbench.sweeps.plan import load_dataset
-from workbench.sweeps.planner import Planner
+from workbench.sweeps.executors.dispatch import Dispatcher
+from workbench.sweeps.executors.inline import InlineExecutor
+from workbench.sweeps.plan import Planner, load_dataset
 from workbench.sweeps.progress import Progress
 from workbench.sweeps.runner import compile_for
 from workbench.sweeps.start import start_from
-from workbench.sweeps.stored_run import StoredRun
+from workbench.sweeps.stored_run import ReadRun
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +25,7 @@ class Rerun:
     same_engine: bool
 
 
-def _dataset(run: StoredRun) -> Dataset:
+def _dataset(run: ReadRun) -> Dataset:
     if run.dataset:
         return run.dataset
     dataset = load_dataset(run.spec)
@@ -40,7 +39,7 @@ def _weights(model_file: bytes | None) -> list[float]:
     return [value for layer in layers for array in layer for value in array.ravel().tolist()]
 
 
-def rerun(run: StoredRun, progress: Progress) -> Rerun:
+def rerun(run: ReadRun, progress: Progress) -> Rerun:
     planner = Planner()
     start = start_from(run.spec.init, run.start_file) if run.start_file else None
     job = planner.job(run.spec, _dataset(run), start, run.split)

@@ -16,8 +16,8 @@ from workbench.engine.cache import is_compiled
 from workbench.run import names
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
-from workbench.sweeps.dispatch import Dispatcher
-from workbench.sweeps.executor import Executor
+from workbench.sweeps.executors.contract import Executor
+from workbench.sweeps.executors.dispatch import Dispatcher
 from workbench.sweeps.progress import Progress
 
 

@@ -18,7 +18,7 @@ from workbench.run.describe import digest
 from workbench.run.spec import RunSpec
 
 if TYPE_CHECKING:
-    from workbench.sweeps.stored_run import StoredRun
+    from workbench.sweeps.stored_run import ReadRun
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +27,10 @@ class Start:
     layers: list[Layer]
     digest: str
     encoder: Encoder | None = None
-    run: "StoredRun | None" = None
+    run: "ReadRun | None" = None
 
 
-def start_from(init: InitSpec, file: bytes, run: "StoredRun | None" = None) -> Start:
+def start_from(init: InitSpec, file: bytes, run: "ReadRun | None" = None) -> Start:
     layers = layers_from_json(file, init.path or f"The model of run {init.id}")
     if init.name == "file":
         return Start(file, layers, digest([(w.tolist(), b.tolist()) for w, b in layers]))
@@ -96,7 +96,7 @@ def _row_hashes(dataset: Dataset, names: tuple[str, ...]) -> list[int]:
     return list(pd.util.hash_pandas_object(frame, index=False))
 
 
-def keep_old_parts(split: Split, dataset: Dataset, run: "StoredRun") -> Split:
+def keep_old_parts(split: Split, dataset: Dataset, run: "ReadRun") -> Split:
     """Rows that the stored run knew keep their part, or it would be tested on rows it learnt."""
     if run.dataset is None:
         raise InputError(

@@ -16,7 +16,7 @@ from workbench.tracking.store import Store
 
 
 @dataclass(frozen=True, eq=False)
-class StoredRun:
+class ReadRun:
     row: pd.Series
     spec: RunSpec
     dataset: Dataset | None  # None when the data was kept out of the store
@@ -25,7 +25,7 @@ class StoredRun:
     start_file: bytes | None
 
 
-def read_run(store: Store, run_id: str) -> StoredRun:
+def read_run(store: Store, run_id: str) -> ReadRun:
     """The config is parsed as plain data and checked like a user's, so it can name no code."""
     found = store.find_run(run_id)
     if found is None:
@@ -52,7 +52,7 @@ def read_run(store: Store, run_id: str) -> StoredRun:
         task = data.task or "regression"
         dataset = Dataset(row["data"], table_from_bytes(table), data.inputs, data.target, task)
     has_model = "final/train_mse" in row
-    return StoredRun(
+    return ReadRun(
         row,
         spec,
         dataset,

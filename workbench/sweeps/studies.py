@@ -11,10 +11,10 @@ from workbench.config.request import Execution, Request
 from workbench.data.load import load_datasets
 from workbench.errors import InputError
 from workbench.run import names
-from workbench.sweeps.executor import Executor, start_executor, worker_count
-from workbench.sweeps.inline import InlineExecutor
-from workbench.sweeps.plan import Loader, Plan, Planned, plan_requests
-from workbench.sweeps.planner import Planner
+from workbench.sweeps.executors.contract import Executor
+from workbench.sweeps.executors.inline import InlineExecutor
+from workbench.sweeps.executors.start import start_executor, worker_count
+from workbench.sweeps.plan import Loader, Plan, Planned, Planner, plan_requests
 from workbench.sweeps.progress import Progress
 from workbench.sweeps.runner import Outcome, Runner, trainers_of
 

@@ -5,12 +5,12 @@ import itertools
 import numpy as np
 
 from workbench.analysis.diagnostics.chosen import Chosen, Peer
-from workbench.data.preparation_spec import ScaleSpec, SplitSpec, TransformSpec
 from workbench.data.prepare import prepare
+from workbench.data.spec import ScaleSpec, SplitSpec, TransformSpec
 from workbench.data.split import make_split
 from workbench.data.table import Dataset, make_table
 from workbench.engine.problem import Layer
-from workbench.model.model import Model, Network
+from workbench.model.model import Member, Model
 
 SPLIT = SplitSpec("random", val=0.15, test=0.15, seed=0)
 
@@ -35,7 +35,7 @@ def chosen_for(columns, hidden=(), *, pca=None, seed=0, dates=frozenset(), split
     design = np.column_stack([signals, np.ones(len(signals))])
     solution = np.linalg.lstsq(design, prepared.problem.targets[train], rcond=1e-8)[0]
     layers.append(Layer(solution[:-1].T.copy(), solution[-1]))
-    network = Network(prepared.encoder, (*["tansig"] * len(hidden), "purelin"), layers)
+    network = Member(prepared.encoder, (*["tansig"] * len(hidden), "purelin"), layers)
     return Chosen(Model((network,)), table, rows, [Peer(network, rows)])
 
 

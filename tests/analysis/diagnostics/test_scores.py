@@ -8,7 +8,7 @@ from sklearn import metrics
 from workbench.analysis.diagnostics.chosen import Part
 from workbench.analysis.diagnostics.classes import confusion, roc
 from workbench.analysis.diagnostics.errors import error_summary, relative_errors
-from workbench.analysis.diagnostics.sample_rules import sample_rules
+from workbench.report.chosen.sample_size import sample_rules
 
 
 @given(st.integers(0, 1000))

@@ -5,7 +5,7 @@ import pytest
 
 from tests.analysis.diagnostics.networks import chosen_for, hill
 from workbench.analysis.diagnostics.surface import error_surface
-from workbench.model.model import Model, Network
+from workbench.model.model import Member, Model
 
 
 def error_with(chosen, surface, weight, bias):
@@ -14,7 +14,7 @@ def error_with(chosen, surface, weight, bias):
     layers[0].weights[surface.neuron, surface.feature] = weight
     layers[0].biases[surface.neuron] = bias
     columns = chosen.columns(chosen.split.train)
-    outputs = Model((Network(network.encoder, network.activations, layers),)).values(columns)
+    outputs = Model((Member(network.encoder, network.activations, layers),)).values(columns)
     return np.mean((outputs[:, 0] - columns["y"]) ** 2)
 
 

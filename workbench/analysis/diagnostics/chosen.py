@@ -12,7 +12,7 @@ from workbench.analysis.study import Study
 from workbench.arrays import FloatArray, IntArray
 from workbench.data.split import Split
 from workbench.data.table import Column, Table
-from workbench.model.model import Model, Network
+from workbench.model.model import Member, Model
 from workbench.run import names
 
 MOST_PEERS = 30
@@ -21,7 +21,7 @@ MOST_PEERS = 30
 class Peer(NamedTuple):
     """Another run of the same configuration, or a member of an ensemble."""
 
-    network: Network
+    network: Member
     split: Split
 
 

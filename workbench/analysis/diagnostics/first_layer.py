@@ -8,20 +8,20 @@ import numpy as np
 
 from workbench import standalone
 from workbench.arrays import FloatArray
-from workbench.model.model import Network
+from workbench.model.model import Member
 
 
-def first_sums(network: Network, features: FloatArray) -> FloatArray:
+def first_sums(network: Member, features: FloatArray) -> FloatArray:
     """(rows, first-layer neurons)"""
     return features @ network.layers[0].weights.T + network.layers[0].biases
 
 
-def squared_errors(network: Network, sums: FloatArray, actual: FloatArray) -> FloatArray:
+def squared_errors(network: Member, sums: FloatArray, actual: FloatArray) -> FloatArray:
     """Each variant's MSE, (variants, outputs), from its sums, (variants, rows, neurons)."""
     activated = standalone.ACTIVATIONS[network.activations[0]](sums.reshape(-1, sums.shape[2]))
     outputs = network.encoder.decode(standalone.forward(network.document["layers"][1:], activated))
     return np.square(outputs.reshape(len(sums), *actual.shape) - actual).mean(axis=1)
 
 
-def neuron_count(network: Network) -> int:
+def neuron_count(network: Member) -> int:
     return sum(len(layer.biases) for layer in network.layers)

@@ -7,7 +7,7 @@ from workbench import standalone
 from workbench.analysis.diagnostics.chosen import Chosen, Peer, evenly
 from workbench.analysis.diagnostics.first_layer import first_sums, neuron_count, squared_errors
 from workbench.arrays import FloatArray
-from workbench.model.model import Network
+from workbench.model.model import Member
 
 _FEWEST_ROWS, _MOST_ROWS = 40, 1_000
 _MOST_ACTIVATIONS = 600_000  # per network; bounds time and memory on wide tables
@@ -47,7 +47,7 @@ def _rises(chosen: Chosen, peer: Peer) -> dict[str, float]:
     return rises
 
 
-def _weights_before_pca(network: Network) -> FloatArray:
+def _weights_before_pca(network: Member) -> FloatArray:
     """(features before any PCA, first-layer neurons)"""
     weights = network.layers[0].weights.T
     if pca := network.encoder.document["pca"]:

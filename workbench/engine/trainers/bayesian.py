@@ -31,24 +31,24 @@ _LEAST_FREEDOM = 1e-3
 _SETTLED_FALL, _SETTLED_GRADIENT, _SETTLED_RIDGE = 1e-8, 1e-5, 1e-4
 
 
-class Candidate(Damping):
+class Contender(Damping):
     gamma: float
     wait: int  # epochs until the next estimate
 
 
-class Contest(Struct):
+class Rivalry(Struct):
     recorded = ("mu", "effective_parameters")
 
     mu: float
     effective_parameters: float
-    leader: Candidate  # its weights are the network's
-    rival: Candidate
+    leader: Contender  # its weights are the network's
+    rival: Contender
     rival_weights: FloatArray
     epochs_left: int
 
 
 @kernel
-def _count_parameters(state: Candidate) -> None:
+def _count_parameters(state: Contender) -> None:
     """Sets γ, first raising a ridge that is lost in the rounding of JᵀJ."""
     state.gamma = effective_parameters(state.system, state.ridge)
     while not state.gamma >= 0 and state.ridge < _MOST_RIDGE:
@@ -57,7 +57,7 @@ def _count_parameters(state: Candidate) -> None:
 
 
 @inlined
-def _estimate_ridge(state: Candidate, net: Network) -> None:
+def _estimate_ridge(state: Contender, net: Network) -> None:
     """α = γ/2wᵀw and β = (N − γ)/2Σe². The ridge is α/β, and μ acts as μ/β."""
     _count_parameters(state)
     variance = 1.0
@@ -73,7 +73,7 @@ def _estimate_ridge(state: Candidate, net: Network) -> None:
 
 
 @inlined
-def _improve(settings: "BayesianRegularisation", state: Candidate, net: Network) -> int:
+def _improve(settings: "BayesianRegularisation", state: Contender, net: Network) -> int:
     fell = descend(state, net, settings.mu_decrease, settings.mu_increase, settings.mu_max)
     state.wait -= 1
     ridge = state.ridge
@@ -88,7 +88,7 @@ def _improve(settings: "BayesianRegularisation", state: Candidate, net: Network)
 
 
 @inlined
-def _log_evidence(state: Candidate, net: Network, weights: FloatArray) -> float:
+def _log_evidence(state: Contender, net: Network, weights: FloatArray) -> float:
     """Laplace's approximation, up to a constant, with β at its best value."""
     total = penalised(state, net, state.loss, weights) / net.loss_scale
     misfit = total if net.is_softmax else state.system.n_errors / 2 * math.log(total)
@@ -96,7 +96,7 @@ def _log_evidence(state: Candidate, net: Network, weights: FloatArray) -> float:
 
 
 @inlined
-def _rival_wins(state: Contest, net: Network) -> bool:
+def _rival_wins(state: Rivalry, net: Network) -> bool:
     rival = _log_evidence(state.rival, net, state.rival_weights)
     return rival > _log_evidence(state.leader, net, net.weights)
 
@@ -130,8 +130,8 @@ class BayesianRegularisation(NamedTuple):
         copies = 2 if self.rival_epochs else 1
         return copies * numbers_in_system(n_weights, n_errors, with_inverse=True)
 
-    def start(self, net: Network) -> Contest:
-        state = Contest(epochs_left=self.rival_epochs, rival_weights=copy_of(net.weights))
+    def start(self, net: Network) -> Rivalry:
+        state = Rivalry(epochs_left=self.rival_epochs, rival_weights=copy_of(net.weights))
         if self.rival_epochs:
             state.rival = self._candidate(net, self.rival_ridge)
         state.leader = self._candidate(net, self.ridge)
@@ -139,12 +139,12 @@ class BayesianRegularisation(NamedTuple):
         state.mu, state.effective_parameters = self.mu, state.leader.gamma
         return state
 
-    def _candidate(self, net: Network, ridge: float) -> Candidate:
-        state = Candidate(wait=self.warm_up)
+    def _candidate(self, net: Network, ridge: float) -> Contender:
+        state = Contender(wait=self.warm_up)
         start_damping(state, net, make_system(net, with_inverse=True), self.mu, ridge)
         return state
 
-    def step(self, state: Contest, net: Network) -> int:
+    def step(self, state: Rivalry, net: Network) -> int:
         if state.epochs_left:
             _swap(net.weights, state.rival_weights, net.n_weights)
             _improve(self, state.rival, net)

@@ -12,7 +12,7 @@ from matplotlib.colors import CenteredNorm, LogNorm
 from workbench.analysis.diagnostics.chosen import Chosen
 from workbench.analysis.diagnostics.surface import error_surface
 from workbench.arrays import FloatArray
-from workbench.model.model import Network
+from workbench.model.model import Member
 from workbench.report import style
 from workbench.report.blocks import Chart
 from workbench.report.numbers import counted, format_number
@@ -89,7 +89,7 @@ def _state_chart(state: dict[str, pd.Series]) -> Chart:
     return Chart("model-state", "The trainer’s state by epoch.", figure)
 
 
-def weights_chart(network: Network) -> Chart:
+def weights_chart(network: Member) -> Chart:
     """One map per layer: a column for each neuron, and a row for each of its inputs."""
     layers = network.layers[:_MOST_LAYERS]
     names = [[plain(name, 18) for name in network.encoder.feature_names]]

@@ -11,7 +11,7 @@ from workbench.errors import InputError
 from workbench.run.execute import Worker
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
-from workbench.sweeps.executor import WorkerDiedError
+from workbench.sweeps.executors.contract import WorkerDiedError
 
 try:
     import distributed

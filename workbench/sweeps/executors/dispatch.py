@@ -6,10 +6,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from workbench.run.job import Job
-from workbench.run.record import RunRecord
-from workbench.run.recording import failed_record
-from workbench.sweeps.executor import Executor, WorkerDiedError
-from workbench.sweeps.interrupts import on_interrupt
+from workbench.run.record import RunRecord, failed_record
+from workbench.sweeps.executors.contract import Executor, WorkerDiedError, on_interrupt
 from workbench.sweeps.progress import Update
 
 _LARGEST_BATCH = 96

@@ -12,7 +12,7 @@ from workbench.engine.train import compile_trainer
 from workbench.run.execute import Worker
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
-from workbench.sweeps.board import Board
+from workbench.sweeps.executors.board import Board
 
 _worker: Worker
 

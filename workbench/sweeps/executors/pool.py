@@ -15,10 +15,9 @@ from workbench.engine.cache import is_compiled
 from workbench.engine.train import compile_trainer
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
-from workbench.sweeps import pool_worker
-from workbench.sweeps.board import Board
-from workbench.sweeps.executor import WorkerDiedError
-from workbench.sweeps.interrupts import on_interrupt
+from workbench.sweeps.executors import pool_worker
+from workbench.sweeps.executors.board import Board
+from workbench.sweeps.executors.contract import WorkerDiedError, on_interrupt
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
 

@@ -7,8 +7,8 @@ from workbench.engine.train import compile_trainer
 from workbench.run.execute import Worker
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
-from workbench.sweeps.board import Board
-from workbench.sweeps.planner import Planner
+from workbench.sweeps.executors.board import Board
+from workbench.sweeps.plan import Planner
 
 
 class InlineExecutor:
