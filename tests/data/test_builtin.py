@@ -59,7 +59,7 @@ def test_rows_to_predict():
     ozone = load("ozone")
     _, inlet, removal = ozone.table.columns.values()
     assert inlet[np.isnan(removal)].tolist() == [0.086, 0.071, 0.107, 0.096, 0.65]
-    assert "20 rows" in ozone.notes[0]
+    assert "20 rows" in ozone.notes[0].text
 
 
 def test_parity():

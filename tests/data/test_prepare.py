@@ -96,7 +96,7 @@ def test_a_constant_column_has_no_effect(scale, transform, steady):
     assert np.ptp(ready.problem.inputs[:, 0]) == 0
     raw = np.nan_to_num(steady[0])
     assert ready.problem.inputs[0, 0] == pytest.approx(raw if scale == "none" else 0)
-    assert "without effect: c." in ready.notes[0]
+    assert "without effect: c." in ready.notes[0].text
 
 
 @pytest.mark.parametrize("scale", SCALES[:3])
@@ -137,7 +137,7 @@ def test_targets_lie_inside_a_bounded_output(scale, output, ends, target):
 def test_unscaled_targets_beyond_the_output_get_a_note():
     ready = prepared(one_input([1, 2, 3]), scale="none", output="logsig")
     assert ready.problem.targets.ravel().tolist() == [0, 1, 2]
-    assert "cannot reach" in ready.notes[0]
+    assert "cannot reach" in ready.notes[0].text
 
 
 def test_class_scores_become_probabilities_with_the_same_winner():
@@ -155,7 +155,9 @@ def test_a_class_of_the_test_rows_alone_has_no_output():
     assert ready.encoder.classes == ("2", "10", "a")
     assert ready.problem.targets.tolist() == [[0, 1, 0], [1, 0, 0], [0, 0, 1], [0, 0, 0]]
     assert ready.encoder.class_indices(data.table.columns).tolist() == [1, 0, 2, -1]
-    assert ready.notes == ("Classes with no training row cannot be learnt: a, late.",)
+    assert [note.text for note in ready.notes] == [
+        "Classes with no training row cannot be learnt: a, late."
+    ]
 
 
 def test_error_weights():
@@ -239,7 +241,9 @@ def test_pca_of_a_wide_table_keeps_only_real_directions_and_scales_them():
     assert ready.encoder.feature_names == tuple(f"PC{k}" for k in range(1, 8))
     assert_allclose(ready.problem.inputs.min(axis=0), -1)
     assert_allclose(ready.problem.inputs.max(axis=0), 1)
-    assert ready.notes == ("PCA keeps 7 of 50 dimensions, with 100.0% of the variance.",)
+    assert [note.text for note in ready.notes] == [
+        "PCA keeps 7 of 50 dimensions, with 100.0% of the variance."
+    ]
 
 
 def continued(encoder, columns, output="softmax"):

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.data.reading.samples import notes
 from workbench.data.load import dataset_from_frame
 from workbench.data.spec import DataSpec
 from workbench.errors import InputError
@@ -11,8 +12,8 @@ A, B, Y = np.random.default_rng(0).normal(size=(3, ROWS))
 COUNT = np.arange(1, ROWS + 1)
 
 
-def settle(columns, reserved=(), **settings):
-    return dataset_from_frame(pd.DataFrame(columns), DataSpec(**settings), reserved=reserved)
+def settle(columns, reserved=None, **settings):
+    return dataset_from_frame(pd.DataFrame(columns), DataSpec(**settings), reserved=reserved or {})
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,7 @@ def settle(columns, reserved=(), **settings):
 def test_columns_that_are_not_inputs(name, column, reason):
     dataset = settle({name: column, "a": A, "y": Y})
     assert dataset.inputs == ("a",)
-    assert f"{name} ({reason}" in "\n".join(dataset.notes)
+    assert f"{name} ({reason}" in notes(dataset)
     if reason != "empty":
         assert settle({name: column, "a": A, "y": Y}, inputs=(name,)).inputs == (name,)
 
@@ -63,6 +64,65 @@ def test_columns_that_are_inputs(name, column):
     assert settle({name: column, "a": A, "y": Y}).inputs == (name, "a")
 
 
+SUBJECTS = 100 + 7 * (COUNT % 6)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["patient", "subject#", "Participant No.", "PATIENTID", "lot_code", "UserName", "患者", "批号"],
+)
+@pytest.mark.parametrize("column", [SUBJECTS, pd.Categorical([f"P{k}" for k in SUBJECTS])])
+def test_a_repeating_subject_is_an_identifier_unless_it_is_asked_for(name, column):
+    columns = {"a": A, "y": Y, name: column}
+    for settings in (
+        {},
+        {"ignore": (name,)},
+        {"inputs": ("a",)},
+        {"reserved": {name: "split.group"}},
+    ):
+        dataset = settle(columns, **settings)
+        assert (dataset.inputs, dataset.targets, dataset.identifiers) == (("a",), ("y",), (name,))
+    for settings in {"inputs": ("a", name)}, {"categorical": (name,)}:
+        dataset = settle(columns, **settings)
+        assert (dataset.inputs, dataset.targets, dataset.identifiers) == (("a", name), ("y",), ())
+    assert settle(columns, target=(name,)).identifiers == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [
+        *(
+            (name, SUBJECTS)
+            for name in ("batch size", "lot area", "patient age", "users", "患者年龄")
+        ),
+        ("car name", [f"model {k}" for k in SUBJECTS]),
+        ("student", ["yes", "no"] * 12),
+        ("lot", SUBJECTS / 10),
+        ("batch", 2 ** (4 + COUNT % 6)),
+    ],
+)
+def test_quantities_and_categories_are_not_identifiers(name, column):
+    dataset = settle({name: column, "a": A, "y": Y})
+    assert (dataset.inputs, dataset.identifiers) == ((name, "a"), ())
+
+
+def test_messages_name_the_key_that_reserved_a_column():
+    columns = {"site": SUBJECTS, "a": A, "y": Y}
+    assert "site (split.group)" in notes(settle(columns, {"Site": "split.group"}))
+    with pytest.raises(InputError, match=r"split\.group: there is no column named sight"):
+        settle(columns, {"sight": "split.group"})
+    with pytest.raises(InputError, match=r"data\.inputs and split\.group both name site"):
+        settle(columns, {"site": "split.group"}, inputs=("site", "a"))
+
+
+def test_notes_carry_their_columns_and_rows():
+    dataset = settle({"id": COUNT, "a": [A[0], None, *A[2:]], "y": [*Y[:22], None, None]})
+    found = {note.kind: (note.columns, note.rows) for note in dataset.notes}
+    assert found["rows_left_out"] == ((), (23, 24))
+    assert found["columns_left_out"] == (("id",), ())
+    assert found["missing_inputs"] == (("a",), (2,))
+
+
 def test_a_shuffled_index_is_not_an_input_but_a_nameless_even_x_is():
     index = np.random.default_rng(0).permutation(3 * ROWS)[:ROWS]
     assert settle({"": index, "a": A, "y": Y}).inputs == ("a",)
@@ -75,7 +135,9 @@ def test_a_lone_counting_column_is_the_input():
 
 def test_the_default_target_is_the_last_column_of_data():
     after = {"predicted_y": B, "lower_y": B - 1, "warning": ["far", None] * 12, "blank": np.nan}
-    dataset = settle({"a": A, "y": Y, **after, "part": COUNT % 2}, reserved=("part",))
+    dataset = settle(
+        {"a": A, "y": Y, **after, "part": COUNT % 2}, reserved={"part": "split.column"}
+    )
     assert (dataset.inputs, dataset.targets) == (("a",), ("y",))
     assert settle({"a": A, "y": Y, "b": B}, ignore=("b",)).targets == ("y",)
     assert settle({"y": Y, "a": A}, inputs=("a",)).targets == ("y",)
@@ -109,7 +171,7 @@ def test_numbered_classes_become_words_and_can_be_overruled():
     columns = {"a": A, "y": [1.0, 2.0, None] * 8}
     dataset = settle(columns)
     assert dataset.table.columns["y"][:3].tolist() == ["1", "2", None]
-    assert "data.task=regression" in dataset.notes[1]
+    assert "data.task=regression" in dataset.notes[1].text
     assert settle(columns, task="regression").table.columns["y"].dtype == float
     assert (
         settle({"a": A, "y": [0.5, 1.5] * 12}, task="classification").table.columns["y"][0] == "0.5"
@@ -120,8 +182,8 @@ def test_rows_without_a_target_stay_in_the_table():
     dataset = settle({"a": A, "b": [1.0] * 20 + [2.0] * 4, "y": [*Y[:20], *[np.nan] * 4]})
     assert len(dataset.table) == ROWS
     assert dataset.inputs == ("a",)
-    assert "20 rows" in dataset.notes[0]
-    assert "4 rows (21–24): no target" in "\n".join(dataset.notes)
+    assert "20 rows" in dataset.notes[0].text
+    assert "4 rows (21–24): no target" in notes(dataset)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from workbench.config.experiment import split_experiment
 from workbench.config.quoting import swept, written
 from workbench.config.request import Request
 from workbench.data.load import dataset_from_frame, load_datasets
+from workbench.data.roles import Reserved
 from workbench.data.spec import DataSpec
 from workbench.data.table import Dataset
 from workbench.errors import InputError
@@ -58,7 +59,7 @@ def sweep(
     command = f"workbench.sweep({', '.join(map(repr, _overrides((*arguments, settings))))})"
     progress = Progress(quiet=quiet)
 
-    def load(specs: list[DataSpec], reserved: tuple[str, ...]) -> dict[DataSpec, Dataset]:
+    def load(specs: list[DataSpec], reserved: Reserved) -> dict[DataSpec, Dataset]:
         if frame is None:
             return load_datasets(specs, reserved)
         return {spec: dataset_from_frame(frame, spec, _FRAME_NAME, reserved) for spec in specs}

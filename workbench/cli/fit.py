@@ -40,7 +40,7 @@ def main(arguments: list[str]) -> int:
     search = Search(request, dataset, command_line("fit", arguments))
     progress = Progress()
     for note in dataset.notes:
-        progress.notice(note)
+        progress.notice(note.text)
     study = request.execution.study or dataset.name
     with writable_store(request.execution) as store:
         found = search.run(store, study, progress)

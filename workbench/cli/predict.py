@@ -96,5 +96,5 @@ def main(arguments: list[str]) -> int:
     else:
         write_text(predictions.frame, sys.stdout.buffer)
         sys.stdout.buffer.flush()
-    print(described, *predictions.notes, sep="\n", file=sys.stderr)
+    print(described, *(note.text for note in predictions.notes), sep="\n", file=sys.stderr)
     return 0

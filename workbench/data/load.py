@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 import pandas as pd
 
 from workbench.arrays import IntArray
-from workbench.data import notes
+from workbench.data import column_notes
 from workbench.data.builtin import built_in_columns, built_in_task
 from workbench.data.columns import abridge, counted, index_names, look_up
 from workbench.data.reading.content import Content, content_of_columns, read_content
@@ -17,11 +18,14 @@ from workbench.data.reading.files import read_file
 from workbench.data.reading.frames import source_from_frame
 from workbench.data.reading.source import Source
 from workbench.data.reading.values import ColumnReader, Kind
-from workbench.data.roles import settle_roles
+from workbench.data.roles import Reserved, settle_roles
 from workbench.data.spec import DataSpec
 from workbench.data.table import Column, Dataset, threaded_map
 from workbench.errors import InputError
+from workbench.notes import Note
 from workbench.spelling import suggest
+
+_NOTHING: Reserved = MappingProxyType({})
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +35,12 @@ class Rows:
     frame: pd.DataFrame  # every column, as the user wrote it
     columns: dict[str, Column]  # the wanted ones, under the model's names
     row_numbers: IntArray
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     units: dict[str, str]  # empty for a column whose cells name none
 
 
 def load_datasets(
-    specs: Iterable[DataSpec], reserved: tuple[str, ...] = ()
+    specs: Iterable[DataSpec], reserved: Reserved = _NOTHING
 ) -> dict[DataSpec, Dataset]:
     """Each table is read once. A `reserved` column is neither an input nor a target."""
     contents: dict[DataSpec, Content] = {}
@@ -60,7 +64,7 @@ def load_datasets(
 
 
 def dataset_from_frame(
-    frame: pd.DataFrame, spec: DataSpec, name: str = "table", reserved: tuple[str, ...] = ()
+    frame: pd.DataFrame, spec: DataSpec, name: str = "table", reserved: Reserved = _NOTHING
 ) -> Dataset:
     """The table keeps every row of the frame, in order."""
     with _about(name):
@@ -99,11 +103,12 @@ def _rows(source: Source, frame: pd.DataFrame, spec: DataSpec, wanted: Mapping[s
     if fault := next((one.fault for one in read if one.fault), None):
         raise InputError(fault)
     columns = {name: one.column for name, one in values.items()}
+    form = f" ({source.form})" if source.form else ""
     said = (
-        f"Read {counted(count, 'row')}{f' ({source.form})' if source.form else ''}{matching}.",
+        Note("summary", f"Read {counted(count, 'row')}{form}{matching}."),
         *source.notes,
-        *notes.on_values(values),
-        *notes.on_inputs(columns, np.ones(count, dtype=bool)),
+        *column_notes.on_values(values),
+        *column_notes.on_inputs(columns, np.ones(count, dtype=bool), source.row_numbers),
     )
     return Rows(
         frame, columns, source.row_numbers, said, {name: v.unit for name, v in values.items()}

@@ -16,6 +16,14 @@ _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?(uu)?id|unnamed: \d+|__index_level_\d+__)|.*[a-z](Id|ID)|.*[^\x00-\x7f](?i:id)"
     r"|.*(编号|序号|学号|番号)"
 )
+# Matched on folded names. `student` may also be a yes or no, so the values must agree.
+_SUBJECT = re.compile(
+    r"(patient|subj(ect)?|participant|person|individual|volunteer|respondent|donor|animal|mouse|rat"
+    r"|specimen|speaker|user|customer|client|student|batch|lot)"
+    r"[ _.-]*(id|no|nr|num|number|#|code|name)?\.?"
+    r"|(患者|病人|病例|受试者|被试者?|参与者|志愿者|个体|动物|小鼠|大鼠|试件|试样|标本|说话人"
+    r"|用户|客户|顾客|学生|批次?)(号|编码|代码|代号|姓名|名称?)?"
+)
 # These also name quantities (NO, an index of refraction), so the values must count up as well.
 _COUNTER = re.compile(
     r"(.*[ _.-])?(no|nr|num|#|№)\.?|(sample|run|row|case|test|serial|record)([ _]?number)?"
@@ -29,6 +37,7 @@ _PREDICTED = re.compile(r"(predicted|probability|lower|upper)_.+|warning")
 _REMARKS = re.compile(r"(note|remark|comment)s?|备注|说明")
 _SPLIT_LABELS = {"train", "training", "val", "valid", "validation", "test", "testing"}
 _FEW_WORDS, _MOST_WORDS = 10, 1000
+_FEWEST_SUBJECTS = 5
 _PROBED = 100
 
 
@@ -69,6 +78,11 @@ def annotations(content: Content) -> dict[str, str]:
     return reasons
 
 
+def identifiers(content: Content) -> list[str]:
+    """The columns that name what a row was measured on."""
+    return [name for name in content.values if _is_identifier(content, name)]
+
+
 def is_constant_column(column: Column, rows: BoolArray) -> bool:
     """Within `rows`, up to rounding, and leaving missing cells aside."""
 
@@ -85,9 +99,22 @@ def is_whole(column: Column) -> bool:
     return not any((part > np.floor(part)).any() for part in (column[:_PROBED], column))
 
 
+def _is_identifier(content: Content, name: str) -> bool:
+    values, folded = content.values[name], fold(name)
+    column, surely = values.column, _IDENTIFIER.fullmatch(name)
+    if not (surely or _SUBJECT.fullmatch(folded)) or not (holds_words(column) or is_whole(column)):
+        return False
+    if surely or folded.endswith("id"):
+        return True
+    distinct = set(column[~is_missing(column)].tolist())
+    if folded == "batch" and distinct <= {2**power for power in range(20)}:
+        return False  # the sizes of a training batch
+    return values.kind != "date" and len(distinct) >= _FEWEST_SUBJECTS and _repeats(column)
+
+
 def _annotation(content: Content, name: str) -> str:
     column = content.values[name].column
-    if _IDENTIFIER.fullmatch(name) and (holds_words(column) or is_whole(column)):
+    if _is_identifier(content, name):
         return "identifiers"
     if holds_words(column):
         labels = {fold(word) for word in set(column[:_PROBED]) if word}

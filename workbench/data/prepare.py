@@ -15,6 +15,7 @@ from workbench.data.split import Split
 from workbench.data.table import Dataset, SomeRows, threaded_map
 from workbench.engine.problem import Problem
 from workbench.errors import InputError
+from workbench.notes import Note
 
 MOST_VALUES = 500_000_000
 _OUTPUT_LIMITS = {"logsig": (0, 1), "tansig": (-1, 1), "bipolar": (-1, 1), "relu": (0, np.inf)}
@@ -26,7 +27,7 @@ class Prepared:
     problem: Problem
     # The table row of each problem row. Repeats for balance come last in the training part.
     rows: IntArray
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def prepare(
@@ -75,7 +76,7 @@ def prepare(
     problem = Problem(inputs, targets, len(train), len(split.val), classification, encoder.units)
     notes = (
         *_input_notes(encoder),
-        *_target_notes((validated | tested) - trained, problem, output),
+        *_target_notes(dataset.targets, (validated | tested) - trained, problem, output),
     )
     return Prepared(encoder, problem, rows, notes)
 
@@ -148,24 +149,31 @@ def _balanced(dataset: Dataset, encoder: Encoder, train: IntArray) -> IntArray:
     return np.concatenate([train, *(np.resize(group, largest - len(group)) for group in groups)])
 
 
-def _input_notes(encoder: Encoder) -> Iterator[str]:
+def _input_notes(encoder: Encoder) -> Iterator[Note]:
     entries = encoder.document["inputs"]
     if constant := [entry["name"] for entry in entries if entry.get("constant")]:
-        yield f"Constant on the training rows, so without effect: {abridge(constant)}."
+        text = f"Constant on the training rows, so without effect: {abridge(constant)}."
+        yield Note("constant_inputs", text, tuple(constant))
     for transform in ("sqrt", "cbrt", "log"):
         if skewed := [e["name"] for e in entries if "floor" in e and e["transform"] == transform]:
-            yield f"Skewed, so flattened by {transform}: {abridge(skewed)}."
+            text = f"Skewed, so flattened by {transform}: {abridge(skewed)}."
+            yield Note("skewed_inputs", text, tuple(skewed))
     if pca := encoder.document["pca"]:
-        yield (
+        yield Note(
+            "pca",
             f"PCA keeps {len(pca['components'])} of {len(pca['mean'])} dimensions, with "
-            f"{pca['variance_kept']:.1%} of the variance."
+            f"{pca['variance_kept']:.1%} of the variance.",
         )
 
 
-def _target_notes(untrained: set[str], problem: Problem, output: str) -> Iterator[str]:
+def _target_notes(
+    names: tuple[str, ...], untrained: set[str], problem: Problem, output: str
+) -> Iterator[Note]:
     if untrained:
-        yield f"Classes with no training row cannot be learnt: {abridge(sorted(untrained))}."
+        text = f"Classes with no training row cannot be learnt: {abridge(sorted(untrained))}."
+        yield Note("untrained_classes", text, names)
     low, high = _OUTPUT_LIMITS.get(output, (-np.inf, np.inf))
     targets = problem.targets[: problem.n_train]
     if targets.min() < low or targets.max() > high:
-        yield f"A {output} output cannot reach targets outside {low} to {high}: see scale."
+        text = f"A {output} output cannot reach targets outside {low} to {high}: see scale."
+        yield Note("unreachable_targets", text, names)

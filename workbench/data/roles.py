@@ -1,27 +1,31 @@
 """Settling which columns are inputs and targets, and whether the task is regression."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from workbench.arrays import BoolArray
-from workbench.data import non_inputs, notes
-from workbench.data.columns import abridge, counted, find_columns
+from workbench.data import column_notes, non_inputs
+from workbench.data.columns import abridge, counted, find_column, find_columns
 from workbench.data.reading.content import Content
 from workbench.data.reading.source import rows_left_out
 from workbench.data.reading.words import quote
 from workbench.data.spec import DataSpec, Task
 from workbench.data.table import Column, Dataset, holds_words
 from workbench.errors import InputError
+from workbench.notes import Note
 from workbench.standalone import is_missing
 
 _MOST_NUMBERED_CLASSES = 10
 _ROWS_PER_CLASS = 5
 _FEW_CLASSES, _MOST_CLASSES = 10, 1000
 
+# Columns that the split uses, as typed, each with the key that named it: {"patient": "split.group"}
+Reserved = Mapping[str, str]
 
-def settle_roles(content: Content, spec: DataSpec, name: str, reserved: Sequence[str]) -> Dataset:
+
+def settle_roles(content: Content, spec: DataSpec, name: str, reserved: Reserved) -> Dataset:
     inputs, targets, left_out = _stated_roles(content, spec, reserved)
     categorical = find_columns(content.names, spec.categorical, "data.categorical")
     words = {*categorical, *content.categorical} & content.values.keys()
@@ -31,15 +35,17 @@ def settle_roles(content: Content, spec: DataSpec, name: str, reserved: Sequence
     known = ~np.logical_or.reduce([is_missing(content.values[target].column) for target in targets])
     task, task_note = _task(content, targets, known, spec.task, words)
 
+    identifiers = non_inputs.identifiers(content)
     taken = {*left_out, *targets, *inputs}
     free = [column for column in content.values if column not in taken]
     if inputs:
         left_out |= dict.fromkeys(free, "not in data.inputs")
     else:
-        left_out |= non_inputs.find(content, free, known, words)
+        left_out |= {n: "identifiers" for n in free if n in identifiers and n not in categorical}
+        left_out |= non_inputs.find(content, [n for n in free if n not in left_out], known, words)
     inputs = tuple(column for column in inputs or free if column not in left_out)
     if not inputs:
-        reasons = f" Left out: {notes.by_reason(left_out)}." if left_out else ""
+        reasons = f" Left out: {column_notes.by_reason(left_out)}." if left_out else ""
         raise InputError(
             f"no column is left as an input for {abridge(targets)}.{reasons} "
             "Check data.inputs, data.ignore and data.separator."
@@ -48,29 +54,32 @@ def settle_roles(content: Content, spec: DataSpec, name: str, reserved: Sequence
 
     table = content.table(words | set(targets) if task == "classification" else words)
     units = {column: unit for column in inputs if (unit := content.values[column].unit)}
-    dataset = Dataset(name, table, inputs, targets, task, units=units)
+    unused = tuple(column for column in identifiers if column in left_out)
+    dataset = Dataset(name, table, inputs, targets, task, units=units, identifiers=unused)
     if content.form and not spec.target:
         task_note += " data.target chooses another target."
     return replace(dataset, notes=tuple(_describe(dataset, content, task_note, known, left_out)))
 
 
 def _stated_roles(
-    content: Content, spec: DataSpec, reserved: Sequence[str]
+    content: Content, spec: DataSpec, reserved: Reserved
 ) -> tuple[tuple[str, ...], tuple[str, ...], dict[str, str]]:
     """The inputs and targets that the spec names, and the columns that can be neither, with why."""
     inputs = find_columns(content.names, spec.inputs, "data.inputs")
     targets = find_columns(content.names, spec.target, "data.target")
     ignored = find_columns(content.names, spec.ignore, "data.ignore")
-    splitting = find_columns(list(content.values), reserved, "split.column")
+    splitting = {find_column(list(content.values), n, key): key for n, key in reserved.items()}
     left_out = {name: "empty" for name in content.names if name not in content.values}
-    left_out |= dict.fromkeys(splitting, "the split")
     for key, columns in ("data.target", targets), ("data.inputs", inputs):
-        if unusable := [column for column in columns if column in left_out]:
-            raise InputError(f"{key} names {unusable[0]}, which is {left_out[unusable[0]]}.")
+        for column in columns:
+            if column in left_out:
+                raise InputError(f"{key} names {column}, which is empty.")
+            if column in splitting:
+                raise InputError(f"{key} and {splitting[column]} both name {column}.")
     for key, columns in ("data.inputs", inputs), ("data.ignore", ignored):
         if both := set(targets).intersection(columns):
             raise InputError(f"data.target and {key} both name {min(both)}.")
-    return inputs, targets, left_out | dict.fromkeys(ignored, "data.ignore")
+    return inputs, targets, left_out | splitting | dict.fromkeys(ignored, "data.ignore")
 
 
 def _default_targets(content: Content, taken: set[str]) -> tuple[str, ...]:
@@ -87,23 +96,26 @@ def _default_targets(content: Content, taken: set[str]) -> tuple[str, ...]:
 
 def _describe(
     dataset: Dataset, content: Content, task_note: str, known: BoolArray, left_out: dict[str, str]
-) -> Iterator[str]:
+) -> Iterator[Note]:
     inputs, targets = dataset.inputs, dataset.targets
-    yield (
+    yield Note(
+        "summary",
         f"{dataset.name}{f' ({content.form})' if content.form else ''}: "
         f"{counted(int(known.sum()), 'row')}, {counted(len(inputs), 'input')} "
-        f"({abridge(inputs)}) → {abridge(targets)}."
+        f"({abridge(inputs)}) → {abridge(targets)}.",
     )
-    yield task_note
+    yield Note("task", task_note, targets)
     yield from content.notes
     if not known.all():
         yield rows_left_out(content.row_numbers[~known], "no target, so only to predict")
     if left_out:
-        yield f"Left out columns: {notes.by_reason(left_out)}."
-    yield from notes.on_values({name: content.values[name] for name in (*inputs, *targets)})
-    yield from notes.on_inputs({name: dataset.table.columns[name] for name in inputs}, known)
+        text = f"Left out columns: {column_notes.by_reason(left_out)}."
+        yield Note("columns_left_out", text, tuple(left_out))
+    yield from column_notes.on_values({name: content.values[name] for name in (*inputs, *targets)})
+    columns = {name: dataset.table.columns[name] for name in inputs}
+    yield from column_notes.on_inputs(columns, known, content.row_numbers)
     if content.form and len(content.unnamed) == len(content.names) > len(known):
-        yield "If each row of the file is a variable, set data.variables=rows."
+        yield Note("orientation", "If each row of the file is a variable, set data.variables=rows.")
 
 
 def _raise_faults(content: Content, names: Sequence[str], words: set[str]) -> None:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from workbench.arrays import IntArray
 from workbench.data.spec import Task
+from workbench.notes import Note
 
 # Numbers are float64 with NaN for missing; words are objects, each a str or None for missing.
 Column = NDArray[Any]
@@ -58,7 +59,7 @@ class Dataset:
     targets: tuple[str, ...]
     task: Task
     # What was read, and each row or column left out and why: a few lines for the user.
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)  # of inputs whose cells name one
     # Columns that name what a row was measured on, such as a patient, and so are not inputs.
     identifiers: tuple[str, ...] = ()

@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 
 from workbench import standalone
+from workbench.arrays import IntArray
 from workbench.data.columns import abridge, counted
 from workbench.data.encoder import naming_rows
 from workbench.data.load import Rows, read_rows, rows_from_frame
-from workbench.data.reading.source import tells_rows_left_out
+from workbench.data.reading.source import ROWS_LEFT_OUT
 from workbench.data.spec import DataSpec
 from workbench.errors import InputError
 from workbench.model.flags import Flags, count_flags, find_flags, warning_texts
+from workbench.notes import Note
 
 if TYPE_CHECKING:
     from workbench.model.model import Model
@@ -26,7 +28,7 @@ WARNING_COLUMN = "warning"
 @dataclass(frozen=True, eq=False)
 class Predictions:
     frame: pd.DataFrame  # the user's columns, then the added ones
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def _check_units(model: "Model", rows: Rows) -> None:
@@ -50,10 +52,13 @@ def predict_rows(model: "Model", rows: Rows) -> Predictions:
     frame = rows.frame.rename(columns=renamed).assign(**added)
 
     notes = [*rows.notes]
-    notes += [f"The table's own column {old!r} is kept as {new!r}." for old, new in renamed.items()]
+    for old, new in renamed.items():
+        text = f"The table's own column {old!r} is kept as {new!r}."
+        notes.append(Note("renamed_columns", text, (new,)))
     if model.interval:
-        notes.append(f"The lower and upper columns bound a {model.interval.coverage:.0%} interval.")
-    notes.append(_summary(flags, added[WARNING_COLUMN]))
+        text = f"The lower and upper columns bound a {model.interval.coverage:.0%} interval."
+        notes.append(Note("interval", text))
+    notes.append(_summary(flags, added[WARNING_COLUMN], rows.row_numbers))
     return Predictions(frame, tuple(notes))
 
 
@@ -62,8 +67,9 @@ def predict_table(model: "Model", table: Any) -> pd.DataFrame:
     kinds = model.input_kinds
     if isinstance(table, str | os.PathLike):
         rows = read_rows(DataSpec(path=os.fspath(table)), kinds)
-        for note in filter(tells_rows_left_out, rows.notes):
-            warnings.warn(f"{table}: {note}", stacklevel=3)
+        for note in rows.notes:
+            if note.kind == ROWS_LEFT_OUT:
+                warnings.warn(f"{table}: {note.text}", stacklevel=3)
         return predict_rows(model, rows).frame
     if not isinstance(table, pd.DataFrame):
         try:
@@ -83,10 +89,12 @@ def _free_names(own: list[str], added: list[str]) -> dict[str, str]:
     return renamed
 
 
-def _summary(flags: Flags, texts: np.ndarray) -> str:
+def _summary(flags: Flags, texts: np.ndarray, row_numbers: IntArray) -> Note:
     predicted = f"Predicted {counted(len(texts), 'row')}"
     if not flags:
-        return f"{predicted}; none is flagged."
+        return Note("predicted", f"{predicted}; none is flagged.")
     reasons = ", ".join(f"{reason}: {count:,}" for reason, count in count_flags(flags).items())
-    flagged = np.count_nonzero(texts != "")
-    return f"{predicted}; {flagged:,} flagged in the {WARNING_COLUMN} column ({reasons})."
+    flagged = tuple(row_numbers[texts != ""].tolist())
+    columns = tuple(dict.fromkeys(name for by_column in flags.values() for name in by_column))
+    text = f"{predicted}; {len(flagged):,} flagged in the {WARNING_COLUMN} column ({reasons})."
+    return Note("predicted", text, columns, flagged)

@@ -14,6 +14,7 @@ from workbench.config.request import Execution, Request
 from workbench.data.columns import abridge
 from workbench.data.load import load_datasets
 from workbench.data.prepare import Prepared
+from workbench.data.roles import Reserved
 from workbench.data.spec import DataSpec, SplitSpec
 from workbench.data.split import Split, make_split
 from workbench.data.table import Dataset, threaded_map
@@ -21,6 +22,7 @@ from workbench.engine.cache import NUMERICS_VERSION
 from workbench.engine.memory import check_memory
 from workbench.engine.problem import Problem
 from workbench.engine.spec import NetworkSpec
+from workbench.notes import Note
 from workbench.run import names
 from workbench.run.describe import (
     config_text,
@@ -42,7 +44,7 @@ class Planner:
         """Checking prepares each table here, as worker processes will again."""
         self._checks = checks
         self.datasets: dict[str, Dataset] = {}
-        self.notes: dict[str, None] = {}
+        self.notes: dict[Note, None] = {}
         # The latest table that was prepared, by its key, for a worker in this process to take.
         self.prepared: dict[str, Prepared] = {}
         self._command = command
@@ -178,12 +180,12 @@ def _input_words(data: DataSpec) -> list[str]:
     return [*chosen, f"without {abridge(data.ignore)}"] if data.ignore else chosen
 
 
-Loader = Callable[[list[DataSpec], tuple[str, ...]], dict[DataSpec, Dataset]]
+Loader = Callable[[list[DataSpec], Reserved], dict[DataSpec, Dataset]]
 
 
-def _reserved(specs: Iterable[RunSpec]) -> tuple[str, ...]:
+def _reserved(specs: Iterable[RunSpec]) -> Reserved:
     """The columns that say which part a row is in, and so are not inputs."""
-    return tuple({spec.split.column: None for spec in specs if spec.split.column})
+    return {spec.split.column: "split.column" for spec in specs if spec.split.column}
 
 
 def load_dataset(spec: RunSpec) -> Dataset:

@@ -42,7 +42,7 @@ def make_plan(
         requests, Planner(command, min(worker_count(execution), len(requests))), load
     )
     for note in plan.planner.notes:
-        progress.notice(note)
+        progress.notice(note.text)
     return plan
 
 

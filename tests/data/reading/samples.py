@@ -24,9 +24,9 @@ def lines(separator=",", rows=ROWS):
     return "".join(separator.join(map(str, row)) + "\n" for row in rows)
 
 
-def load(path, reserved=(), **settings):
+def load(path, reserved=None, **settings):
     spec = DataSpec(path=str(path), **settings)
-    return load_datasets([spec], reserved)[spec]
+    return load_datasets([spec], reserved or {})[spec]
 
 
 def write(text, name="table.csv", encoding="utf-8"):
@@ -63,4 +63,4 @@ def values(dataset):
 
 
 def notes(dataset):
-    return "\n".join(dataset.notes)
+    return "\n".join(note.text for note in dataset.notes)

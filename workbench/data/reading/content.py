@@ -12,6 +12,7 @@ from workbench.data.reading.values import ColumnReader, Values, as_words, has_va
 from workbench.data.spec import DataSpec
 from workbench.data.table import Column, Table, holds_words, make_table, threaded_map
 from workbench.errors import InputError
+from workbench.notes import Note
 
 _FEWEST_SUMMED_ROWS = 4
 
@@ -22,7 +23,7 @@ class Content:
     values: dict[str, Values]  # of the columns that have any
     row_numbers: IntArray
     form: str = ""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     unnamed: frozenset[str] = frozenset()
     categorical: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
@@ -62,7 +63,8 @@ def read_content(source: Source, spec: DataSpec, *, from_file: bool) -> Content:
         values = {name: replace(v, column=v.column[:-1]) for name, v in values.items()}
     headings = dict(zip(names, source.headings, strict=True))
     if renamed := [n for n, heading in headings.items() if heading and n.startswith(f"{heading}_")]:
-        notes.append(f"Repeated names are numbered: {abridge(renamed)}.")
+        text = f"Repeated names are numbered: {abridge(renamed)}."
+        notes.append(Note("renamed_columns", text, tuple(renamed)))
     return Content(
         names,
         values,

@@ -15,6 +15,7 @@ from workbench.data.reading.source import rows_left_out
 from workbench.data.reading.words import Missing, quote
 from workbench.data.spec import DataSpec
 from workbench.errors import InputError
+from workbench.notes import Note
 from workbench.spelling import fold
 
 _UNIT = re.compile(
@@ -32,7 +33,7 @@ class Layout:
     headings: list[str]  # empty when no row holds names
     start: int  # the index of the first data row
     shape: Shape
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def find_layout(rows: Sequence[Row], spec: DataSpec, expected: Collection[str]) -> Layout:
@@ -200,12 +201,14 @@ def _is_units(rows: Sequence[Row], index: int) -> bool:
     return 2 * sum(_UNIT.fullmatch(fold(cell)) is not None for cell in cells) > len(cells)
 
 
-def _notes(rows: Sequence[Row], header: int | None, start: int, shape: Shape) -> tuple[str, ...]:
+def _notes(rows: Sequence[Row], header: int | None, start: int, shape: Shape) -> tuple[Note, ...]:
     notes = []
     if header is None:
-        notes.append("No row holds names, so the columns are column1, column2, … (data.header).")
+        text = "No row holds names, so the columns are column1, column2, … (data.header)."
+        notes.append(Note("header", text))
     elif header > 0 or shape.values(rows[header]):
-        notes.append(f"The names are on row {header + 1} (data.header).")
+        text = f"The names are on row {header + 1} (data.header)."
+        notes.append(Note("header", text, rows=(header + 1,)))
     skipped = np.array([index for index in range(start) if index != header and any(rows[index])])
     over = skipped < (start if header is None else header)
     for part, reason in (skipped[over], "above the table"), (skipped[~over], "units or remarks"):

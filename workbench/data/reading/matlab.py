@@ -16,6 +16,7 @@ from workbench.data.columns import abridge, find_columns
 from workbench.data.reading.source import Source, check_size
 from workbench.data.spec import DataSpec
 from workbench.errors import InputError
+from workbench.notes import Note
 
 _TARGET_NAME = re.compile(r"[ty](?![a-z])|.*(target|output|label)", re.IGNORECASE)
 _INPUT_NAME = re.compile(r"[px](?![a-z])|.*(input|feature)", re.IGNORECASE)
@@ -48,11 +49,13 @@ def read_mat(path: Path, spec: DataSpec, expected: Collection[str]) -> Source:
     )
     notes = []
     if unused := [name for name in everything if name not in tables]:
-        notes.append(f"Left out the variables {abridge(unused)} (data.sheet=A+B chooses matrices).")
+        text = f"Left out the variables {abridge(unused)} (data.sheet=A+B chooses matrices)."
+        notes.append(Note("variables_left_out", text))
     target = None if expected else _target(tables)
     if target and _is_one_hot(tables[target]):
         tables[target] = (tables[target].argmax(axis=1, keepdims=True) + 1).astype(float)
-        notes.append(f"{target} marks one class per sample, and is read as that class's number.")
+        text = f"{target} marks one class per sample, and is read as that class's number."
+        notes.append(Note("one_hot_target", text, (target,)))
     headings = {
         name: [name] if table.shape[1] == 1 else [f"{name}{k + 1}" for k in range(table.shape[1])]
         for name, table in tables.items()

@@ -1,6 +1,5 @@
 """What every file format is read into: a table's cells, before any of them is interpreted."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,9 +13,11 @@ from workbench.data.columns import abridge, counted
 from workbench.data.reading.words import clean
 from workbench.data.spec import DecimalMark
 from workbench.errors import InputError
+from workbench.notes import Note
 
 MOST_COLUMNS = 100_000
 MOST_CELLS = 200_000_000
+ROWS_LEFT_OUT = "rows_left_out"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Source:
     columns: Sequence[pa.ChunkedArray]  # of strings or of floats; an empty cell is null
     row_numbers: IntArray
     form: str = ""  # such as "UTF-8 text, comma-separated"
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     decimal: DecimalMark | None = "point"  # None when no cell shows it
     names_made_up: bool = False  # by the reader, so they need not match a model's
     # Columns that the format itself marks as categories or as the target.
@@ -72,19 +73,14 @@ def numbered_name(place: int) -> str:
     return f"column{place}"
 
 
-def rows_left_out(numbers: IntArray, reason: str) -> str:
+def rows_left_out(numbers: IntArray, reason: str) -> Note:
     """A note such as "Left out rows 3, 10–14: empty." """
     breaks = np.flatnonzero(np.diff(numbers) != 1)
     firsts, lasts = numbers[np.append(0, breaks + 1)], numbers[np.append(breaks, -1)]
     runs = zip(firsts.tolist(), lasts.tolist(), strict=True)
     spans = abridge([f"{first}–{last}" if last > first else first for first, last in runs])
-    if len(numbers) == 1:
-        return f"Left out row {spans}: {reason}."
-    return f"Left out {counted(len(numbers), 'row')} ({spans}): {reason}."
-
-
-def tells_rows_left_out(note: str) -> bool:
-    return re.match(r"Left out ([\d,]+ )?row", note) is not None
+    which = f"row {spans}" if len(numbers) == 1 else f"{counted(len(numbers), 'row')} ({spans})"
+    return Note(ROWS_LEFT_OUT, f"Left out {which}: {reason}.", rows=tuple(numbers.tolist()))
 
 
 def check_size(rows: int, columns: int) -> None:

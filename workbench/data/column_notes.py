@@ -5,10 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from workbench.arrays import BoolArray
+from workbench.arrays import BoolArray, IntArray
 from workbench.data.columns import abridge
 from workbench.data.reading.values import Values
 from workbench.data.table import Column, holds_words
+from workbench.notes import Note
 from workbench.standalone import is_missing
 
 _USUAL_MISSING_CODES = (-999, -9999, -99999)
@@ -22,26 +23,29 @@ def by_reason(reasons: Mapping[str, str]) -> str:
     return "; ".join(f"{abridge(names)} ({reason})" for reason, names in grouped.items())
 
 
-def on_values(values: Mapping[str, Values]) -> list[str]:
+def on_values(values: Mapping[str, Values]) -> list[Note]:
     """Columns that were not plain numbers or words, and numbers that look like a missing code."""
     remarks = {name: one.note for name, one in values.items() if one.note}
-    notes = [f"Read as: {by_reason(remarks)}."] if remarks else []
+    notes = [Note("read_as", f"Read as: {by_reason(remarks)}.", tuple(remarks))] if remarks else []
     for name, one in values.items():
         if one.kind == "number" and (code := np.fmin.reduce(one.column)) in _USUAL_MISSING_CODES:
             hint = f"If that stands for no value, set data.missing={code:g}."
-            return [*notes, f"{name} holds {code:g}. {hint}"]
+            return [*notes, Note("missing_code", f"{name} holds {code:g}. {hint}", (name,))]
     return notes
 
 
-def on_inputs(inputs: Mapping[str, Column], rows: BoolArray) -> list[str]:
+def on_inputs(inputs: Mapping[str, Column], rows: BoolArray, row_numbers: IntArray) -> list[Note]:
     """The categories, and the gaps within `rows`."""
     worded = [name for name, column in inputs.items() if holds_words(column)]
-    notes = [f"Categories: {abridge(worded)}."] if worded else []
-    lacking, complete = [], rows
+    notes = [Note("categories", f"Categories: {abridge(worded)}.", tuple(worded))] if worded else []
+    lacking, complete = {}, rows
     for name, column in inputs.items():
         if count := np.count_nonzero(gaps := is_missing(column) & rows):
-            lacking.append(f"{name} ({count:,})")
+            lacking[name] = f"{name} ({count:,})"
             complete = complete & ~gaps
     if lacking:
-        notes.append(f"Missing inputs: {abridge(lacking)}. Complete rows: {complete.sum():,}.")
+        counts = abridge(list(lacking.values()))
+        text = f"Missing inputs: {counts}. Complete rows: {complete.sum():,}."
+        incomplete = tuple(row_numbers[rows & ~complete].tolist())
+        notes.append(Note("missing_inputs", text, tuple(lacking), incomplete))
     return notes
