@@ -106,11 +106,22 @@ def word_indices(known: Sequence[str], column: NDArray[Any]) -> NDArray[np.int64
     return np.fromiter(map(places.__getitem__, words), np.int64, len(words))
 
 
-def _number_feature(entry: Document, values: Floats) -> Floats:
+def _cycle_features(periods: Sequence[float], days: Floats) -> Floats:
+    """A sine and then a cosine for each period: (features, rows)."""
+    turns = days / np.asarray(periods, dtype=np.float64)[:, None]
+    angles = 2 * np.pi * (turns - np.floor(turns))
+    return np.stack([np.sin(angles), np.cos(angles)], axis=1).reshape(2 * len(periods), len(days))
+
+
+def _number_features(entry: Document, values: Floats) -> Floats:
     check_domain(entry["name"], values, "none" if "floor" in entry else entry["transform"])
     gaps = is_missing(values) | entry["constant"]
     filled = np.where(gaps, entry["fill"], values) if gaps.any() else values
-    return (transformed(entry, filled) - entry["offset"]) / entry["scale"]
+    scaled = (transformed(entry, filled) - entry["offset"]) / entry["scale"]
+    if "periods" not in entry:
+        return scaled
+    cycles = _cycle_features(entry["periods"], filled)
+    return np.vstack([scaled, cycles]) if entry["trend"] else cycles
 
 
 def _word_features(entry: Document, column: NDArray[Any]) -> Floats:
@@ -122,7 +133,7 @@ def _word_features(entry: Document, column: NDArray[Any]) -> Floats:
 def encode(network: Document, columns: Columns) -> Floats:
     """What the first layer sees: (rows, features)."""
     blocks = [
-        (_word_features if entry["kind"] == "word" else _number_feature)(
+        (_word_features if entry["kind"] == "word" else _number_features)(
             entry, columns[entry["name"]]
         )
         for entry in network["inputs"]

@@ -16,6 +16,9 @@ CODE = "\"); import os\n'''\\"
 FORMULA = "=cmd()"
 INPUTS = ("dose", "颜色", CODE, "age", "steady", "cylinders", FORMULA, "day")
 
+DATED = ("hourly", "day", "dose")
+CALENDAR = ("trend", "hour", "weekday", "season")
+
 
 def column(cells):
     words = any(isinstance(cell, str) for cell in cells)
@@ -51,6 +54,7 @@ def mixed_columns(seed=0, rows=120):
         "z": random.uniform(100, 900, rows),
         "kind": random.choice(["是", "=1+1", "c,d"], rows).astype(object),
     }
+    columns["hourly"] = random.integers(-120, 120, rows) / 24 + 20_000
     columns["dose"][::17] = np.nan
     columns["颜色"][3::19] = None
     return columns
@@ -58,16 +62,17 @@ def mixed_columns(seed=0, rows=120):
 
 def new_columns():
     """Rows with gaps, an unseen word, and values beyond both ends of the training range."""
-    columns = {name: mixed_columns(seed=1, rows=25)[name] for name in INPUTS}
+    columns = {name: mixed_columns(seed=1, rows=25)[name] for name in (*INPUTS, "hourly")}
     columns["颜色"][1] = "purple"
     columns["age"][2:4] = 0.5, 2000
     columns["steady"][4] = 7
-    columns[FORMULA][5] = np.nan
+    columns[FORMULA][5] = columns["hourly"][6] = np.nan
+    columns["hourly"][7] = -400.25
     return columns
 
 
 def network(targets, activations, scale="minmax", seed=0, names=INPUTS, **transform):
-    data = dataset(mixed_columns(), targets, names, dates=["day"])
+    data = dataset(mixed_columns(), targets, names, dates=["day", "hourly"])
     split = make_split(data, SplitSpec("random", val=0.2, test=0.1, seed=seed))
     ready = prepared(data, split, scale, activations[-1], **transform)
     hidden = [4] * (len(activations) - 1)
@@ -105,6 +110,16 @@ MODELS = {
     "pca": _single(("z",), ("tansig", "purelin"), "standard", inputs="cbrt", target="cbrt", pca=4),
     "softmax": _single(("kind",), ("tansig", "softmax"), inputs="auto"),
     "scores": _single(("kind",), ("tansig", "logsig")),
+    "cycles": _single(("y",), ("tansig", "purelin"), names=DATED, calendar=("hour",)),
+    "calendar": _single(
+        ("y",),
+        ("tansig", "purelin"),
+        inputs="cbrt",
+        columns=("day",),
+        pca=9,
+        calendar=CALENDAR,
+        names=(*INPUTS, "hourly"),
+    ),
     "ensemble": _ensemble(("y", "z"), "purelin", PredictionInterval(0.9, (0.5, 40.0))),
     "class ensemble": _ensemble(("kind",), "softmax"),
 }

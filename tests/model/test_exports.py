@@ -34,7 +34,8 @@ def model(request):
 
 def new_frame():
     frame = pd.DataFrame(new_columns())
-    return frame.assign(day=pd.to_datetime(frame["day"], unit="D"))
+    dates = {n: pd.to_datetime(frame[n], unit="D").dt.round("s") for n in ("day", "hourly")}
+    return frame.assign(**dates)
 
 
 def expected(model):
@@ -56,7 +57,7 @@ def test_python_needs_only_numpy(model, tmp_path):
     model.save(tmp_path / "exported.py")
     done = subprocess.run(
         [sys.executable, "-W", "error", "-c", BARE_NUMPY],
-        input=json.dumps(new_frame().astype({"day": str}).to_dict("records")),
+        input=json.dumps(new_frame().astype({"day": str, "hourly": str}).to_dict("records")),
         cwd=tmp_path,
         capture_output=True,
         text=True,
@@ -85,7 +86,7 @@ def test_python_takes_tables_of_every_form(tmp_path):
     ):
         assert_allclose(predict(table)["predicted_y"], right)
     assert_allclose(predict(frame.iloc[1].to_dict())["predicted_y"], right[1])
-    assert_allclose(predict(frame.iloc[1].tolist())["predicted_y"], right[1])
+    assert_allclose(predict(frame[module["INPUTS"]].iloc[1].tolist())["predicted_y"], right[1])
 
 
 def test_python_names_what_is_wrong(tmp_path):

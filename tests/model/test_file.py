@@ -34,7 +34,7 @@ def test_a_file_cut_anywhere_gets_a_message():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "version 2, newer.*upgrade"),
+        ('"version": 1', '"version": 3', "version 3, newer.*upgrade"),
         ('"version": 1', '"version": "one"', "wrong type"),
         ('"bp-workbench model"', '"other"', "does not say"),
         ('"pca": null,', "", "the key 'pca' is missing"),
@@ -59,7 +59,7 @@ def places(value):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("name", ["auto", "pca", "scores"])
+@pytest.mark.parametrize("name", ["auto", "pca", "scores", "cycles"])
 def test_a_damaged_file_is_refused_or_predicts(name):
     document = json.loads(model_to_json(MODELS[name]()))
     refused = 0

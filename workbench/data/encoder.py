@@ -25,6 +25,19 @@ def naming_rows(row_numbers: IntArray | None, advice: str = "") -> Iterator[None
         raise InputError(f"Row {row}, {error.problem} {advice}".strip()) from None
 
 
+def features_of(entry: standalone.Document) -> list[str]:
+    """The names of the features that one input becomes, before any PCA."""
+    name = entry["name"]
+    if entry["kind"] == "word":
+        return [f"{name}={word}" for word in entry["categories"]]
+    if "periods" not in entry:
+        return [name]
+    lengths = [f"{24 * days:.3g}h" if days <= 1 else f"{days:.3g}d" for days in entry["periods"]]
+    # The name comes last, since a figure cuts a long label short.
+    cycles = [f"{wave} {length}: {name}" for length in lengths for wave in ("sin", "cos")]
+    return [name, *cycles] if entry["trend"] else cycles
+
+
 @dataclass(frozen=True)
 class Encoder:
     # The keys `inputs`, `pca`, `targets`, `classes` and `outputs` of a model.json.
@@ -51,13 +64,7 @@ class Encoder:
     def feature_names(self) -> tuple[str, ...]:
         if pca := self.document["pca"]:
             return tuple(f"PC{k + 1}" for k in range(len(pca["components"])))
-        names = []
-        for entry in self.document["inputs"]:
-            if entry["kind"] == "word":
-                names += [f"{entry['name']}={word}" for word in entry["categories"]]
-            else:
-                names.append(entry["name"])
-        return tuple(names)
+        return tuple(name for entry in self.document["inputs"] for name in features_of(entry))
 
     @property
     def error_weight(self) -> FloatArray:

@@ -9,8 +9,9 @@ import numpy as np
 
 from workbench import standalone
 from workbench.arrays import FloatArray
-from workbench.data.columns import find_column
-from workbench.data.encoder import Encoder
+from workbench.data.calendar import periods_for
+from workbench.data.columns import abridge, find_column
+from workbench.data.encoder import Encoder, features_of
 from workbench.data.pca import fit_pca
 from workbench.data.scaling import INNER_RANGES, fit_range, fit_scaling, is_constant
 from workbench.data.skew import flattening_transform
@@ -28,6 +29,14 @@ def input_kind(dataset: Dataset, name: str) -> str:
     return "date" if name in dataset.table.dates else "number"
 
 
+def _calendar_inputs(dataset: Dataset, spec: TransformSpec) -> list[str]:
+    """The dates to which `transform.calendar` applies."""
+    if not set(spec.calendar) - {"auto"}:
+        return []
+    dates = [name for name in dataset.inputs if input_kind(dataset, name) == "date"]
+    return [name for name in dates if dataset.time in (None, name)]
+
+
 def input_transforms(dataset: Dataset, spec: TransformSpec) -> dict[str, str]:
     """The transform asked for, for each input that holds numbers."""
     numeric = [name for name in dataset.inputs if input_kind(dataset, name) != "word"]
@@ -37,6 +46,8 @@ def input_transforms(dataset: Dataset, spec: TransformSpec) -> dict[str, str]:
         if input_kind(dataset, name) == "word":
             raise InputError(f"transform.columns names {name!r}, which holds words.")
     chosen = chosen or set(numeric) - dataset.table.dates
+    if "trend" not in spec.calendar:
+        chosen -= set(_calendar_inputs(dataset, spec))
     return {name: spec.inputs if name in chosen else "none" for name in numeric}
 
 
@@ -52,6 +63,7 @@ def fit_encoder(
     # A textbook's worked step has one row, in which everything is constant.
     worked_example = scaling == "none" and training.count == 1
     transforms = input_transforms(dataset, transform)
+    calendar_inputs = _calendar_inputs(dataset, transform)
 
     def entry(name: str) -> dict[str, Any]:
         unit = {"unit": dataset.units[name]} if name in dataset.units else {}
@@ -60,10 +72,19 @@ def fit_encoder(
             if name in transforms
             else _word_entry(name, training[name])
         )
+        if name in calendar_inputs:
+            fitted["trend"] = "trend" in transform.calendar
+            fitted["periods"] = periods_for(training[name], transform.calendar)
         return {"name": name, "kind": input_kind(dataset, name), **unit, **fitted}
 
     inputs = threaded_map(entry, dataset.inputs, rows=training.count)
-    if not any(each.get("categories", True) for each in inputs):
+    if not any(map(features_of, inputs)):
+        if calendar_inputs:
+            raise InputError(
+                f"The training rows' dates in {abridge(calendar_inputs)} are too far apart to "
+                f"show {' or '.join(transform.calendar)}, and there is no other input: add trend "
+                "to transform.calendar."
+            )
         raise InputError("No input has a value on the training rows.")
     document: dict[str, Any] = {"inputs": inputs, "pca": None, "targets": list(dataset.targets)}
     if transform.pca:

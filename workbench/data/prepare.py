@@ -154,6 +154,9 @@ def _input_notes(encoder: Encoder) -> Iterator[Note]:
     if constant := [entry["name"] for entry in entries if entry.get("constant")]:
         text = f"Constant on the training rows, so without effect: {abridge(constant)}."
         yield Note("constant_inputs", text, tuple(constant))
+    if unseen := [e["name"] for e in entries if e.get("periods") == [] and not e["trend"]]:
+        text = f"Dates too far apart for transform.calendar, so without effect: {abridge(unseen)}."
+        yield Note("constant_inputs", text, tuple(unseen))
     for transform in ("sqrt", "cbrt", "log"):
         if skewed := [e["name"] for e in entries if "floor" in e and e["transform"] == transform]:
             text = f"Skewed, so flattened by {transform}: {abridge(skewed)}."

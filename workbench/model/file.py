@@ -10,20 +10,23 @@ from typing import Any
 import numpy as np
 
 from workbench.arrays import FloatArray
-from workbench.data.encoder import Encoder
+from workbench.data.encoder import Encoder, features_of
 from workbench.engine.problem import Layer
 from workbench.errors import InputError
 from workbench.model.model import Member, Model, PredictionInterval
 from workbench.standalone import ACTIVATIONS, TRANSFORMS, networks
 
 FORMAT = "bp-workbench model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_BYTES = 1024**3
 _ENCODER_KEYS = ("inputs", "pca", "targets", "classes", "outputs")
 
 
 def model_to_json(model: Model) -> bytes:
-    document = {"format": FORMAT, "version": FORMAT_VERSION, **model.document}
+    # The lowest version that holds the model, so that older readers take whatever they can.
+    entries = (entry for network in networks(model.document) for entry in network["inputs"])
+    version = 2 if any("periods" in entry for entry in entries) else 1
+    document = {"format": FORMAT, "version": version, **model.document}
     return json.dumps(document, default=lambda array: array.tolist(), allow_nan=False).encode()
 
 
@@ -128,24 +131,31 @@ def _layers(entries: list[dict[str, Any]]) -> list[Layer]:
     return layers
 
 
-def _input_width(entry: dict[str, Any]) -> int:
+def _check_input(entry: dict[str, Any]) -> None:
     name = entry["name"]
     if entry["kind"] == "word":
         _check_words(entry["categories"], name)
         _check_numbers(entry["shares"], len(entry["categories"]), name)
-        return len(entry["categories"])
+        return
     known = entry["kind"] in ("number", "date") and entry["transform"] in TRANSFORMS
     _require(known and type(entry["constant"]) is bool, f"input {name!r} is of an unknown kind")
     line = [entry["floor"], entry["start"], entry["slope"]] if "floor" in entry else []
     numbers = entry["range"] + [entry["fill"], entry["offset"], entry["scale"]] + line
     _check_numbers(numbers, 5 + len(line), name)
     _require(entry["scale"], f"{name!r} has a scale of 0")
-    return 1
+    if "periods" in entry or "trend" in entry:
+        periods = entry["periods"]
+        _check_numbers(periods, len(periods), name)
+        _require(entry["kind"] == "date", f"{name!r} has periods, but is not a date")
+        _require(all(days > 0 for days in periods), f"{name!r} has a period of 0 or less")
+        _require(type(entry["trend"]) is bool, f"the trend of {name!r} is not true or false")
 
 
 def _network(document: Any) -> Member:
     _check_words([entry["name"] for entry in document["inputs"]], "inputs")
-    width = sum(map(_input_width, document["inputs"]))
+    for entry in document["inputs"]:
+        _check_input(entry)
+    width = sum(len(features_of(entry)) for entry in document["inputs"])
     if (pca := document["pca"]) is not None:
         _check_numbers(pca["mean"], width, "pca")
         for component in pca["components"]:

@@ -34,14 +34,21 @@ def find_flags(model: standalone.Document, columns: Mapping[str, Column]) -> Fla
             known = list({word for entry in fitted for word in entry["categories"]})
             reason, strange = UNSEEN, (standalone.word_indices(known, column) < 0) & ~missing
         else:
-            ends = [end for entry in fitted for end in entry["range"]]
-            low, high = min(ends), max(ends)
-            slack = ROUNDING * max(-low, high)
-            reason, strange = OUTSIDE, (column < low - slack) | (column > high + slack)
+            reason, strange = OUTSIDE, _outside(fitted, column)
         for cause, rows in ((reason, strange), (IMPUTED, missing)):
             if rows.any():
                 flags[cause][name] = rows
     return {reason: by_column for reason, by_column in flags.items() if by_column}
+
+
+def _outside(entries: list[Any], column: Column) -> BoolArray:
+    """Cycles hold on any date, and a trend is meant to be followed for some way."""
+    ends = [end for entry in entries for end in entry["range"]]
+    low, high = min(ends), max(ends)
+    slack = ROUNDING * max(-low, high)
+    if all("periods" in entry for entry in entries):
+        slack += high - low if any(entry["trend"] for entry in entries) else np.inf
+    return (column < low - slack) | (column > high + slack)
 
 
 def warning_texts(flags: Flags, n_rows: int) -> Column:

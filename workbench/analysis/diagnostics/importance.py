@@ -7,6 +7,7 @@ from workbench import standalone
 from workbench.analysis.diagnostics.chosen import Chosen, Peer, evenly
 from workbench.analysis.diagnostics.first_layer import first_sums, neuron_count, squared_errors
 from workbench.arrays import FloatArray
+from workbench.data.encoder import features_of
 from workbench.model.model import Member
 
 _FEWEST_ROWS, _MOST_ROWS = 40, 1_000
@@ -40,7 +41,7 @@ def _rises(chosen: Chosen, peer: Peer) -> dict[str, float]:
     base = squared_errors(network, sums[None], actual)[0]
     rises, start = {}, 0
     for entry in encoder.document["inputs"]:
-        own = slice(start, start + (len(entry["categories"]) if entry["kind"] == "word" else 1))
+        own = slice(start, start + len(features_of(entry)))
         shuffled = sums + change[:, own] @ weights[own]
         rise = squared_errors(network, shuffled[None], actual)[0] - base
         rises[entry["name"]], start = float(rise @ shares) / len(shares), own.stop

@@ -9,6 +9,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from workbench import __version__
+from workbench.data.encoder import features_of
 from workbench.model.model import Model
 from workbench.standalone import Document, networks
 
@@ -57,15 +58,26 @@ def _transform(add: _Graph, name: str, values: str) -> str:
     return add("Sqrt", values) if name == "sqrt" else values
 
 
+def _filled(add: _Graph, entries: Sequence[Document]) -> str:
+    values = add.columns("numbers", [add.number_places[entry["name"]] for entry in entries])
+    replaced = add("Or", add("IsNaN", values), [entry["constant"] for entry in entries])
+    return add("Where", replaced, _floats([entry["fill"] for entry in entries]), values)
+
+
+def _cycle_features(add: _Graph, entry: Document) -> str:
+    turns = add("Div", _filled(add, [entry]), np.repeat(_floats(entry["periods"]), 2))
+    angles = add("Mul", add("Mod", turns, 1.0, fmod=1), 2 * np.pi)
+    # A cosine is a shifted sine here, since not every runtime has Cos in double precision.
+    return add("Sin", add("Add", angles, np.tile([0, np.pi / 2], len(entry["periods"]))))
+
+
 def _number_features(add: _Graph, entries: Sequence[Document]) -> str:
     """For inputs that share one transform."""
 
     def each(key: str) -> np.ndarray:
         return _floats([entry[key] for entry in entries])
 
-    values = add.columns("numbers", [add.number_places[entry["name"]] for entry in entries])
-    replaced = add("Or", add("IsNaN", values), each("constant").astype(bool))
-    values = add("Where", replaced, each("fill"), values)
+    values = _filled(add, entries)
     transform = entries[0]["transform"]
     if "floor" in entries[0]:
         excess = add("Sub", values, each("floor"))
@@ -96,13 +108,15 @@ def _encode(add: _Graph, network: Document) -> str:
     positions: list[int] = []
     groups: dict[tuple[str, bool], dict[int, Document]] = defaultdict(dict)
     for entry in network["inputs"]:
-        if entry["kind"] != "word":
+        end = width + len(features_of(entry))
+        if entry["kind"] != "word" and entry.get("trend", True):
             groups[entry["transform"], "floor" in entry][width] = entry
             width += 1
-        elif count := len(entry["categories"]):
-            blocks.append(_word_features(add, entry))
-            positions += range(width, width + count)
-            width += count
+        if width < end:
+            block = _word_features if entry["kind"] == "word" else _cycle_features
+            blocks.append(block(add, entry))
+            positions += range(width, end)
+            width = end
     for group in groups.values():
         blocks.append(_number_features(add, list(group.values())))
         positions += group

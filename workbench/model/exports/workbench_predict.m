@@ -9,7 +9,7 @@ function [predicted, labels] = workbench_predict(model, X)
 %   NaN, [] and '' are missing values. A date is datenum(date) - datenum(1970, 1, 1).
 %   The result has one column for each of the model's targets, or for each of its classes.
 
-if model.version > 1
+if model.version > 2
     error('This model is newer than workbench_predict.m. Delete that file and export again.');
 end
 if size(X, 2) ~= numel(model.input_names)
@@ -43,7 +43,7 @@ for k = 1:numel(network.inputs)
     if strcmp(entry.kind, 'word')
         blocks{k} = word_features(entry, column);
     else
-        blocks{k} = number_feature(entry, column);
+        blocks{k} = number_features(entry, column);
     end
 end
 F = [blocks{:}];
@@ -70,7 +70,7 @@ for row = 1:numel(column)
 end
 end
 
-function x = number_feature(entry, x)
+function F = number_features(entry, x)
 if iscell(x)
     x(cellfun('isempty', x)) = {NaN};
     if any(cellfun(@ischar, x))
@@ -90,7 +90,17 @@ bad = find(~isfinite(y) | imag(y) ~= 0, 1);
 if ~isempty(bad)
     error('Row %d, column %s: the model cannot take %g.', bad, entry.name, x(bad));
 end
-x = (y - entry.offset) / entry.scale;
+F = (y - entry.offset) / entry.scale;
+if isfield(entry, 'periods')
+    if ~entry.trend
+        F = zeros(numel(x), 0);
+    end
+    for k = 1:numel(entry.periods)
+        turns = x / entry.periods(k);
+        angles = 2 * pi * (turns - floor(turns));
+        F = [F, sin(angles), cos(angles)];
+    end
+end
 end
 
 function x = transform(name, x)
