@@ -38,11 +38,30 @@ def periods_for(days: FloatArray, calendar: Collection[str]) -> list[float]:
     return [period for cycle in cycles for period in _resolved(_gaps(known, cycle), cycle)]
 
 
+def dates_like(days: FloatArray, periods: Collection[float], span: float) -> FloatArray:
+    """Dates over the last `span` days of a column, close enough together to show every period.
+
+    They are an hour or a day apart, and only at hours and on weekdays that the column has.
+    """
+    known = days[np.isfinite(days)]
+    per_day = 24 if min(periods) <= 1 else 1
+    ticks = _ticks(known, per_day)
+    steps = np.arange(min(np.ceil(span * per_day), np.ptp(ticks) + 1))[::-1]
+    for cycle in CYCLES["hour"], CYCLES["weekday"]:
+        if cycle.days in periods:
+            slots, size = cycle.days * cycle.ticks_per_day, per_day / cycle.ticks_per_day
+            steps = steps[np.isin((ticks.max() - steps) // size % slots, ticks // size % slots)]
+    return known.max() - steps / per_day
+
+
+def _ticks(days: FloatArray, per_day: int) -> FloatArray:
+    # A whole hour is not exact as a fraction of a day, and may lie just under its tick.
+    return np.unique(np.floor(days * per_day + 1e-6))
+
+
 def _gaps(days: FloatArray, cycle: Cycle) -> FloatArray:
     """In days, between successive distinct dates."""
-    # A whole hour is not exact as a fraction of a day, and may lie just under its tick.
-    ticks = np.unique(np.floor(days * cycle.ticks_per_day + 1e-6))
-    return np.diff(ticks) / cycle.ticks_per_day
+    return np.diff(_ticks(days, cycle.ticks_per_day)) / cycle.ticks_per_day
 
 
 def _spacing(gaps: FloatArray) -> float:

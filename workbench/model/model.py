@@ -87,6 +87,11 @@ class Model:
     def n_weights(self) -> int:
         return sum(member.n_weights for member in self.members)
 
+    def periods(self, name: str) -> set[float]:
+        """In days, of the cycles that any member sees in an input."""
+        entries = (entry for member in self.members for entry in member.encoder.document["inputs"])
+        return {days for e in entries if e["name"] == name for days in e.get("periods", ())}
+
     def values(self, columns: Mapping[str, Column]) -> FloatArray:
         """(rows, outputs) in the targets' own units, or class probabilities."""
         with naming_rows(None):

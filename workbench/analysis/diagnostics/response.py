@@ -10,8 +10,10 @@ import numpy as np
 from workbench.analysis.diagnostics.chosen import Chosen
 from workbench.analysis.diagnostics.hold import Value
 from workbench.arrays import FloatArray, IntArray
+from workbench.data.calendar import dates_like
 from workbench.data.table import Column, holds_words
 from workbench.errors import InputError
+from workbench.model.flags import OUTSIDE, find_flags
 
 _POINTS = 101
 _MOST_LEVELS = 12
@@ -41,14 +43,16 @@ def levels_of(column: Column) -> Column:
     return np.unique(np.linspace(values[0], values[-1], _POINTS))
 
 
-def _typical(column: Column) -> Value:
+def _typical(column: Column, cyclic: bool) -> Value:
     if holds_words(column):
         return levels_of(column)[0]
     known = column[~np.isnan(column)]
     if not len(known):
         return np.nan
     # For whole numbers the median is one of them: a 0-or-1 input is never held at a half.
-    return float(np.quantile(known, 0.5, method="lower" if (known % 1 == 0).all() else "linear"))
+    # Nor is a date held at a time of day that no row has.
+    observed = cyclic or (known % 1 == 0).all()
+    return float(np.quantile(known, 0.5, method="lower" if observed else "linear"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +67,8 @@ class Response:
         inputs = chosen.model.input_names
         training = chosen.columns(chosen.split.train)
         held = {name: value for name, value in hold.items() if name in inputs}
-        response = cls(chosen, training, held, {n: _typical(training[n]) for n in inputs} | held)
+        typical = {n: _typical(training[n], bool(chosen.model.periods(n))) for n in inputs}
+        response = cls(chosen, training, held, typical | held)
         try:
             chosen.model.values(response._rows({}, 1))
         except InputError as error:
@@ -78,9 +83,20 @@ class Response:
             for name, value in self.base.items()
         }
 
+    def held_outside(self) -> list[str]:
+        """The held inputs that `predict` would flag as outside the training range."""
+        outside = find_flags(self.chosen.model.document, self._rows({}, 1)).get(OUTSIDE, {})
+        return [name for name in self.held if name in outside]
+
+    def _levels(self, name: str) -> Column:
+        """An even grid over a long range of dates would alias their cycles."""
+        if periods := self.chosen.model.periods(name):
+            return dates_like(self.training[name], periods, span=max(periods))
+        return levels_of(self.training[name])
+
     def curves(self, inputs: Sequence[str]) -> dict[str, Curve]:
         """Each input varied alone. All go through the networks together, encoded once."""
-        levels = [levels_of(self.training[name]) for name in inputs]
+        levels = [self._levels(name) for name in inputs]
         ends = np.cumsum([len(own) for own in levels])
         spans = [slice(end - len(own), end) for end, own in zip(ends, levels, strict=True)]
         rows = self._rows({}, ends[-1])
@@ -98,7 +114,7 @@ class Response:
         From the best of many random points it climbs: each input's best move is found alone, and
         as many of those moves are made together as helps most.
         """
-        levels = {n: levels_of(self.training[n]) for n in self.base if n not in self.held}
+        levels = {n: self._levels(n) for n in self.base if n not in self.held}
         sizes = [len(own) for own in levels.values()]
 
         def heights(points: IntArray) -> FloatArray:

@@ -15,7 +15,7 @@ from workbench.data.table import holds_words
 from workbench.report import style
 from workbench.report.blocks import Block, Chart, Listing, Paragraph
 from workbench.report.chosen.classification import drawn_classes
-from workbench.report.chosen.inputs import label_input, peers_noun, shown, written
+from workbench.report.chosen.inputs import cycle_note, label_input, peers_noun, shown, written
 from workbench.report.chosen.regression import MOST_TARGETS, has_fit_curve
 from workbench.report.style import add_legend, new_figure, plain
 
@@ -23,6 +23,7 @@ _MOST_RANKED = 15
 _MOST_PANELS = 12  # over all targets
 _MOST_SEARCHED = 30
 _MOST_WORDS = 12
+_MOST_BOLD_POINTS = 200
 
 
 def effect_blocks(chosen: Chosen, hold: Mapping[str, Value]) -> list[Block]:
@@ -58,10 +59,8 @@ def _holding(response: Response, hold: Mapping[str, Value]) -> str:
         words = " or commonest word" if "word" in chosen.model.input_kinds.values() else ""
         text += f" {who} stays at its median{words} on the training rows"
         text += f" ({listed(others)})." if len(others) <= 8 else "."
-    for name, value in response.held.items():
-        column = response.training[name]
-        if not holds_words(column) and not np.nanmin(column) <= value <= np.nanmax(column):
-            text += f" The value of {name} lies outside the training range, so this is guesswork."
+    for name in response.held_outside():
+        text += f" The value of {name} lies outside the training range, so this is guesswork."
     if unused := [name for name in hold if name not in base]:
         text += f" Not inputs of this model, so not held: {', '.join(unused)}."
     if not hold:
@@ -120,6 +119,7 @@ def _response_chart(response: Response, curves: dict[str, Curve], target: int) -
     add_legend(figure)
 
     caption = "The output as each input moves over its training range, the others held."
+    caption += cycle_note(chosen, curves)
     if len(curves) < len(response.base):
         caption += f" These are the {len(curves)} most important inputs."
     if len(lines) == 1 and len(chosen.peers) > 1:
@@ -144,6 +144,8 @@ def _draw_curve(
         if words:
             look["linestyle"] = "none"
         marker = style.MARKERS[place] if len(x) <= _MOST_WORDS else None
+        if len(x) > _MOST_BOLD_POINTS:
+            look["linewidth"] = 0.4
         axes.plot(x, curve.outputs[:, output], marker=marker, label=plain(label, 22), **look)
         if len(lines) == 1 and len(curve.peers) > 1:
             low, high = np.quantile(curve.peers[:, :, output], [0.1, 0.9], axis=0)
@@ -153,7 +155,8 @@ def _draw_curve(
         style.name_ticks(axes, x, [plain(word, 10) for word in curve.levels])
         axes.set_xlim(-0.5, len(x) - 0.5)
         return
-    rug = evenly(np.sort(response.training[name]), 60)
+    rows = np.sort(response.training[name])
+    rug = evenly(rows[rows >= x[0]], 60)
     foot = axes.get_xaxis_transform()
     axes.plot(rug, np.full(len(rug), 0.02), "|", c=style.MUTED, mew=0.5, transform=foot)
     axes.locator_params(axis="x", nbins=4)
@@ -175,6 +178,7 @@ def _single_extremes(chosen: Chosen, curves: dict[str, Curve], targets: range) -
                     row[f"{word} at, by run"] = _spread(chosen, name, curve, places)
             rows.append(row)
     caption = "Where the output is highest and lowest as one input moves over its training range."
+    caption += cycle_note(chosen, curves)
     if len(chosen.peers) > 1:
         caption += f" “By run” is where the middle 80% of {peers_noun(chosen)} put it."
     return Listing("model-extremes", caption, pd.DataFrame(rows))
@@ -204,6 +208,7 @@ def _joint_extremes(response: Response, inputs: list[str], targets: range) -> Li
         "each within its training range. Such a combination may be unlike any measured row: take "
         "it as a trial worth making, not as a result."
     )
+    caption += cycle_note(chosen, [name for name in inputs if name not in response.held])
     if beyond:
         caption += " Here an output lies well beyond every training target, which is a poor sign."
     return Listing("model-optimum", caption, pd.DataFrame(columns))

@@ -1,5 +1,7 @@
 """Shows an input's values, which may be numbers, words or dates."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
@@ -14,6 +16,8 @@ def shown(chosen: Chosen, name: str, value: Value) -> Value:
     """The value for a table's cell."""
     if name not in chosen.table.dates or not np.isfinite(value):
         return value
+    if min(chosen.model.periods(name), default=np.inf) <= 1:
+        return str(np.datetime64(round(float(value) * 24 * 60), "m")).replace("T", " ")
     return str(np.datetime64(int(np.floor(value)), "D"))
 
 
@@ -26,7 +30,26 @@ def label_input(axes: Axes, chosen: Chosen, name: str, most: int = 40) -> None:
     axes.set_xlabel(plain(name, most))
     if name in chosen.table.dates:
         axes.xaxis.set_major_locator(ticker.MaxNLocator(2, integer=True))
-        axes.xaxis.set_major_formatter(lambda days, _: written(chosen, name, days))
+        axes.xaxis.set_major_formatter(lambda days, _: _tick_label(written(chosen, name, days)))
+
+
+def _tick_label(moment: str) -> str:
+    """The date at midnight and the time of day otherwise, as there is no room for both."""
+    date, _, time = moment.partition(" ")
+    return date if time in ("", "00:00") else time
+
+
+def cycle_note(chosen: Chosen, names: Iterable[str]) -> str:
+    """What a caption must say about dates, which do not move over their whole range."""
+    return "".join(
+        f" {name} moves only over the last {_span(max(periods))} of the training rows."
+        for name in names
+        if (periods := chosen.model.periods(name))
+    )
+
+
+def _span(days: float) -> str:
+    return "day" if days <= 1 else "week" if days <= 7 else "year"
 
 
 def peers_noun(chosen: Chosen) -> str:

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from workbench.analysis.diagnostics.chosen import Chosen, evenly
 from workbench.analysis.diagnostics.errors import error_summary, relative_errors
 from workbench.arrays import FloatArray
+from workbench.data.calendar import dates_like
 from workbench.report import style
 from workbench.report.blocks import Block, Chart, Listing
 from workbench.report.chosen.inputs import label_input, peers_noun
@@ -16,6 +17,7 @@ from workbench.report.style import PART_COLOURS, PART_NAMES, add_legend, new_fig
 
 MOST_TARGETS = 4  # that get figures; the tables cover all
 _MOST_POINTS = 500  # per part
+_MOST_DATES = 1_500
 _MOST_IN_ORDER = 60
 _MOST_LISTED = 10_000
 
@@ -67,6 +69,13 @@ def _fit_curve(chosen: Chosen, index: int) -> Chart:
     entries = [member.encoder.document["inputs"][0] for member in chosen.model.members]
     span = column if all(entry["transform"] == "none" for entry in entries) else answered
     grid = {name: np.linspace(np.nanmin(span), np.nanmax(span), 300)}
+    if periods := chosen.model.periods(name):
+        # An even grid would alias the cycles.
+        dates = dates_like(span, periods, span=np.inf)
+        grid[name] = dates[-_MOST_DATES:]
+        if len(dates) > _MOST_DATES:
+            axes.set_xlim(grid[name][0], grid[name][-1])
+            note += " Only the latest dates are drawn, so that the cycles show."
     axes.plot(
         grid[name], chosen.model.values(grid)[:, index], color=style.INK, lw=1.1, label="model"
     )
