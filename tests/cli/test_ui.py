@@ -160,8 +160,8 @@ def test_bad_input_starts_no_server(workbench, moved, arguments, cause):
     assert cause in workbench("ui", "--no-browser", *arguments, cwd=moved, status=2).stderr
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -15)])
-def test_it_finds_a_free_port_opens_a_browser_and_stops_on_a_signal(moved, folder, stop, status):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_it_finds_a_free_port_opens_a_browser_and_stops_on_a_signal(moved, folder, stop):
     opener = folder / "fake-browser"
     opener.write_text('#!/bin/sh\necho "$1" > opening && mv opening opened\n')
     opener.chmod(0o755)
@@ -174,7 +174,7 @@ def test_it_finds_a_free_port_opens_a_browser_and_stops_on_a_signal(moved, folde
         wait_until((folder / "opened").exists)
         assert (folder / "opened").read_text().strip() == ui.address
         ui.process.send_signal(stop)
-        assert ui.process.wait(60) == status
+        assert ui.process.wait(60) == 130
     assert (ui.port == UI_PORT) != (f"the UI takes {ui.port}" in ui.notices)
     assert not answers(ui.port)
     assert "Traceback" not in (folder / "notices").read_text()

@@ -7,8 +7,13 @@ from workbench.tracking.store import open_store
 
 
 @pytest.fixture(scope="package")
-def http_uri(tmp_path_factory):
-    with mlflow_server(tmp_path_factory.mktemp("server")) as uri:
+def server_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("server")
+
+
+@pytest.fixture(scope="package")
+def http_uri(server_folder):
+    with mlflow_server(server_folder) as uri:
         yield uri
 
 

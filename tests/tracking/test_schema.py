@@ -1,14 +1,19 @@
+import shlex
 import sqlite3
 from contextlib import closing
+from functools import partial
 
+import mlflow.db
 import pytest
 from alembic import command
+from click.testing import CliRunner
 from mlflow.store.db import utils as mlflow_database
 from mlflow.store.db.base_sql_model import Base
 
 from tests.tracking.records import record
 from workbench.errors import StoreError
 from workbench.tracking import schema
+from workbench.tracking.client import ClientBackend
 from workbench.tracking.database import Database
 from workbench.tracking.store import open_store
 
@@ -72,13 +77,16 @@ def test_a_newer_schema_is_refused(made):
         open_store(made, create=True)
 
 
-def test_an_older_schema_is_backed_up_and_then_migrated(made, folder, capsys):
+def test_an_older_schema_is_refused_unchanged_and_the_advice_works(made, folder):
     command.downgrade(mlflow_database._get_alembic_config(made), "-1")
-    [(older,)] = execute("mlflow.db", "SELECT * FROM alembic_version")
+    before = (folder / "mlflow.db").read_bytes()
+    # MySQL and SQL Server go through the client, which SQLite stands in for.
+    for open_it in (open_store, partial(open_store, create=True), ClientBackend):
+        with pytest.raises(StoreError, match=r"older MLflow.*backup") as refusal:
+            open_it(made)
+        assert (folder / "mlflow.db").read_bytes() == before
+    advice = shlex.split(str(refusal.value).split("`")[1])
+    assert advice[:3] == ["mlflow", "db", "upgrade"]
+    CliRunner().invoke(mlflow.db.commands, advice[2:], catch_exceptions=False)
     with open_store(made) as store:
         assert len(store.runs("s")) == 1
-    [backup] = folder.glob("*.backup")
-    assert backup.name in capsys.readouterr().err
-    assert execute(backup, "SELECT * FROM alembic_version") == [(older,)] != [(schema.REVISION,)]
-    assert execute(backup, "SELECT count(*) FROM metrics") == [(325,)]
-    assert execute("mlflow.db", "SELECT * FROM alembic_version") == [(schema.REVISION,)]

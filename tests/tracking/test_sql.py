@@ -55,6 +55,17 @@ def make_study(place, count=2):
         return list(store.write("s", [record(number) for number in range(count)]).values())
 
 
+def fail_at_folder(patch, run, error):
+    mkdir = os.mkdir
+
+    def failing(path, *arguments):
+        if run.run_id in str(path):
+            raise error
+        mkdir(path, *arguments)
+
+    patch.setattr(os, "mkdir", failing)
+
+
 def assert_holds_exactly(folder, count):
     path = folder / "mlflow.db"
     assert query(path, "PRAGMA integrity_check") == [("ok",)]
@@ -95,16 +106,9 @@ def test_processes_started_together_in_a_new_folder_share_the_work(folder):
 def test_an_interrupted_batch_can_be_written_again(folder, monkeypatch):
     make_study(folder, 0)
     batch = [record(0), record(1)]
-    mkdir = os.mkdir
-
-    def interrupted(path, *arguments):
-        if batch[1].run_id in str(path):
-            raise KeyboardInterrupt
-        mkdir(path, *arguments)
-
     with open_store(None) as store:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(os, "mkdir", interrupted)
+            fail_at_folder(patch, batch[1], KeyboardInterrupt)
             store.write("s", batch)
         assert store.runs("s").empty
         store.write("s", batch)
@@ -130,14 +134,13 @@ def test_a_full_database_is_explained_and_loses_nothing(folder):
     assert_holds_exactly(folder, 2)
 
 
-def test_a_disk_too_full_for_artifacts_is_explained_and_loses_nothing(folder):
-    class Unwritable(dict):
-        def items(self):
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
+def test_a_disk_too_full_for_artifacts_is_explained_and_loses_nothing(folder, monkeypatch):
     make_study(folder)
-    with open_store(None) as store, pytest.raises(StoreError, match="is full"):
-        store.write("s", [record(2), record(3, artifacts=Unwritable())])
+    batch = [record(2), record(3)]
+    with open_store(None) as store, monkeypatch.context() as patch:
+        fail_at_folder(patch, batch[1], OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
+        with pytest.raises(StoreError, match="is full"):
+            store.write("s", batch)
     assert_holds_exactly(folder, 2)
 
 

@@ -6,7 +6,9 @@ import gc
 import importlib
 import io
 import os
+import signal
 import sys
+from types import FrameType
 
 from workbench import __version__
 from workbench.errors import InputError
@@ -54,10 +56,17 @@ def _dispatch(arguments: list[str]) -> int:
     return status
 
 
+def _terminate(number: int, frame: FrameType | None) -> None:
+    """Stop as cleanly as for Ctrl-C, even where that is ignored, as in a background job."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(number, frame)
+
+
 def main() -> int:
     # Imports and bulk writes make many objects and few cycles, and exit needs no last collection.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    signal.signal(signal.SIGTERM, _terminate)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as standard error already does
     try:

@@ -1,8 +1,10 @@
 """The files of runs in a SQL store: plain files, in the folders where MLflow looks for them."""
 
 import os
+import secrets
 import shutil
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -44,11 +46,42 @@ def check_not_gone(experiment_folder: Path) -> None:
         )
 
 
-def read_file(location: str, name: str) -> bytes | None:
+@lru_cache(maxsize=64)
+def _local_prefix(location: str) -> str:
+    return str(local_folder(location))
+
+
+def _file_path(location: str, name: str) -> str:
+    """Decodes the part that an experiment's runs share only once, which is most of the cost."""
+    shared, *own = location.rsplit("/", 2)
+    if own[1:] == ["artifacts"] and own[0].isalnum():
+        return f"{_local_prefix(shared)}/{own[0]}/artifacts/{name}"
+    return str(local_folder(location) / name)
+
+
+def read_file(location: str, name: str) -> bytes:
+    """Empty if the file is absent."""
     try:
-        return (local_folder(location) / name).read_bytes()
+        return Path(_file_path(location, name)).read_bytes()
+    except FileNotFoundError:
+        return b""
+
+
+def file_size(location: str, name: str) -> int | None:
+    try:
+        return os.stat(_file_path(location, name)).st_size  # noqa: PTH116
     except FileNotFoundError:
         return None
+
+
+def file_sizes(location: str, folder: str) -> dict[str, int]:
+    """Leaves out the drafts of `replace_files`."""
+    root = local_folder(location)
+    return {
+        path.relative_to(root).as_posix(): path.stat().st_size
+        for path in (root / folder).rglob("[!.]*")
+        if path.is_file()
+    }
 
 
 def replace_files(location: str, files: Mapping[str, bytes]) -> None:
@@ -56,7 +89,7 @@ def replace_files(location: str, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         path = local_folder(location) / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.{os.getpid()}")
+        draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
         try:
             draft.write_bytes(content)
             draft.replace(path)

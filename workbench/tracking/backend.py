@@ -1,5 +1,6 @@
 """What `Store` needs from a database or a server."""
 
+import errno
 import getpass
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,17 @@ from workbench.tracking.address import display, redact
 FINISHED = "FINISHED"
 FAILED = "FAILED"
 RESULT_PREFIXES = ("final/", "target/")
+# The identity of a run that another has replaced. It never counts again, even if restored.
+REPLACED = "replaced"
+_WRITE_REFUSED = ("readonly database", "read-only transaction")
+
+
+class ReadOnlyError(StoreError):
+    def __init__(self, uri: str) -> None:
+        super().__init__(
+            f"The store {display(uri)} cannot be written, as it lies in a read-only place. Name "
+            "another with tracking.uri=…, or copy it with its mlruns folder to where you can write."
+        )
 
 
 @dataclass(frozen=True)
@@ -32,10 +44,11 @@ class StoredRun(NamedTuple):
     params: dict[str, str]
     tags: dict[str, str]
     results: dict[str, float]
+    deleted: bool = False
 
 
 class Backend(Protocol):
-    """Every method that returns runs leaves out the deleted and the unfinished ones."""
+    """Every method that returns runs leaves out the unfinished, and unless asked the deleted."""
 
     def experiments(self) -> list[Experiment]: ...
     def create_experiment(self, name: str) -> None:
@@ -44,19 +57,31 @@ class Backend(Protocol):
     def experiment_tags(self, experiment: Experiment) -> dict[str, str]: ...
     def set_experiment_tags(self, experiment: Experiment, tags: Mapping[str, str]) -> None: ...
     def set_run_tag(self, run_id: str, key: str, value: str) -> None: ...
-    def finished(self, experiment: Experiment, identity: str | None = None) -> dict[str, str]:
-        """Run ids by identity: all of them, or only that of the given identity."""
+    def restore(self, run_id: str) -> None: ...
+    def finished(self, experiment: Experiment) -> dict[str, str]:
+        """By identity, the ids of the finished runs whose files are whole."""
 
     def write(self, experiment: Experiment, records: Sequence[RunRecord]) -> dict[str, str]:
         """The records' identities differ. Returns the id of the run that now holds each."""
 
-    def runs(self, experiment: Experiment, run_id: str | None = None) -> list[StoredRun]: ...
+    def runs(
+        self,
+        experiment: Experiment,
+        *,
+        run_id: str | None = None,
+        role: str | None = None,
+        deleted: bool = False,
+    ) -> list[StoredRun]: ...
     def activity(self, experiment: Experiment) -> tuple[int, int | None]:
         """The number of runs, the summary aside, and when the last of them ended."""
 
     def experiment_id_of(self, run_id: str) -> str | None: ...
-    def read_artifacts(self, run_ids: Sequence[str], name: str) -> Iterator[bytes | None]: ...
-    def has_artifact(self, run_id: str, name: str) -> bool: ...
+    def read_artifacts(self, run_ids: Sequence[str], name: str) -> Iterator[bytes | None]:
+        """None for a file that is absent, empty or cut short."""
+
+    def file_sizes(self, run_id: str, folder: str) -> dict[str, int]:
+        """Of the files at any depth under one of the run's folders, by their full names."""
+
     def write_artifacts(self, run_id: str, files: Mapping[str, bytes]) -> None: ...
     def close(self) -> None: ...
 
@@ -68,6 +93,9 @@ def store_failure(uri: str, cause: BaseException) -> StoreError:
             f"The disk that holds {display(uri)} is full. What was stored is safe: "
             "free some space and repeat the command."
         )
+    refused = getattr(cause, "errno", None) in (errno.EROFS, errno.EACCES)
+    if refused or any(words in reason for words in _WRITE_REFUSED):
+        return ReadOnlyError(uri)
     return StoreError(f"The store {display(uri)} cannot be used: {reason}.")
 
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path, PurePosixPath
+from itertools import compress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from mlflow import MlflowClient
@@ -18,11 +19,12 @@ from mlflow.utils.rest_utils import http_request
 from workbench.errors import StoreError
 from workbench.run import names
 from workbench.run.record import RunRecord
-from workbench.tracking import artifacts
+from workbench.tracking import artifacts, lost, schema
 from workbench.tracking.address import display, is_server
 from workbench.tracking.backend import (
     FAILED,
     FINISHED,
+    REPLACED,
     RESULT_PREFIXES,
     Experiment,
     StoredRun,
@@ -48,6 +50,8 @@ class ClientBackend:
         with self._explained():
             if is_server(uri):
                 _check_answers(uri)
+            else:
+                schema.check_before_mlflow_opens(uri)
             self._client = MlflowClient(uri)
 
     def experiments(self) -> list[Experiment]:
@@ -79,23 +83,41 @@ class ClientBackend:
         with self._explained():
             self._client.set_tag(run_id, key, value)
 
-    def finished(self, experiment: Experiment, identity: str | None = None) -> dict[str, str]:
+    def restore(self, run_id: str) -> None:
+        with self._explained():
+            self._client.restore_run(run_id)
+
+    def finished(self, experiment: Experiment) -> dict[str, str]:
         """Also deletes the twins that a killed writer has left beside finished runs."""
+        runs = self._search(experiment, f"tags.`{names.IDENTITY}` != ''")
+        sound = self._sound(runs)
         twins = defaultdict(list)
-        for run in self._search(experiment, _having(identity) if identity else _OURS):
-            twins[run.data.tags.get(names.IDENTITY)].append(run)
+        for run in runs:
+            twins[run.data.tags[names.IDENTITY]].append(run)
+        with self._explained():
+            for run in twins.pop(REPLACED, []):
+                self._client.delete_run(run.info.run_id)
         return {
-            identity: self._keep_best(runs).info.run_id
+            identity: self._keep_best(runs, sound)
             for identity, runs in twins.items()
-            if identity and any(run.info.status == FINISHED for run in runs)
+            if any(run.info.run_id in sound for run in runs)
         }
 
     def write(self, experiment: Experiment, records: Sequence[RunRecord]) -> dict[str, str]:
         run_ids = _overlapped(partial(self._write_once, experiment), records)
         return dict(zip((run.tags[names.IDENTITY] for run in records), run_ids, strict=True))
 
-    def runs(self, experiment: Experiment, run_id: str | None = None) -> list[StoredRun]:
-        condition = f"attributes.run_id = '{run_id}'" if run_id else _OURS
+    def runs(
+        self,
+        experiment: Experiment,
+        *,
+        run_id: str | None = None,
+        role: str | None = None,
+        deleted: bool = False,
+    ) -> list[StoredRun]:
+        condition = _having(names.ROLE, role) if role else _OURS
+        if run_id:
+            condition += f" and attributes.run_id = '{run_id}'"
         return [
             StoredRun(
                 run_id=run.info.run_id,
@@ -109,8 +131,9 @@ class ClientBackend:
                     for key, value in run.data.metrics.items()
                     if key.startswith(RESULT_PREFIXES)
                 },
+                deleted=run.info.lifecycle_stage != "active",
             )
-            for run in self._search(experiment, condition)
+            for run in self._search(experiment, condition, deleted)
             if run.info.status in (FINISHED, FAILED)
         ]
 
@@ -127,10 +150,16 @@ class ClientBackend:
     def read_artifacts(self, run_ids: Sequence[str], name: str) -> Iterator[bytes | None]:
         return _overlapped(partial(self._download, name), run_ids)
 
-    def has_artifact(self, run_id: str, name: str) -> bool:
-        folder = str(PurePosixPath(name).parent) if "/" in name else None
+    def file_sizes(self, run_id: str, folder: str) -> dict[str, int]:
         with self._explained():
-            return any(file.path == name for file in self._client.list_artifacts(run_id, folder))
+            entries = self._client.list_artifacts(run_id, folder or None)
+        sizes: dict[str, int] = {}
+        for entry in entries:
+            if entry.is_dir:
+                sizes |= self.file_sizes(run_id, entry.path)
+            else:
+                sizes[entry.path] = entry.file_size or 0
+        return sizes
 
     def write_artifacts(self, run_id: str, files: Mapping[str, bytes]) -> None:
         with self._explained(), tempfile.TemporaryDirectory() as scratch:
@@ -141,35 +170,53 @@ class ClientBackend:
         """The client holds nothing that needs closing."""
 
     def _download(self, name: str, run_id: str) -> bytes | None:
-        if not self.has_artifact(run_id, name):
-            return None
+        folder = name.rpartition("/")[0] or None
         with self._explained(), tempfile.TemporaryDirectory() as scratch:
-            return Path(self._client.download_artifacts(run_id, name, scratch)).read_bytes()
+            if name not in (file.path for file in self._client.list_artifacts(run_id, folder)):
+                return None
+            content = Path(self._client.download_artifacts(run_id, name, scratch)).read_bytes()
+            tags = self._client.get_run(run_id).data.tags
+        return None if lost.is_cut_short(tags, name, content) else content
+
+    def _sound(self, runs: Sequence[Run]) -> set[str]:
+        """The ids of the runs that finished and still have their files."""
+        finished = [run for run in runs if run.info.status == FINISHED]
+        return {
+            run.info.run_id for run in compress(finished, _overlapped(self._is_whole, finished))
+        }
+
+    def _is_whole(self, run: Run) -> bool:
+        tags = run.data.tags
+        sizes = self.file_sizes(run.info.run_id, "") if lost.expected_sizes(tags) else {}
+        return lost.is_whole(tags, sizes.get)
 
     def _write_once(self, experiment: Experiment, record: RunRecord) -> str:
         """A server has no lock to offer: every writer uploads, then all keep the same twin."""
-        same = _having(record.tags[names.IDENTITY])
+        same = _having(names.IDENTITY, record.tags[names.IDENTITY])
         failure = StoreError(f"Another program keeps deleting runs of {experiment.name!r}.")
         uploads_left = _ATTEMPTS
-        uploaded = False
+        uploaded = None
         while True:
             twins = self._search(experiment, same)
-            settled = {FINISHED, record.status} if uploaded else {FINISHED}
-            if any(run.info.status in settled for run in twins):
-                best = self._keep_best(twins)
+            others = [run for run in twins if run.info.run_id != uploaded]
+            ours_stands = len(others) < len(twins)
+            sound = self._sound(others)
+            if uploaded and record.status == FINISHED and ours_stands:
+                sound.add(uploaded)
+            if sound or ours_stands or (uploaded and record.status == FAILED and _failed(twins)):
+                best = self._keep_best(twins, sound)
                 if len(twins) == 1:
-                    return best.info.run_id
+                    return best
                 continue  # two writers may just have deleted each other's run
             if not uploads_left:
                 raise failure
             uploads_left -= 1
             try:
-                self._upload(experiment, record)
-                uploaded = True
+                uploaded = self._upload(experiment, record)
             except StoreError as error:  # perhaps a quicker writer deleted our unfinished run
                 failure = error
 
-    def _upload(self, experiment: Experiment, record: RunRecord) -> None:
+    def _upload(self, experiment: Experiment, record: RunRecord) -> str:
         metrics = [Metric(key, value, record.end_ms, 0) for key, value in record.results.items()]
         for key, curve in record.curves.items():
             points = zip(curve.tolist(), record.steps.tolist(), strict=True)
@@ -180,16 +227,20 @@ class ClientBackend:
             self._client.log_batch(run.info.run_id, metrics, params, synchronous=True)
             self.write_artifacts(run.info.run_id, record.artifacts)
             self._client.set_terminated(run.info.run_id, record.status, record.end_ms)
+        return run.info.run_id
 
-    def _keep_best(self, twins: list[Run]) -> Run:
-        best, *others = sorted(twins, key=_rank)
-        with self._explained():
-            for run in others:
-                self._client.delete_run(run.info.run_id)
+    def _keep_best(self, twins: list[Run], sound: set[str]) -> str:
+        best, *others = (run.info.run_id for run in sorted(twins, key=partial(_rank, sound)))
+        for run_id in others:
+            # Another writer may have deleted it already, and a deleted run takes no tag.
+            with self._explained(unless="INVALID_PARAMETER_VALUE"):
+                self._client.set_tag(run_id, names.IDENTITY, REPLACED)
+                self._client.delete_run(run_id)
         return best
 
-    def _search(self, experiment: Experiment, condition: str) -> list[Run]:
-        found = self._pages(self._client.search_runs, [experiment.id], condition)
+    def _search(self, experiment: Experiment, condition: str, deleted: bool = False) -> list[Run]:
+        stages = ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
+        found = self._pages(self._client.search_runs, [experiment.id], condition, stages)
         # Pages are offsets, so a run repeats when another is added meanwhile.
         return list({run.info.run_id: run for run in found}.values())
 
@@ -234,13 +285,17 @@ def _failure(uri: str, error: Exception) -> StoreError:
     return store_failure(uri, error)
 
 
-def _having(identity: str) -> str:
-    return f"tags.`{names.IDENTITY}` = '{identity}'"
+def _having(tag: str, value: str) -> str:
+    return f"tags.`{tag}` = '{value}'"
 
 
-def _rank(run: Run) -> tuple[int, int, str]:
-    """The first to finish, else the last to fail."""
+def _failed(runs: Sequence[Run]) -> bool:
+    return any(run.info.status == FAILED for run in runs)
+
+
+def _rank(sound: set[str], run: Run) -> tuple[int, int, str]:
+    """The first to finish that has its files, else the last to fail."""
     info = run.info
-    if info.status == FINISHED:
+    if info.run_id in sound:
         return 0, info.start_time, info.run_id
     return (1 if info.status == FAILED else 2), -info.start_time, info.run_id

@@ -1,17 +1,22 @@
 """A connection to an MLflow database, with failures turned into plain messages."""
 
+import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import sqlalchemy as sa
 
 from workbench.errors import StoreError
-from workbench.tracking.address import redact, scheme
+from workbench.tracking.address import redact, scheme, sqlite_file
 from workbench.tracking.backend import store_failure
 
 _LOCK_WAIT_SECONDS = 60
+_CHECKPOINT_WAIT_MS = 2000
 _CONNECT_SECONDS = 5
 _CACHE_KIB = 32_768
 _TABLES = ("experiments", "experiment_tags", "runs", "params", "tags", "metrics", "latest_metrics")
@@ -21,8 +26,12 @@ class Database:
     def __init__(self, uri: str) -> None:
         self.uri = uri
         self.is_sqlite = scheme(uri) == "sqlite"
+        self.read_only = self.is_sqlite and _is_read_only(sqlite_file(uri))
+        self._cleanup = ExitStack()
         if self.is_sqlite:
-            self.engine = sa.create_engine(uri, connect_args={"timeout": _LOCK_WAIT_SECONDS})
+            with self.explained():
+                url = self._reading_url(sqlite_file(uri)) if self.read_only else uri
+            self.engine = sa.create_engine(url, connect_args={"timeout": _LOCK_WAIT_SECONDS})
             sa.event.listen(self.engine, "connect", _tune_sqlite)
             return
         try:
@@ -59,7 +68,41 @@ class Database:
             raise store_failure(self.uri, getattr(error, "orig", error)) from None
 
     def close(self) -> None:
+        if self.is_sqlite and not self.read_only and _log_of(sqlite_file(self.uri)).exists():
+            with suppress(StoreError):  # the log keeps whatever cannot be moved now
+                self._checkpoint()
         self.engine.dispose()
+        self._cleanup.close()
+
+    def _checkpoint(self) -> None:
+        """Move the log into the database. SQLite does so only when its last user closes it."""
+        with self.transaction() as connection:
+            for wait_ms in (0, _CHECKPOINT_WAIT_MS):
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {wait_ms}")
+                result = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                _, logged, moved = result.one()
+                if 0 <= logged == moved:
+                    return
+
+    def _reading_url(self, path: Path) -> sa.URL:
+        """Even to read, SQLite would otherwise create a log and its index beside the database."""
+        options = {"uri": "true", "mode": "ro"}
+        log = _log_of(path)
+        if not log.exists():
+            options["immutable"] = "1"
+        elif not Path(f"{path}-shm").exists():  # a log cannot be read without its index
+            scratch = self._cleanup.enter_context(TemporaryDirectory(prefix="workbench-"))
+            shutil.copyfile(log, Path(scratch, log.name))
+            path = shutil.copyfile(path, Path(scratch, path.name))
+        return sa.URL.create("sqlite", database=path.as_uri(), query=options)
+
+
+def _log_of(path: Path) -> Path:
+    return Path(f"{path}-wal")
+
+
+def _is_read_only(path: Path) -> bool:
+    return os.access(path, os.F_OK) and not all(os.access(p, os.W_OK) for p in (path, path.parent))
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -17,13 +17,25 @@ _LOCATION_COLUMNS = (
 )
 
 
-def follow_move(database: Database, experiments: list[Experiment], root: Path) -> None:
-    """Point at `root` every location under a folder whose runs are now found in `root`."""
-    old_roots = {
+def moved_roots(database: Database, experiments: list[Experiment], root: Path) -> set[str]:
+    """The folders whose runs are now found in `root`."""
+    return {
         experiment.artifact_location.removesuffix(experiment.id)
         for experiment in experiments
         if _has_moved(database, experiment, root / experiment.id)
     }
+
+
+def relocated(location: str, old_roots: set[str], root: Path) -> str:
+    """For a read-only database, in which the move cannot be recorded."""
+    for old in old_roots:
+        if location.startswith(old):
+            return f"{root.as_uri()}/{location.removeprefix(old)}"
+    return location
+
+
+def record_move(database: Database, old_roots: set[str], root: Path) -> None:
+    """Point at `root` every location under one of the old folders."""
     for old in old_roots:
         with database.transaction() as connection:
             for table, name in _LOCATION_COLUMNS:

@@ -1,8 +1,6 @@
-"""Creating a database, and bringing an older one to the schema that the writer knows."""
+"""Creating a database, and refusing one whose schema is not the one that the writer knows."""
 
-import shutil
 import sqlite3
-import sys
 import tempfile
 import zlib
 from contextlib import closing, suppress
@@ -13,8 +11,9 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from workbench.errors import StoreError
-from workbench.tracking.address import display, sqlite_file, sqlite_uri
+from workbench.tracking.address import display, redact, scheme, sqlite_file, sqlite_uri
 from workbench.tracking.artifacts import artifact_root, replace_files
+from workbench.tracking.backend import ReadOnlyError, store_failure
 from workbench.tracking.database import Database
 
 REVISION = "a8f7c2d654e9"  # that of MLflow 3.19
@@ -23,12 +22,23 @@ _POSTGRES_LOCK = zlib.crc32(b"workbench.schema")
 
 
 def prepare(database: Database, create: bool) -> None:
-    """Leave the database at `REVISION`, or say why that cannot be done."""
+    """Make sure that the database is at `REVISION`. One that exists is never upgraded."""
     with database.explained():
         if database.is_sqlite:
             _prepare_sqlite(database, create)
         else:
             _prepare_postgres(database, create)
+
+
+def check_before_mlflow_opens(uri: str) -> None:
+    """MLflow's client would upgrade an older database as it opened it."""
+    try:
+        with sa.create_engine(uri, poolclass=sa.NullPool).connect() as connection:
+            revision = _read_revision(connection)
+    except sa.exc.SQLAlchemyError as error:
+        raise store_failure(uri, getattr(error, "orig", error)) from None
+    if revision is not None:
+        _check_revision(uri, revision)
 
 
 def check_root_fits(root: Path) -> None:
@@ -51,12 +61,10 @@ def _prepare_sqlite(database: Database, create: bool) -> None:
         raise StoreError(
             f"{path} is not a complete MLflow database. Move it away, or set tracking.uri."
         )
-    if revision != REVISION:
-        _refuse_newer(database, revision)
-        with _lock(database):
-            if _revision(database) == revision:
-                _migrate_sqlite(path, revision)
+    _check_revision(database.uri, revision)
     if create:
+        if database.read_only:
+            raise ReadOnlyError(database.uri)
         _use_write_ahead_log(database)
 
 
@@ -69,12 +77,7 @@ def _prepare_postgres(database: Database, create: bool) -> None:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
             if _revision(database) is None:
                 _let_mlflow_create(database.uri, artifact_root(database.uri))
-    if (revision := _revision(database)) != REVISION:
-        _refuse_newer(database, revision)
-        raise StoreError(
-            f"{display(database.uri)} was made by an older MLflow. Back it up with pg_dump, "
-            "then run `mlflow db upgrade` on it."
-        )
+    _check_revision(database.uri, _revision(database))
 
 
 def _is_absent(path: Path) -> bool:
@@ -94,22 +97,34 @@ def _lock(database: Database) -> FileLock:
 
 def _revision(database: Database) -> str | None:
     with database.transaction() as connection:
-        if not sa.inspect(connection).has_table("alembic_version"):
-            return None
-        return connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+        return _read_revision(connection)
 
 
-def _refuse_newer(database: Database, revision: str | None) -> None:
+def _read_revision(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+
+
+def _check_revision(uri: str, revision: str | None) -> None:
+    if revision == REVISION:
+        return
     from alembic.script import ScriptDirectory
     from mlflow.store.db.utils import _get_alembic_config
 
     scripts = ScriptDirectory.from_config(_get_alembic_config(""))
     if revision not in {script.revision for script in scripts.walk_revisions(head=REVISION)}:
         raise StoreError(
-            f"{display(database.uri)} belongs to a newer MLflow than this workbench knows "
+            f"{display(uri)} belongs to a newer MLflow than this workbench knows "
             f"(schema {revision}, not {REVISION}). Upgrade the workbench, or serve the store "
             "with `mlflow server` and set tracking.uri to its http address."
         )
+    backup = "copy the file as a backup" if scheme(uri) == "sqlite" else "dump it as a backup"
+    raise StoreError(
+        f"{display(uri)} was made by an older MLflow, and is left as it is. Name another store "
+        f'with tracking.uri=…, or {backup} and run `mlflow db upgrade "{redact(uri)}"`. '
+        "The older MLflow can then open only the backup."
+    )
 
 
 def _use_write_ahead_log(database: Database) -> None:
@@ -121,7 +136,8 @@ def _use_write_ahead_log(database: Database) -> None:
 
 
 def _create_sqlite(path: Path, root: Path) -> None:
-    draft = _draft_of(path)
+    draft = path.with_name(f"{path.name}.new")
+    _remove_logs(draft)
     draft.write_bytes(_empty_database())
     with closing(sqlite3.connect(draft)) as connection:
         with connection:
@@ -132,12 +148,6 @@ def _create_sqlite(path: Path, root: Path) -> None:
         connection.executescript("PRAGMA page_size = 16384; VACUUM; PRAGMA journal_mode = WAL")
     _remove_logs(path)
     draft.replace(path)
-
-
-def _draft_of(path: Path) -> Path:
-    draft = path.with_name(f"{path.name}.new")
-    _remove_logs(draft)
-    return draft
 
 
 def _remove_logs(path: Path) -> None:
@@ -170,25 +180,3 @@ def _let_mlflow_create(uri: str, root: Path) -> None:
     engine.dispose()
     # Opening it adds the default workspace and experiment.
     SqlAlchemyStore(uri, root.as_uri()).engine.dispose()
-
-
-def _migrate_sqlite(path: Path, revision: str) -> None:
-    """MLflow's migration does not survive a kill, so it works on a copy."""
-    from mlflow.store.db.utils import _upgrade_db
-
-    backup = path.with_name(f"{path.name}.{revision}.backup")
-    draft = _draft_of(path)
-    print(f"Upgrading {path} for this MLflow. {backup.name} keeps the old one.", file=sys.stderr)
-    _copy_database(path, backup)
-    shutil.copyfile(backup, draft)
-    engine = sa.create_engine(sqlite_uri(draft))
-    _upgrade_db(engine)
-    engine.dispose()
-    _copy_database(draft, path)
-    draft.unlink()
-
-
-def _copy_database(source: Path, target: Path) -> None:
-    """One transaction on the target, and it includes what is still in the source's log."""
-    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
-        old.backup(new)

@@ -4,6 +4,7 @@ import os
 import socket
 import warnings
 from collections.abc import Callable
+from contextlib import closing
 
 from workbench.errors import InputError
 from workbench.tracking.address import UI_HOST, UI_PORT
@@ -40,6 +41,8 @@ def serve(uri: str, listener: socket.socket, on_ready: Callable[[], None]) -> No
     import uvicorn
     from mlflow.server import constants
 
+    from workbench.tracking.database import Database
+
     root = artifact_root(uri).as_uri()
     os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = uri
     os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = root
@@ -54,4 +57,6 @@ def serve(uri: str, listener: socket.socket, on_ready: Callable[[], None]) -> No
             on_ready()
 
     config = uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=_SHUTDOWN_SECONDS)
-    Server(config).run([listener])
+    # Closing it moves what was changed in the UI out of the write-ahead log.
+    with closing(Database(uri)):
+        Server(config).run([listener])

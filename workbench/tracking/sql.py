@@ -4,28 +4,38 @@ import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from workbench.errors import StoreError
 from workbench.run import names
 from workbench.run.record import RunRecord, now_ms
-from workbench.tracking import artifacts, schema
+from workbench.tracking import artifacts, lost, moving, schema
 from workbench.tracking.backend import (
     FAILED,
     FINISHED,
+    REPLACED,
     RESULT_PREFIXES,
     Experiment,
+    ReadOnlyError,
     StoredRun,
 )
 from workbench.tracking.bulk import insert_runs
 from workbench.tracking.database import Database
-from workbench.tracking.moving import follow_move
 
 _WORKSPACE = "default"
 _IDS_PER_QUERY = 500
 _RUNS_WORTH_ANALYSING = 50
+
+
+class _Files(NamedTuple):
+    location: str
+    tags: dict[str, str]  # those that say which files to expect
+
+    def are_whole(self) -> bool:
+        return lost.is_whole(self.tags, partial(artifacts.file_size, self.location))
 
 
 class SqlBackend:
@@ -34,13 +44,14 @@ class SqlBackend:
         self._written = 0
         # By experiment id: its update time after our last write, and the identities it held.
         self._seen: dict[str, tuple[int, set[str]]] = {}
+        self._old_roots: set[str] = set()
         try:
             schema.prepare(self._database, create)
             self._tables = self._database.tables
             self._experiments, self._runs = self._tables["experiments"], self._tables["runs"]
             self._root = artifacts.artifact_root(uri)
             if self._database.is_sqlite:
-                follow_move(self._database, self.experiments(), self._root)
+                self._follow_move()
         except BaseException:
             self._database.close()
             raise
@@ -88,13 +99,27 @@ class SqlBackend:
     def set_run_tag(self, run_id: str, key: str, value: str) -> None:
         self._set_tags("tags", "run_uuid", run_id, {key: value})
 
-    def finished(self, experiment: Experiment, identity: str | None = None) -> dict[str, str]:
+    def restore(self, run_id: str) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(
+                sa.update(self._runs)
+                .where(self._runs.c.run_uuid == run_id)
+                .values(lifecycle_stage="active", deleted_time=None)
+            )
+
+    def finished(self, experiment: Experiment) -> dict[str, str]:
         query = self._identities(experiment).where(self._runs.c.status == FINISHED)
-        if identity is not None:
-            query = query.where(self._tables["tags"].c.value == identity)
-        return {identity: run_id for identity, run_id, _ in self._fetch(query)}
+        rows = self._fetch(query.add_columns(*self._file_columns()))
+        with self._database.explained():
+            return {
+                identity: run_id
+                for identity, run_id, _, *files in rows
+                if self._files(*files).are_whole()
+            }
 
     def write(self, experiment: Experiment, records: Sequence[RunRecord]) -> dict[str, str]:
+        if self._database.read_only:
+            raise ReadOnlyError(self._database.uri)
         new = {record.tags[names.IDENTITY]: record for record in records}
         run_ids = {identity: record.run_id for identity, record in new.items()}
         folders = artifacts.BatchFolders(experiment)
@@ -102,16 +127,12 @@ class SqlBackend:
             last_write, this_write = self._lock(connection, experiment)
             seen_at, held = self._seen.pop(experiment.id, (None, set()))
             # Tag values have no index, so search them only if an identity may be taken.
-            if seen_at != last_write or not held.isdisjoint(new):
-                held, replaced = set(), []
-                for identity, run_id, status in connection.execute(self._identities(experiment)):
-                    held.add(identity)
-                    if identity in new and (status == FINISHED or run_id == new[identity].run_id):
-                        run_ids[identity] = run_id
-                        del new[identity]
-                    elif identity in new:
-                        replaced.append(run_id)
-                self._delete(connection, replaced)
+            if seen_at != last_write:
+                held = set(connection.scalars(self._identities(experiment)))
+            if taken := {identity: new[identity] for identity in held.intersection(new)}:
+                kept = self._keep_or_replace(connection, experiment, taken)
+                run_ids |= kept
+                new = {identity: new[identity] for identity in new if identity not in kept}
             if new:
                 folders.remove_abandoned(lambda run_id: self._exists(connection, run_id))
                 insert_runs(connection, self._tables, experiment, list(new.values()))
@@ -122,14 +143,27 @@ class SqlBackend:
         self._written += len(new)
         return run_ids
 
-    def runs(self, experiment: Experiment, run_id: str | None = None) -> list[StoredRun]:
+    def runs(
+        self,
+        experiment: Experiment,
+        *,
+        run_id: str | None = None,
+        role: str | None = None,
+        deleted: bool = False,
+    ) -> list[StoredRun]:
         runs, latest = self._runs.c, self._tables["latest_metrics"].c
-        chosen = self._complete(experiment) & (runs.run_uuid == run_id if run_id else sa.true())
-        fields = (runs.run_uuid, runs.status, runs.start_time, runs.name)
+        chosen = self._complete(experiment, deleted)
+        if run_id:
+            chosen &= runs.run_uuid == run_id
+        if role:
+            chosen &= self._tag(names.ROLE) == role
+        fields = (runs.run_uuid, runs.status, runs.start_time, runs.name, runs.lifecycle_stage)
         query = sa.select(*fields, self._as_json("params"), self._as_json("tags")).where(chosen)
         found = {
-            run_id: StoredRun(run_id, status, start, name, json.loads(params), json.loads(tags), {})
-            for run_id, status, start, name, params, tags in self._fetch(query)
+            head[0]: StoredRun._make(
+                (*head, json.loads(params), json.loads(tags), {}, stage != "active")
+            )
+            for *head, stage, params, tags in self._fetch(query)
         }
         # SQLite would round these to 15 digits in JSON.
         values = sa.select(latest.run_uuid, latest.key, latest.value, latest.is_nan).where(
@@ -159,15 +193,22 @@ class SqlBackend:
     def read_artifacts(self, run_ids: Sequence[str], name: str) -> Iterator[bytes | None]:
         for start in range(0, len(run_ids), _IDS_PER_QUERY):
             some = run_ids[start : start + _IDS_PER_QUERY]
-            locations = self._locations(some)
+            known = self._files_of(some)
             for run_id in some:
-                yield artifacts.read_file(locations[run_id], name) if run_id in locations else None
+                files = known.get(run_id)
+                content = artifacts.read_file(files.location, name) if files else b""
+                yield (
+                    content if files and not lost.is_cut_short(files.tags, name, content) else None
+                )
 
-    def has_artifact(self, run_id: str, name: str) -> bool:
-        return (artifacts.local_folder(self._locations([run_id])[run_id]) / name).exists()
+    def file_sizes(self, run_id: str, folder: str) -> dict[str, int]:
+        files = self._files_of([run_id]).get(run_id)
+        return artifacts.file_sizes(files.location, folder) if files else {}
 
     def write_artifacts(self, run_id: str, files: Mapping[str, bytes]) -> None:
-        location = self._locations([run_id])[run_id]
+        if self._database.read_only:
+            raise ReadOnlyError(self._database.uri)
+        location = self._files_of([run_id])[run_id].location
         artifacts.check_not_gone(artifacts.local_folder(location).parent.parent)
         with self._database.explained():
             artifacts.replace_files(location, files)
@@ -180,15 +221,22 @@ class SqlBackend:
                 connection.exec_driver_sql("ANALYZE")
         self._database.close()
 
+    def _follow_move(self) -> None:
+        old_roots = moving.moved_roots(self._database, self.experiments(), self._root)
+        if self._database.read_only:
+            self._old_roots = old_roots
+        else:
+            moving.record_move(self._database, old_roots, self._root)
+
     def _fetch(self, query: sa.Executable) -> Sequence[Any]:
         with self._database.transaction() as connection:
             return connection.execute(query).all()
 
-    def _complete(self, experiment: Experiment) -> sa.ColumnElement[bool]:
+    def _complete(self, experiment: Experiment, deleted: bool = False) -> sa.ColumnElement[bool]:
         runs = self._runs.c
         return sa.and_(
             runs.experiment_id == int(experiment.id),
-            runs.lifecycle_stage == "active",
+            sa.true() if deleted else runs.lifecycle_stage == "active",
             runs.status.in_([FINISHED, FAILED]),
         )
 
@@ -198,7 +246,13 @@ class SqlBackend:
             sa.select(tags.c.value, runs.c.run_uuid, runs.c.status)
             .join_from(runs, tags, tags.c.run_uuid == runs.c.run_uuid)
             .where(self._complete(experiment), tags.c.key == names.IDENTITY)
+            .where(tags.c.value != REPLACED)
         )
+
+    def _tag(self, key: str) -> sa.ColumnElement[str]:
+        tags = self._tables["tags"].alias().c
+        is_it = sa.and_(tags.key == key, tags.run_uuid == self._runs.c.run_uuid)
+        return sa.select(tags.value).where(is_it).scalar_subquery()
 
     def _as_json(self, table: str) -> sa.ColumnElement[str]:
         """A run's params or tags as one text, which is far quicker to fetch than a row each."""
@@ -207,10 +261,18 @@ class SqlBackend:
         text = sa.func.coalesce(sa.cast(gather(pairs.key, pairs.value), sa.Text), "{}")
         return sa.select(text).where(pairs.run_uuid == self._runs.c.run_uuid).scalar_subquery()
 
-    def _locations(self, run_ids: Sequence[str]) -> dict[str, str]:
-        runs = self._runs.c
-        query = sa.select(runs.run_uuid, runs.artifact_uri).where(runs.run_uuid.in_(run_ids))
-        return dict(self._fetch(query))
+    def _file_columns(self) -> list[sa.ColumnElement[str]]:
+        """The arguments of `_files`."""
+        return [self._runs.c.artifact_uri, *map(self._tag, lost.TAGS)]
+
+    def _files(self, location: str, *values: str | None) -> _Files:
+        tags = {key: text for key, text in zip(lost.TAGS, values, strict=True) if text is not None}
+        return _Files(moving.relocated(location, self._old_roots, self._root), tags)
+
+    def _files_of(self, run_ids: Sequence[str]) -> dict[str, _Files]:
+        owner = self._runs.c.run_uuid
+        query = sa.select(owner, *self._file_columns()).where(owner.in_(run_ids))
+        return {run_id: self._files(*files) for run_id, *files in self._fetch(query)}
 
     def _exists(self, connection: sa.Connection, run_id: str) -> bool:
         return bool(
@@ -228,14 +290,32 @@ class SqlBackend:
         connection.execute(update.values({updated: after}))
         return before, after
 
-    def _delete(self, connection: sa.Connection, run_ids: Sequence[str]) -> None:
-        """As the UI deletes: the runs can be restored until `mlflow gc` removes them."""
-        if run_ids:
-            connection.execute(
-                sa.update(self._runs)
-                .where(self._runs.c.run_uuid.in_(run_ids))
-                .values(lifecycle_stage="deleted", deleted_time=now_ms())
-            )
+    def _keep_or_replace(
+        self, connection: sa.Connection, experiment: Experiment, records: Mapping[str, RunRecord]
+    ) -> dict[str, str]:
+        """Deletes the failed and the damaged runs of these identities. Gives the others' ids."""
+        tags = self._tables["tags"]
+        query = self._identities(experiment).where(tags.c.value.in_(records))
+        twins = connection.execute(query.add_columns(*self._file_columns()))
+        kept, replaced = {}, []
+        for identity, run_id, status, *files in twins:
+            is_sound = status == FINISHED and self._files(*files).are_whole()
+            if is_sound or run_id == records[identity].run_id:
+                kept[identity] = run_id
+            else:
+                replaced.append(run_id)
+        # As the UI deletes: the runs stay until `mlflow gc` removes them.
+        connection.execute(
+            sa.update(self._runs)
+            .where(self._runs.c.run_uuid.in_(replaced))
+            .values(lifecycle_stage="deleted", deleted_time=now_ms())
+        )
+        connection.execute(
+            sa.update(tags)
+            .where(tags.c.key == names.IDENTITY, tags.c.run_uuid.in_(replaced))
+            .values(value=REPLACED)
+        )
+        return kept
 
     def _set_tags(self, table: str, owner: str, owner_id: object, tags: Mapping[str, str]) -> None:
         upsert = sa.text(

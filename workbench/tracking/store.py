@@ -4,6 +4,7 @@ import dataclasses
 import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -14,10 +15,10 @@ from workbench.errors import InputError, StoreError
 from workbench.run import names
 from workbench.run.record import RunRecord, now_ms
 from workbench.spelling import suggest
-from workbench.tracking import views
+from workbench.tracking import lost, views
 from workbench.tracking.address import display, redact, resolve_uri, scheme, ui_origin
-from workbench.tracking.backend import FINISHED, Backend, Experiment
-from workbench.tracking.frames import OWN_PREFIX, runs_frame, timestamps
+from workbench.tracking.backend import FINISHED, Backend, Experiment, ReadOnlyError, StoredRun
+from workbench.tracking.frames import OWN_PREFIX, precedence, runs_frame, timestamps
 
 _REPORT_FOLDER = "report"
 _REPORT_PAGE = f"{_REPORT_FOLDER}/index.html"
@@ -42,7 +43,9 @@ class Store:
     def __init__(self, uri: str, backend: Backend) -> None:
         self.uri = uri
         self._backend = backend
-        self._summaries: dict[str, str] = {}
+        # A name keeps meaning the experiment that it first meant, even if that is renamed.
+        self._experiment_ids: dict[str, str] = {}
+        self._summaries: dict[str, list[str]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -85,7 +88,7 @@ class Store:
         return {key: value for key, value in tags.items() if key.startswith(OWN_PREFIX)}
 
     def identities(self, study: str) -> dict[str, str]:
-        """The ids of the study's finished runs, by identity."""
+        """The ids of the study's finished runs whose files are whole, by identity."""
         experiment = self._find(study)
         finished = self._backend.finished(experiment) if experiment else {}
         finished.pop(names.SUMMARY, None)
@@ -94,7 +97,8 @@ class Store:
     def write(self, study: str, records: Sequence[RunRecord]) -> dict[str, str]:
         """Store whole runs. Returns the id of the run that holds each record's identity.
 
-        An identity that is already finished is skipped; one that had failed is replaced.
+        An identity that is already finished is skipped, unless it has lost a file. Such a run,
+        or one that had failed, is replaced.
         """
         # Where a batch repeats an identity, a finished record wins.
         ranked = sorted(records, key=lambda record: record.status == FINISHED)
@@ -104,25 +108,26 @@ class Store:
                 record,
                 name=record.name[:_LONGEST_NAME],
                 params=_storable(record.params),
-                tags=_storable(record.tags),
+                tags=_storable(record.tags) | {lost.SIZES: lost.sizes_tag(record.artifacts)},
             )
             for record in distinct.values()
         ]
         return self._backend.write(self._experiment(study), cleaned) if cleaned else {}
 
-    def runs(self, study: str) -> pd.DataFrame:
-        """A row per finished or failed run: its own fields, then params, tags and results."""
-        return runs_frame(self._backend.runs(self._experiment(study)))
+    def runs(self, study: str, *, deleted: bool = False) -> pd.DataFrame:
+        """A row per finished or failed run: its own fields, then params, tags and results.
+
+        `deleted` adds the runs that a user deleted and that no live run stands for, and a
+        column `deleted` that marks them.
+        """
+        stored = self._backend.runs(self._experiment(study), deleted=deleted)
+        return runs_frame(stored, deleted=deleted)
 
     def find_run(self, run_id: str) -> tuple[str, pd.Series] | None:
         """The run's study, and its row as `runs` gives it."""
-        if not re.fullmatch("[0-9a-f]{32}", run_id):
-            return None
-        owner = self._backend.experiment_id_of(run_id)
-        for experiment in self._backend.experiments():
-            if experiment.id == owner and not experiment.deleted:
-                frame = runs_frame(self._backend.runs(experiment, run_id))
-                return (experiment.name, frame.iloc[0]) if len(frame) else None
+        for experiment, run in self._lookup(run_id):
+            if not run.deleted and len(frame := runs_frame([run])):
+                return experiment.name, frame.iloc[0]
         return None
 
     def artifacts(self, run_ids: Sequence[str], name: str) -> Iterator[bytes]:
@@ -130,32 +135,44 @@ class Store:
         contents = self._backend.read_artifacts(run_ids, name)
         for run_id, content in zip(run_ids, contents, strict=True):
             if content is None:
-                raise StoreError(
-                    f"Run {run_id} has no {name}. If {display(self.uri)} was moved or copied, "
-                    "its mlruns folder must go with it."
-                )
+                raise self._no_file(run_id, name)
             yield content
 
     def add_shared_files(self, study: str, files: Mapping[str, Callable[[], bytes]]) -> None:
-        """Keep files once for the whole study. Only those that it lacks are made."""
+        """Keep files once for the whole study. Only those that are absent or empty are made."""
         summary = self._summary(self._experiment(study))
+        sizes = self._backend.file_sizes(summary, "")
         for name, make in files.items():
-            if not self._backend.has_artifact(summary, name):
+            if not sizes.get(name):
                 self._backend.write_artifacts(summary, {name: make()})
 
+    def write_shared_files(self, study: str, files: Mapping[str, bytes]) -> None:
+        """Add or replace files of the whole study. A reader sees each one whole, old or new."""
+        self._backend.write_artifacts(self._summary(self._experiment(study)), files)
+
     def shared_file(self, study: str, name: str) -> bytes | None:
-        summary = self._existing_summary(self._experiment(study))
-        return next(self._backend.read_artifacts([summary], name)) if summary else None
+        """None if the file is absent or empty."""
+        summaries = self._known_summaries(self._experiment(study))
+        return next(filter(None, self._backend.read_artifacts(summaries, name)), None)
+
+    def shared_file_names(self, study: str, folder: str) -> list[str]:
+        """The files at any depth under the folder, sorted, named as `shared_file` takes them."""
+        summaries = self._known_summaries(self._experiment(study))
+        listings = (self._backend.file_sizes(run_id, folder.strip("/")) for run_id in summaries)
+        return sorted({name for sizes in listings for name in sizes})
 
     def save_report(self, study: str, verdict: str, folder: Path) -> None:
-        summary = self._summary(self._experiment(study))
+        """A read-only store goes without."""
         files = {
             f"{_REPORT_FOLDER}/{path.relative_to(folder).as_posix()}": path.read_bytes()
             for path in folder.rglob("*")
             if path.is_file()
         }
-        self._backend.write_artifacts(summary, files)
-        self._backend.set_run_tag(summary, _DESCRIPTION, _storable_text(views.as_markdown(verdict)))
+        description = _storable_text(views.as_markdown(verdict))
+        with suppress(ReadOnlyError):
+            summary = self._summary(self._experiment(study))
+            self._backend.write_artifacts(summary, files)
+            self._backend.set_run_tag(summary, _DESCRIPTION, description)
 
     def run_link(self, study: str, run_id: str | None = None) -> str:
         """The address of a run, or of the study's runs, once `workbench ui` is running."""
@@ -170,14 +187,20 @@ class Store:
             view: views.route(experiment.id, view=view)
             for view in (views.LEADERBOARD, views.CURVES)
         }
-        summary = self._existing_summary(experiment)
-        if summary and self._backend.has_artifact(summary, _REPORT_PAGE):
-            routes[views.REPORT] = views.artifact_route(experiment.id, summary, _REPORT_PAGE)
+        for summary in self._known_summaries(experiment)[:1]:
+            if _REPORT_PAGE in self._backend.file_sizes(summary, _REPORT_FOLDER):
+                routes[views.REPORT] = views.artifact_route(experiment.id, summary, _REPORT_PAGE)
         return routes
 
     def _find(self, study: str) -> Experiment | None:
-        experiment = next((e for e in self._backend.experiments() if e.name == study), None)
-        if experiment and experiment.deleted:
+        experiments = self._backend.experiments()
+        matches = [e for e in experiments if e.id == self._experiment_ids.get(study)]
+        matches += [e for e in experiments if e.name == study]
+        if not matches:
+            return None
+        experiment = matches[0]
+        self._experiment_ids[study] = experiment.id
+        if experiment.deleted:
             raise StoreError(
                 f"The study {study!r} was deleted in MLflow, which keeps its name taken. Choose "
                 "another with study=NAME, or bring it back with `mlflow experiments restore "
@@ -193,18 +216,53 @@ class Store:
             )
         return experiment
 
-    def _existing_summary(self, experiment: Experiment) -> str | None:
-        if experiment.id not in self._summaries:
-            found = self._backend.finished(experiment, names.SUMMARY)
-            if not found:
-                return None
-            self._summaries[experiment.id] = found[names.SUMMARY]
+    def _lookup(self, run_id: str) -> list[tuple[Experiment, StoredRun]]:
+        """The run, deleted or not, if a live study holds it."""
+        if not re.fullmatch("[0-9a-f]{32}", run_id):
+            return []
+        owner = self._backend.experiment_id_of(run_id)
+        return [
+            (experiment, run)
+            for experiment in self._backend.experiments()
+            if experiment.id == owner and not experiment.deleted
+            for run in self._backend.runs(experiment, run_id=run_id, deleted=True)
+        ]
+
+    def _no_file(self, run_id: str, name: str) -> StoreError:
+        tags = next((run.tags for _, run in self._lookup(run_id)), {})
+        if name not in lost.expected_sizes(tags):
+            return StoreError(f"Run {run_id} has no {name}.")
+        command = f": {tags[names.COMMAND]}" if tags.get(names.COMMAND) else "."
+        return StoreError(
+            f"The {name} of run {run_id} is lost or cut short. If {display(self.uri)} was moved "
+            "or copied, its mlruns folder must go with it. Otherwise repeat the command that "
+            f"trained the run{command}"
+        )
+
+    def _find_summaries(self, experiment: Experiment) -> list[StoredRun]:
+        """The runs that carry the study's shared files and report, the one to write to first.
+
+        MLflow only marks a run as deleted, so such a run still has its files. There are several
+        if two writers began a study on a server at once.
+        """
+        found = self._backend.runs(experiment, role=names.SUMMARY, deleted=True)
+        found.sort(key=precedence)
+        self._summaries[experiment.id] = [run.run_id for run in found]
+        return found
+
+    def _known_summaries(self, experiment: Experiment) -> list[str]:
+        if not self._summaries.get(experiment.id):
+            self._find_summaries(experiment)
         return self._summaries[experiment.id]
 
     def _summary(self, experiment: Experiment) -> str:
-        """The run that carries the study's shared files and report."""
-        existing = self._existing_summary(experiment)
-        return existing or self._backend.write(experiment, [_summary_record()])[names.SUMMARY]
+        """The summary run to write to, created or restored if need be."""
+        found = self._find_summaries(experiment)
+        if not found:
+            return self._backend.write(experiment, [_summary_record()])[names.SUMMARY]
+        if found[0].deleted:
+            self._backend.restore(found[0].run_id)
+        return found[0].run_id
 
 
 def _summary_record() -> RunRecord:
