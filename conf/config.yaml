@@ -23,6 +23,7 @@ data:
   task: null
   sheet: null
   missing: []
+  not_missing: []
   encoding: null
   header: null
   separator: null

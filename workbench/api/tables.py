@@ -15,6 +15,7 @@ from sklearn.utils.validation import (
 
 from workbench.arrays import FloatArray
 from workbench.data.load import rows_from_frame
+from workbench.data.missing_codes import find_codes
 from workbench.data.spec import Task
 from workbench.data.table import Column, Dataset, make_table
 from workbench.errors import InputError
@@ -82,6 +83,14 @@ class TableEstimator(BaseEstimator):
                 name += "_"
             targets[name] = column
         table = make_table(inputs | targets, dates=dates)
+        real = (self.get_params().get("settings") or {}).get("data.not_missing", ())
+        numbers = {name: column for name, column in table.columns.items() if name not in dates}
+        if code := next(find_codes(numbers, np.ravel(real).tolist()), None):
+            raise InputError(
+                f"In {code.problem(code.place + 1)} If it is one, put NaN there in X, or drop the "
+                f"row if it is in y. If it is real, pass "
+                f"settings={{'data.not_missing': {code.spelling}}}."
+            )
         return Dataset("X", table, tuple(inputs), tuple(targets), self._task)
 
     def _values(self, X: Any) -> FloatArray:

@@ -13,7 +13,7 @@ from workbench.errors import InputError
 
 NAME_LIST_KEYS = frozenset({
     "data.target", "data.inputs", "data.ignore", "data.categorical", "data.missing",
-    "transform.columns", "report.hold",
+    "data.not_missing", "transform.columns", "report.hold",
 })  # fmt: skip
 _NEVER_SWEPT_KEYS = frozenset({"study", "report.question", "tracking.uri", "cluster.address"})
 TEXT_KEYS = NAME_LIST_KEYS | _NEVER_SWEPT_KEYS | {

@@ -12,8 +12,6 @@ from workbench.data.table import Column, holds_words
 from workbench.notes import Note
 from workbench.standalone import is_missing
 
-_USUAL_MISSING_CODES = (-999, -9999, -99999)
-
 
 def by_reason(reasons: Mapping[str, str]) -> str:
     """Such as "a, b (constant); id (identifiers)"."""
@@ -24,14 +22,9 @@ def by_reason(reasons: Mapping[str, str]) -> str:
 
 
 def on_values(values: Mapping[str, Values]) -> list[Note]:
-    """Columns that were not plain numbers or words, and numbers that look like a missing code."""
+    """Columns that were not plain numbers or words."""
     remarks = {name: one.note for name, one in values.items() if one.note}
-    notes = [Note("read_as", f"Read as: {by_reason(remarks)}.", tuple(remarks))] if remarks else []
-    for name, one in values.items():
-        if one.kind == "number" and (code := np.fmin.reduce(one.column)) in _USUAL_MISSING_CODES:
-            hint = f"If that stands for no value, set data.missing={code:g}."
-            return [*notes, Note("missing_code", f"{name} holds {code:g}. {hint}", (name,))]
-    return notes
+    return [Note("read_as", f"Read as: {by_reason(remarks)}.", tuple(remarks))] if remarks else []
 
 
 def on_inputs(inputs: Mapping[str, Column], rows: BoolArray, row_numbers: IntArray) -> list[Note]:

@@ -6,12 +6,14 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from workbench.arrays import BoolArray
+from workbench.data import earlier_predictions
 from workbench.data.reading.content import Content
 from workbench.data.scaling import is_constant
 from workbench.data.table import Column, holds_words
 from workbench.spelling import fold
 from workbench.standalone import is_missing
 
+PREDICTION = "an earlier prediction"
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?(uu)?id|unnamed: \d+|__index_level_\d+__)|.*[a-z](Id|ID)|.*[^\x00-\x7f](?i:id)"
     r"|.*(编号|序号|学号|番号)"
@@ -33,7 +35,6 @@ _QUANTITY = re.compile(
     r"([xtnk]\d*|time|second|minute|hour|day|week|month|quarter|year|age|step|cycle|dose|level"
     r"|depth|distance|length|size|count)s?([ _].*)?|.*[(\[].*[)\]]|.*(时间|天数|年|月|日|龄|次数).*"
 )
-_PREDICTED = re.compile(r"(predicted|probability|lower|upper)_.+|warning")
 _REMARKS = re.compile(r"(note|remark|comment)s?|备注|说明")
 _SPLIT_LABELS = {"train", "training", "val", "valid", "validation", "test", "testing"}
 _FEW_WORDS, _MOST_WORDS = 10, 1000
@@ -73,9 +74,7 @@ def find(
 def annotations(content: Content) -> dict[str, str]:
     """Columns that are about the rows, and so by default neither input nor target, with why."""
     reasons = {name: reason for name in content.values if (reason := _annotation(content, name))}
-    if any(name.startswith("predicted_") for name in content.names):
-        reasons |= {n: "an earlier prediction" for n in content.values if _PREDICTED.fullmatch(n)}
-    return reasons
+    return reasons | dict.fromkeys(earlier_predictions.added_by_predict(content), PREDICTION)
 
 
 def identifiers(content: Content) -> list[str]:

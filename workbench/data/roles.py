@@ -6,9 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from workbench.arrays import BoolArray
-from workbench.data import column_notes, non_inputs
-from workbench.data.columns import abridge, counted, find_column, find_columns
+from workbench.data import column_notes, earlier_predictions, non_inputs
+from workbench.data.columns import abridge, counted, find_column, find_columns, index_names, look_up
+from workbench.data.giveaways import identities, target_copies
+from workbench.data.missing_codes import find_codes
 from workbench.data.reading.content import Content
+from workbench.data.reading.one_hot import OneHot, find_one_hot
 from workbench.data.reading.source import rows_left_out
 from workbench.data.reading.words import quote
 from workbench.data.spec import DataSpec, Task
@@ -26,23 +29,38 @@ Reserved = Mapping[str, str]
 
 
 def settle_roles(content: Content, spec: DataSpec, name: str, reserved: Reserved) -> Dataset:
-    inputs, targets, left_out = _stated_roles(content, spec, reserved)
+    one_hots = find_one_hot(content)
+    if one_hot := _one_hot_target(content, spec, reserved, one_hots):
+        content, settled = one_hot.added_to(content), replace(spec, target=(one_hot.name,))
+    else:
+        settled = spec
+    inputs, targets, left_out = _stated_roles(content, settled, reserved)
     categorical = find_columns(content.names, spec.categorical, "data.categorical")
     words = {*categorical, *content.categorical} & content.values.keys()
 
     targets = targets or _default_targets(content, {*left_out, *inputs})
     _raise_faults(content, targets, set(targets) if spec.task == "classification" else words)
     known = ~np.logical_or.reduce([is_missing(content.values[target].column) for target in targets])
+    _refuse_codes(content, targets, known, spec)
     task, task_note = _task(content, targets, known, spec.task, words)
 
     identifiers = non_inputs.identifiers(content)
+    for group in one_hots:
+        if group is one_hot or set(targets).intersection(group.columns):
+            others = [column for column in group.columns if column not in (*targets, *inputs)]
+            left_out = dict.fromkeys(others, "one-hot with the target") | left_out
     taken = {*left_out, *targets, *inputs}
     free = [column for column in content.values if column not in taken]
     if inputs:
         left_out |= dict.fromkeys(free, "not in data.inputs")
     else:
         left_out |= {n: "identifiers" for n in free if n in identifiers and n not in categorical}
+        earlier = earlier_predictions.find(content, free, targets)
+        left_out |= dict.fromkeys(earlier, non_inputs.PREDICTION)
         left_out |= non_inputs.find(content, [n for n in free if n not in left_out], known, words)
+        left_out |= _copies(
+            content, [n for n in free if n not in left_out], targets, task, one_hots
+        )
     inputs = tuple(column for column in inputs or free if column not in left_out)
     if not inputs:
         reasons = f" Left out: {column_notes.by_reason(left_out)}." if left_out else ""
@@ -51,6 +69,7 @@ def settle_roles(content: Content, spec: DataSpec, name: str, reserved: Reserved
             "Check data.inputs, data.ignore and data.separator."
         )
     _raise_faults(content, inputs, words)
+    _refuse_codes(content, [column for column in inputs if column not in words], known, spec)
 
     table = content.table(words | set(targets) if task == "classification" else words)
     units = {column: unit for column in inputs if (unit := content.values[column].unit)}
@@ -58,6 +77,8 @@ def settle_roles(content: Content, spec: DataSpec, name: str, reserved: Reserved
     dataset = Dataset(name, table, inputs, targets, task, units=units, identifiers=unused)
     if content.form and not spec.target:
         task_note += " data.target chooses another target."
+    if one_hot:  # its own note names these columns
+        left_out = {n: why for n, why in left_out.items() if n not in one_hot.columns}
     return replace(dataset, notes=tuple(_describe(dataset, content, task_note, known, left_out)))
 
 
@@ -89,9 +110,67 @@ def _default_targets(content: Content, taken: set[str]) -> tuple[str, ...]:
     free = [name for name in content.values if name not in taken]
     if not free:
         raise InputError("no column is left to be the target. Choose one with data.target.")
-    if content.values[free[-1]].kind == "date":
-        raise InputError(f"the last column, {free[-1]}, holds dates. Choose one with data.target.")
-    return (free[-1],)
+    last = earlier_predictions.last_measured(content, free)
+    if content.values[last].kind == "date":
+        raise InputError(f"the last column, {last}, holds dates. Choose one with data.target.")
+    return (last,)
+
+
+def _one_hot_target(
+    content: Content, spec: DataSpec, reserved: Reserved, groups: list[OneHot]
+) -> OneHot | None:
+    """The one-hot columns to read as classes. A stored run asks for them by their joint name."""
+    if not groups or spec.task == "regression":
+        return None
+    by_name = {group.name: group for group in groups}
+    if len(spec.target) == 1 and (name := look_up(index_names(list(by_name)), spec.target[0])):
+        return by_name[name]
+    inputs, targets, left_out = _stated_roles(content, spec, reserved)
+    if targets:
+        return next((group for group in groups if set(group.columns) == set(targets)), None)
+    taken = {*left_out, *inputs}
+    last = _default_targets(content, taken)[-1]
+    for group in groups:
+        # With no other column, the table is a lone input and its opposite.
+        alone = len(group.columns) == len(content.values)
+        if last in group.columns and taken.isdisjoint(group.columns) and not alone:
+            return group
+    return None
+
+
+def _copies(
+    content: Content,
+    candidates: Sequence[str],
+    targets: Sequence[str],
+    task: Task,
+    one_hots: list[OneHot],
+) -> dict[str, str]:
+    columns = {n: content.values[n].column for n in candidates if content.values[n].kind != "date"}
+    groups = {group.name: group for group in one_hots if columns.keys() >= set(group.columns)}
+    columns |= {name: group.classes for name, group in groups.items()}
+    found = target_copies(columns, {name: content.values[name].column for name in targets}, task)
+    copies = dict.fromkeys(c for n in found for c in (groups[n].columns if n in groups else [n]))
+    # With nothing else to learn from, x → 2x + 1 is an exercise.
+    if len(copies) == len(candidates):
+        return {}
+    return dict.fromkeys(copies, "the target under another name")
+
+
+def _refuse_codes(content: Content, names: Sequence[str], known: BoolArray, spec: DataSpec) -> None:
+    numeric = [name for name in names if content.values[name].kind == "number"]
+    rows = slice(None) if known.all() else known
+    columns = {name: content.values[name].column[rows] for name in numeric}
+    if codes := list(find_codes(columns, spec.not_missing)):
+        first = min(codes, key=lambda code: code.place)
+        raise InputError(
+            f"{first.problem(content.row_numbers[rows][first.place])} Set "
+            f"{_listing('data.missing', *spec.missing, first.spelling)} if it is one, or "
+            f"{_listing('data.not_missing', *spec.not_missing, first.spelling)} if it is real."
+        )
+
+
+def _listing(key: str, *values: str) -> str:
+    return f"'{key}=[{','.join(values)}]'" if len(values) > 1 else f"{key}={values[0]}"
 
 
 def _describe(
@@ -114,6 +193,7 @@ def _describe(
     yield from column_notes.on_values({name: content.values[name] for name in (*inputs, *targets)})
     columns = {name: dataset.table.columns[name] for name in inputs}
     yield from column_notes.on_inputs(columns, known, content.row_numbers)
+    yield from identities(dataset)
     if content.form and len(content.unnamed) == len(content.names) > len(known):
         yield Note("orientation", "If each row of the file is a variable, set data.variables=rows.")
 

@@ -23,6 +23,7 @@ class DataSpec:
     task: Task | None = None
     sheet: str | None = None  # in a .mat file, the matrices: "P+T"
     missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()  # values such as -200 that only look like codes
     encoding: str | None = None
     # Each of these settles what a file may leave open.
     header: Whole | None = None  # the row that holds the names; 0 says that none does

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +14,12 @@ from workbench.arrays import IntArray
 from workbench.data.columns import abridge, counted
 from workbench.data.encoder import naming_rows
 from workbench.data.load import Rows, read_rows, rows_from_frame
+from workbench.data.missing_codes import USUAL_CODES
+from workbench.data.reading.numbers import spell_number
 from workbench.data.reading.source import ROWS_LEFT_OUT
 from workbench.data.spec import DataSpec
 from workbench.errors import InputError
-from workbench.model.flags import Flags, count_flags, find_flags, warning_texts
+from workbench.model.flags import OUTSIDE, Flags, count_flags, find_flags, warning_texts
 from workbench.notes import Note
 
 if TYPE_CHECKING:
@@ -51,7 +54,7 @@ def predict_rows(model: "Model", rows: Rows) -> Predictions:
     renamed = _free_names(list(rows.frame.columns), list(added))
     frame = rows.frame.rename(columns=renamed).assign(**added)
 
-    notes = [*rows.notes]
+    notes = [*rows.notes, *_code_notes(rows, flags)]
     for old, new in renamed.items():
         text = f"The table's own column {old!r} is kept as {new!r}."
         notes.append(Note("renamed_columns", text, (new,)))
@@ -77,6 +80,22 @@ def predict_table(model: "Model", table: Any) -> pd.DataFrame:
         except ValueError as error:
             raise InputError(f"{error} The inputs are {abridge(list(kinds))}.") from None
     return predict_rows(model, rows_from_frame(table, kinds)).frame
+
+
+def _code_notes(rows: Rows, flags: Flags) -> Iterator[Note]:
+    """Why some rows are flagged, if they hold a usual code for no value."""
+    outside = flags.get(OUTSIDE, {})
+    held = {name: set(rows.columns[name][marked].tolist()) for name, marked in outside.items()}
+    for code in USUAL_CODES:
+        if names := tuple(name for name in held if code in held[name]):
+            marked = np.logical_or.reduce([rows.columns[name] == code for name in names])
+            numbers, spelling = tuple(rows.row_numbers[marked].tolist()), spell_number(float(code))
+            text = (
+                f"{spelling} is taken as a real value of {abridge(names)} in "
+                f"{counted(len(numbers), 'row')}, first in row {numbers[0]}. If it stands for no "
+                f"value, set data.missing={spelling}."
+            )
+            yield Note("missing_code", text, names, numbers)
 
 
 def _free_names(own: list[str], added: list[str]) -> dict[str, str]:

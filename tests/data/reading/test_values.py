@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from tests.data.reading.samples import load_text, notes, values
+from tests.data.reading.samples import load_text, values
 from workbench.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -57,7 +57,8 @@ def test_an_odd_cell_in_an_ignored_column_stops_nothing():
 def test_a_missing_code_matches_by_value():
     cells = ["1.5", "-999.0", "2", "-999"]
     assert column(cells, missing=("-999",))[1] == [1.5, None, 2, None]
-    assert "data.missing=-999" in notes(column(cells)[0])
+    with pytest.raises(InputError, match=r"data\.missing=-999"):
+        column(cells)
 
 
 def test_infinity():

@@ -27,7 +27,7 @@ class Content:
     unnamed: frozenset[str] = frozenset()
     categorical: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
-    _tables: dict[frozenset[str], Table] = field(default_factory=dict)
+    _tables: dict[frozenset[str], Table] = field(default_factory=dict, init=False)
 
     def table(self, words: Iterable[str]) -> Table:
         """The table, with the columns named in `words` held as words."""

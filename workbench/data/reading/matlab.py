@@ -13,6 +13,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from workbench.data.columns import abridge, find_columns
+from workbench.data.reading.one_hot import class_numbers
 from workbench.data.reading.source import Source, check_size
 from workbench.data.spec import DataSpec
 from workbench.errors import InputError
@@ -52,8 +53,9 @@ def read_mat(path: Path, spec: DataSpec, expected: Collection[str]) -> Source:
         text = f"Left out the variables {abridge(unused)} (data.sheet=A+B chooses matrices)."
         notes.append(Note("variables_left_out", text))
     target = None if expected else _target(tables)
-    if target and _is_one_hot(tables[target]):
-        tables[target] = (tables[target].argmax(axis=1, keepdims=True) + 1).astype(float)
+    numeric = target and tables[target].dtype != object
+    if target and numeric and (classes := class_numbers(tables[target])) is not None:
+        tables[target] = classes[:, None]
         text = f"{target} marks one class per sample, and is read as that class's number."
         notes.append(Note("one_hot_target", text, (target,)))
     headings = {
@@ -135,9 +137,3 @@ def _target(tables: Matrices) -> str | None:
             return named[0]
         return min(reversed(tables), key=lambda name: (tables[name].shape[1], name not in named))
     return named[-1] if named and len(tables) > 2 else None
-
-
-def _is_one_hot(table: NDArray[Any]) -> bool:
-    if table.shape[1] < 2 or table.dtype == object:
-        return False
-    return bool(np.isin(table, (0, 1)).all() and (table.sum(axis=1) == 1).all())
