@@ -77,6 +77,7 @@ def test_one_hot_classes_reach_the_report_a_prediction_and_a_rerun(folder, workb
     ("copy", "target"),
     [
         ({"sky": SKY}, CODES + 1),
+        ({"sky": ["sun.", *SKY[1:]]}, CODES + 1),
         ({"sky": SKY}, 100 * CODES),
         ({"code": 7 - CODES}, SKY),
         ({"code": [None, *CODES[1:]]}, SKY),

@@ -14,9 +14,10 @@ from workbench.data.table import Column, Dataset, holds_words
 from workbench.notes import Note
 from workbench.standalone import is_missing
 
-_FEWEST_ROWS, _FEWEST_LEVELS = 8, 4
+_FEWEST_ROWS, _FEWEST_LEVELS = 8, 3
 _CHANCE = 1e-3  # that any column of a table matches the classes by luck
 _MOST_CODES = 10
+_MOST_SLIPS = 3  # values that occur once, as a misspelt label does
 _FEWEST_STEPS = 15  # of rounding across the target's range, or it would excuse real differences
 _PROBED = 400
 _MOST_TERMS, _MOST_WORK, _MOST_PAIRED = 100, 10**8, 2000
@@ -90,7 +91,7 @@ def _relabellings(candidates: Mapping[str, Column], target: Column, task: Task) 
         name
         for name, column in candidates.items()
         if _is_coded(column[:_PROBED])
-        and len(pd.unique(column[:_PROBED])) <= len(labels) + 1
+        and len(pd.unique(column[:_PROBED])) <= len(labels) + 1 + _MOST_SLIPS
         and _log_chance_of_match(column, classes) < log(_CHANCE / len(candidates))
     ]
 
@@ -103,6 +104,10 @@ def _log_chance_of_match(column: Column, classes: Column) -> float:
     """That shuffled rows would pair values and classes one to one; 0 where these rows do not."""
     both = (classes >= 0) & ~is_missing(column)
     codes, values = pd.factorize(column[both])
+    once = np.bincount(codes)[codes] == 1
+    if holds_words(column) and 0 < once.sum() == len(values) - classes.max() - 1 <= _MOST_SLIPS:
+        both[both] = ~once
+        codes, values = pd.factorize(column[both])
     counts = np.bincount(classes[both])
     pairs = len(pd.unique(codes * len(counts) + classes[both]))
     if not pairs == len(values) == np.count_nonzero(counts) == classes.max() + 1:
