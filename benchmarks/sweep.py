@@ -1,4 +1,4 @@
-"""A whole sweep beside stock Hydra and MLflow, and its cost as it grows.
+"""A whole sweep beside stock Hydra and MLflow, its cost as it grows, and the store's size.
 
 python -m benchmarks.sweep
 """
@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import workbench
@@ -17,6 +18,7 @@ from workbench.data.spec import DataSpec
 
 AXES = ["data.path=triangle.csv", "network.hidden=[4],[10],[4,4]", "trainer=lm,gd"]
 CONFIGURATIONS = 6
+SIZED_RUNS = 400
 # The baseline starts from uniform weights and has no stop but the epochs and the damping limit.
 SAME_WORK = ["init=uniform", "stop.epochs=200", "stop.patience=null", "stop.min_grad=null"]
 BASELINE = Path(__file__).parent / "baseline" / "sweep.py"
@@ -43,6 +45,40 @@ def ours(folder: Path, seeds: int) -> Cost:
     return measure([*command, f"seed=range({seeds})"], folder)
 
 
+def write_noisy_table(path: Path) -> None:
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.uniform(-1, 1, (200, 5)), columns=list("abcde"))
+    table["y"] = np.sin(3 * table["a"]) + table["b"] * table["c"] + random.normal(0, 0.1, 200)
+    table.to_csv(path, index=False)
+
+
+def stored_bytes(folder: Path) -> np.ndarray:
+    """Of the database, and of the files."""
+    files = sum(path.stat().st_size for path in folder.glob("mlruns/**/*") if path.is_file())
+    return np.array([sum(path.stat().st_size for path in folder.glob("mlflow.db*")), files])
+
+
+def print_sizes(root: Path) -> None:
+    write_noisy_table(table := root / "noisy.csv")
+    print("\n| Stored | Epochs a run | Database, kB | Files, kB | Both, kB |")
+    print("|---|--:|--:|--:|--:|")
+
+    def row(name: str, folder: Path, study: str, size: np.ndarray) -> None:
+        epochs = workbench.runs(study, str(folder))["final/epochs"].mean()
+        cells = " | ".join(f"{part / 1000:,.1f}" for part in (*size, size.sum()))
+        print(f"| {name} | {epochs:.0f} | {cells} |")
+
+    for study, data in (("noisy", f"data.path={table}"), ("triangle", "data=triangle")):
+        folder = new_folder(root, study)
+        measure([*WORKBENCH, "run", "study=first"], folder)  # an empty database is not a run's
+        before = stored_bytes(folder)
+        measure([*WORKBENCH, "sweep", data, f"seed=range({SIZED_RUNS})", "--no-report"], folder)
+        size = (stored_bytes(folder) - before) / SIZED_RUNS
+        row(f"A default `lm` run on the {study} table", folder, study, size)
+    measure([*WORKBENCH, "fit", table], folder := new_folder(root, "fit"))
+    row("A new store with a `fit` of the 200 noisy rows", folder, "noisy", stored_bytes(folder))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--baseline-seeds", type=int, default=100)
@@ -66,6 +102,8 @@ def main() -> None:
             f"| {runs / seconds / stock_rate:.0f}× | {megabytes:,.0f} |"
         )
     print(f"\nThe workbench's runs trained for {epochs.mean():.1f} epochs on average.")
+    with tempfile.TemporaryDirectory() as scratch:
+        print_sizes(Path(scratch))
 
 
 if __name__ == "__main__":

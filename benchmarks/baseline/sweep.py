@@ -32,6 +32,16 @@ def train(cfg):
     return weights, np.array(curves)
 
 
+def logged_epochs(curves, budget, points):
+    """The workbench's: a log-spaced ladder as far as the run went, its best epoch and its last."""
+    ladder = [0, 1]
+    while ladder[-1] < budget:
+        ratio = (budget / ladder[-1]) ** (1 / (points - len(ladder)))
+        ladder.append(max(ladder[-1] + 1, round(ladder[-1] * ratio)))
+    last = len(curves) - 1
+    return sorted({*(epoch for epoch in ladder if epoch < last), curves[:, 1].argmin(), last})
+
+
 @hydra.main(version_base="1.3", config_path="conf", config_name="config")
 def main(cfg):
     weights, curves = train(cfg)
@@ -47,9 +57,7 @@ def main(cfg):
     names = ("train_mse", "val_mse", "test_mse")
     batched = cfg.logging == "batched"
     epochs = (
-        np.unique(np.linspace(0, len(curves) - 1, cfg.curve_points).astype(int))
-        if batched
-        else range(len(curves))
+        logged_epochs(curves, cfg.stop.epochs, cfg.curve_points) if batched else range(len(curves))
     )
     metrics = [
         Metric(name, float(curves[e, k]), now, int(e))

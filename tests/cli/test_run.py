@@ -39,7 +39,9 @@ def test_lm_reproduces_matlabs_log_through_mlflow(folder, workbench):
     curve = {point.step: point.value for point in client.get_metric_history(run, "mse/train")}
     history = pd.read_csv(client.download_artifacts(run, names.HISTORY_FILE), index_col="epoch")
     for epoch, printed in MATLAB_LOG.items():
-        assert (f"{curve[epoch]:.6g}", f"{history['gradient'][epoch]:.6g}") == printed
+        assert tuple(f"{history[key][epoch]:.6g}" for key in ("mse/train", "gradient")) == printed
+    assert curve == pytest.approx(history["mse/train"][list(curve)].to_dict(), rel=2e-7)
+    assert max(curve) == history.index[-1]
     metrics = client.get_run(run).data.metrics
     assert f"{metrics['final/train_mse']:.6g}" == "0.000268481"
     assert "final/test_mse" not in metrics
@@ -157,7 +159,7 @@ def test_rerun_notices_a_difference_and_builds_no_stored_code(folder, workbench)
 
     config = next(folder.rglob(names.CONFIG_FILE))
     text = config.read_text()
-    config.write_text(text.replace("mu: 0.001", "mu: 10"))
+    config.write_text(text.replace("mu: 0.001", "mu: 10.00"))
     assert "different result" in workbench("rerun", run, status=1).stdout
     config.write_text(text.replace("name: lm", "name: lm\n  _target_: os.mkdir"))
     assert "no setting trainer._target_" in workbench("rerun", run, status=2).stderr

@@ -44,7 +44,7 @@ def test_a_plain_client_reads_every_run_and_its_errors_recompute(folder, workben
         for part in ("train", "val", "test"):
             assert logged[f"final/{part}_mse"] == pytest.approx(errors[split[part]].mean(), 1e-9)
         assert logged["final/gap"] == logged["final/test_mse"] - logged["final/train_mse"]
-    assert 90 <= len(client.get_metric_history(runs[0].info.run_id, "mse/val")) <= 101
+    assert 30 <= len(client.get_metric_history(runs[0].info.run_id, "mse/val")) <= 40
 
     moved = folder.rename(folder.with_name(f"{folder.name} 移动 50%"))
     workbench("report", "t", cwd=moved)

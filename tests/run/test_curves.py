@@ -1,21 +1,44 @@
+import io
+
 import numpy as np
+import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from workbench.run.execute import _history_csv
 from workbench.run.record import logged_epochs, thinned
 
 
-@given(st.integers(0, 200) | st.integers(0, 2 * 10**9))
-def test_logged_epochs_span_the_budget_in_about_a_hundred_points(budget):
-    steps = logged_epochs(budget).tolist()
+@given(st.lists(st.integers(0, 200) | st.integers(0, 2 * 10**9), min_size=3, max_size=3))
+def test_logged_epochs_hold_the_first_the_kept_and_the_last_and_none_later(epochs):
+    kept, last, budget = sorted(epochs)
+    steps = logged_epochs(budget, kept, last).tolist()
     assert steps == sorted(set(steps))
-    assert (steps[0], steps[-1]) == (0, budget)
-    assert min(budget + 1, 70) <= len(steps) <= 101
-    assert steps[:5] == list(range(budget + 1))[:5] if budget < 10**6 else steps[1] == 1
+    assert (steps[0], steps[-1]) == (0, last)
+    assert kept in steps
+    assert len(steps) <= 40
+    whole = logged_epochs(budget, budget, budget)
+    assert len(whole) == min(budget + 1, 38)
+    assert set(steps) - {kept, last} <= set(whole)
 
 
-def test_a_stopped_run_holds_its_last_value_and_infinity_is_not_a_number():
-    history = {"mse/train": np.array([3.0, np.inf, 1.0]), "seconds": np.zeros(3)}
-    curves = thinned(history, np.array([0, 1, 2, 5]))
+def test_logged_epochs_are_log_spaced():
+    steps = logged_epochs(100_000, 0, 100_000)
+    late = steps[steps > 100]
+    np.testing.assert_allclose(late[1:] / late[:-1], 1.35, rtol=0.02)
+
+
+def test_only_errors_are_curves_and_infinity_is_not_a_number():
+    history = {"mse/train": np.array([3.0, np.inf, 2.0, 1.0]), "seconds": np.zeros(4)}
+    curves = thinned(history, np.array([0, 1, 3]))
     assert list(curves) == ["mse/train"]
-    np.testing.assert_array_equal(curves["mse/train"], [3, np.nan, 1, 1])
+    np.testing.assert_array_equal(curves["mse/train"], [3, np.nan, 1])
+
+
+@pytest.mark.parametrize("errors", [[1 / 3], [1 / 3, np.nan, 2.0], [1.0, 8e238], [1.0, 1e-60]])
+def test_the_history_file_holds_every_epoch_at_any_magnitude(errors):
+    history = {"seconds": np.zeros(len(errors)), "mse/train": np.array(errors)}
+    read = pd.read_csv(io.BytesIO(_history_csv(history)))
+    assert read["epoch"].tolist() == list(range(len(errors)))
+    np.testing.assert_allclose(read["mse/train"], errors, rtol=2e-7)

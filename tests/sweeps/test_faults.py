@@ -1,6 +1,7 @@
 import os
 import random
 import signal
+import sys
 import time
 from contextlib import closing
 
@@ -16,6 +17,8 @@ from workbench.run import execute, names
 from workbench.sweeps.executors.dispatch import Dispatcher
 from workbench.sweeps.executors.pool import PoolExecutor
 from workbench.sweeps.plan import Planner, plan_requests
+
+IDLE_THREAD = "import threading as t; t.Thread(target=t.Event().wait, daemon=True).start()"
 
 
 def test_killing_at_random_moments_loses_and_repeats_nothing(folder, workbench, undisturbed):
@@ -43,10 +46,16 @@ def test_two_sweeps_at_once_in_a_new_folder(folder, undisturbed):
     assert_frame_equal(numbers("triangle"), undisturbed, check_exact=True)
 
 
-def test_a_dead_worker_costs_no_result(folder, undisturbed):
+@pytest.mark.parametrize("forked", [True, False])
+def test_a_dead_worker_costs_no_result(folder, undisturbed, monkeypatch, forked):
+    if not forked:  # a process with other threads starts its workers afresh, as on Windows
+        (folder / "sitecustomize.py").write_text(IDLE_THREAD)
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
     sweep = launch(folder)
     wait_until(lambda: run_count(folder))
-    next(child for child in sweep.children() if "LokyProcess" in str(child.cmdline())).kill()
+    worker = next(child for child in sweep.children() if "tracker" not in str(child.cmdline()))
+    assert (worker.cmdline() == sweep.cmdline()) == (forked and sys.platform == "linux")
+    worker.kill()
     errors = sweep.communicate()[1]
     assert sweep.returncode == 0, errors
     assert "Traceback" not in errors

@@ -2,6 +2,7 @@ import shlex
 import sqlite3
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 
 import mlflow.db
 import pytest
@@ -42,6 +43,24 @@ def test_the_writer_sees_the_tables_that_mlflow_models(store):
             model = Base.metadata.tables[name]
             assert set(table.c.keys()) == set(model.c.keys())
             assert set(table.primary_key.c.keys()) == set(model.primary_key.c.keys())
+
+
+def test_mlflows_own_upgrades_work_on_tables_sorted_by_run(made):
+    """Going back before a5b4c3d2e1f0 drops an index of the metrics, and returning adds it."""
+    config = mlflow_database._get_alembic_config(made)
+    command.downgrade(config, "a5b4c3d2e1f0-1")
+    command.upgrade(config, "head")
+    with open_store(made) as store:
+        assert store.runs("s")["final/val_mse"].tolist() == [record(0).results["final/val_mse"]]
+
+
+def test_a_curve_point_is_stored_once(made):
+    before = Path("mlflow.db").stat().st_size
+    with open_store(made) as store:
+        store.write("s", [record(number) for number in range(1, 101)])
+    [(points,)] = execute("mlflow.db", "SELECT count(*) FROM metrics")
+    # MLflow's own layout takes 250 bytes a point, before params and tags.
+    assert (Path("mlflow.db").stat().st_size - before) / points < 110
 
 
 def test_reading_creates_nothing(folder):

@@ -66,6 +66,8 @@ def main() -> int:
     # Imports and bulk writes make many objects and few cycles, and exit needs no last collection.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # The engine has its own threads. Idle ones of BLAS spin, and keep workers from forking.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, _terminate)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as standard error already does

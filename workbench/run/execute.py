@@ -3,10 +3,12 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 import orjson
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from workbench.arrays import FloatArray
 from workbench.data.prepare import Prepared
@@ -54,12 +56,17 @@ class Worker:
         self._on_progress = on_progress
         self._prepared: dict[str, tuple[Prepared, Scorer]] = {}
 
+    @cached_property
+    def _libraries(self) -> ThreadpoolController:
+        """Finding them takes as long as several small runs."""
+        return ThreadpoolController()
+
     def run_batch(self, jobs: Sequence[Job]) -> list[RunRecord]:
         """The records of as many of the first jobs as fit in the time."""
         deadline = time.monotonic() + BATCH_SECONDS
         records = []
         # BLAS rounds differently with more threads, and results must not depend on the workers.
-        with threadpool_limits(1):
+        with self._libraries.limit(limits=1):
             for job in jobs:
                 try:
                     records.append(self.run(job))
@@ -95,7 +102,7 @@ class Worker:
             artifacts[names.MODEL_FILE] = model_to_json(Model((network,)))
         searched = spec.search.epochs if spec.search else 0
         budget = 0 if spec.stop.epochs is None else spec.stop.epochs + searched
-        steps = logged_epochs(max(budget, trained.epochs))
+        steps = logged_epochs(budget, trained.best_epoch, trained.epochs)
         return job_record(
             job,
             started,
@@ -155,8 +162,14 @@ def _training_results(trained: Trained, problem: Problem) -> dict[str, float]:
 
 
 def _history_csv(history: dict[str, FloatArray]) -> bytes:
-    """orjson writes exact floats twenty times faster than repr. A non-finite one is left blank."""
-    rows = orjson.dumps(np.column_stack(list(history.values())), option=orjson.OPT_SERIALIZE_NUMPY)
-    lines = rows[2:-2].replace(b"null", b"").split(b"],[")
-    header = ",".join(["epoch", *history]).encode()
-    return header + b"\n" + b"".join([b"%d,%b\n" % line for line in enumerate(lines)])
+    """orjson writes floats twenty times faster than repr. A non-finite one is left blank."""
+    table = np.column_stack(list((history | {"seconds": history["seconds"].round(6)}).values()))
+    # Single precision nearly halves the file, but cannot hold the errors of a diverging run.
+    with suppress(FloatingPointError), np.errstate(over="raise", under="raise"):
+        table = table.astype(np.float32)
+    rows = orjson.dumps(table, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
+    if b"n" in rows:
+        rows = rows.replace(b"null", b"")
+    # The comma between two rows becomes the one that follows the epoch.
+    lines = rows.replace(b"[", b"").replace(b"]", b"\n%d") % tuple(range(1, len(table)))
+    return b"epoch,%b\n0,%b\n" % (",".join(history).encode(), lines)

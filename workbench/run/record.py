@@ -15,10 +15,8 @@ from workbench.run import names
 if TYPE_CHECKING:  # reading a store must not load all that training needs
     from workbench.run.job import Job
 
-MOST_POINTS = 101
+_SHARED_POINTS = 38  # with a run's kept and last epochs, at most 40
 _CURVES = ("mse/", "cross_entropy/", "accuracy/")
-# Each stride divides the later round numbers, so that epochs such as 250 and 300 are logged.
-_STRIDES = (1, 2, 5, *(round(base * 10**power) for power in range(1, 10) for base in (1, 2.5, 5)))
 NO_STEPS: IntArray = np.empty(0, dtype=np.int64)
 _LONGEST_REASON = 2000
 
@@ -42,26 +40,25 @@ def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
-def _ladder(budget: int, density: int) -> list[int]:
-    """Epochs whose spacing is at most 1/density of the epoch."""
-    steps = [0]
-    while steps[-1] < budget:
-        stride = max(s for s in _STRIDES if s == 1 or s * density <= steps[-1])
-        steps.append(min(budget, (steps[-1] // stride + 1) * stride))
-    return steps
-
-
 @lru_cache(maxsize=256)
-def logged_epochs(budget: int) -> IntArray:
-    """Every epoch at first, then thinner."""
-    ladders = (_ladder(budget, density) for density in range(MOST_POINTS // 2, 0, -1))
-    return np.array(next(steps for steps in ladders if len(steps) <= MOST_POINTS), dtype=np.int64)
+def _ladder(budget: int) -> tuple[int, ...]:
+    """Epochs from 0 to the budget: each one at first, then in equal ratios."""
+    steps = [0, 1][: budget + 1]
+    while steps[-1] < budget:
+        ratio = (budget / steps[-1]) ** (1 / (_SHARED_POINTS - len(steps)))
+        steps.append(max(steps[-1] + 1, round(steps[-1] * ratio)))
+    return tuple(steps)
+
+
+def logged_epochs(budget: int, kept: int, last: int) -> IntArray:
+    """Runs with the same budget share their epochs, as far as each of them went."""
+    shared = (epoch for epoch in _ladder(max(budget, last)) if epoch < last)
+    return np.array(sorted({*shared, kept, last}), dtype=np.int64)
 
 
 def thinned(history: dict[str, FloatArray], steps: IntArray) -> dict[str, FloatArray]:
-    """A stopped run holds its last value, or the UI's grouped curves would zigzag."""
     return {
-        key: finite_or_nan(values.take(steps, mode="clip"))
+        key: finite_or_nan(values[steps])
         for key, values in history.items()
         if key.startswith(_CURVES)
     }

@@ -37,8 +37,9 @@ def read_run(store: Store, run_id: str) -> ReadRun:
     def artifact(name: str) -> bytes:
         return next(store.artifacts([run_id], name))
 
+    config_file = artifact(names.CONFIG_FILE)
     try:
-        config = dict(yaml.safe_load(artifact(names.CONFIG_FILE)))
+        config = dict(yaml.safe_load(config_file))
     except (yaml.YAMLError, TypeError, ValueError) as error:
         raise InputError(f"The {names.CONFIG_FILE} of run {run_id} is not a config.") from error
     spec = Validator().run_spec(config)

@@ -1,7 +1,7 @@
 """Inserting whole runs, many rows to a statement."""
 
-from collections.abc import Sequence
-from itertools import chain, repeat
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, chain
 
 import numpy as np
 import sqlalchemy as sa
@@ -10,6 +10,7 @@ from workbench.run.record import RunRecord
 from workbench.tracking.artifacts import run_location
 from workbench.tracking.backend import Experiment, all_tags, user
 
+Columns = Mapping[str, Sequence[object]]
 _ROWS_PER_STATEMENT = 1024
 
 
@@ -23,23 +24,51 @@ def insert_runs(
     records = sorted(records, key=lambda record: record.run_id)
     connection.execute(sa.insert(tables["runs"]), [_run_row(experiment, run) for run in records])
     for name, pairs_of in (("params", lambda record: record.params), ("tags", all_tags)):
-        rows = [(*pair, run.run_id) for run in records for pair in pairs_of(run).items()]
-        _insert(connection, tables[name], ("key", "value", "run_uuid"), rows)
-    points: list[tuple[object, ...]] = []
-    latest = []
+        pairs = [pairs_of(run) for run in records]
+        columns = {
+            "run_uuid": _repeated([run.run_id for run in records], map(len, pairs)),
+            "key": list(chain.from_iterable(pairs)),
+            "value": list(chain.from_iterable(map(dict.values, pairs))),
+        }
+        _insert(connection, tables[name], columns)
+    points, last = _points(records, connection.dialect.name)
+    _insert(connection, tables["metrics"], points)
+    latest = {name: [column[row] for row in last] for name, column in points.items()}
+    _insert(connection, tables["latest_metrics"], latest)
+
+
+def _points(records: Sequence[RunRecord], dialect: str) -> tuple[Columns, list[int]]:
+    """Every result and curve point, and the row at which each series ends."""
+    keys: list[str] = []
+    steps: list[int] = []
+    values: list[float] = []
+    lengths: list[int] = []
+    counts = []
     for run in records:
-        steps = run.steps.tolist()
-        for key, value in sorted(run.results.items()):
-            is_nan = bool(value != value)
-            points.append((key, 0.0 if is_nan else float(value), is_nan, 0, run.end_ms, run.run_id))
-            latest.append(points[-1])
-        for key, curve in sorted(run.curves.items()) if steps else ():
-            values, gaps = np.nan_to_num(curve).tolist(), np.isnan(curve).tolist()
-            points += zip(repeat(key), values, gaps, steps, repeat(run.end_ms), repeat(run.run_id))
-            latest.append(points[-1])
-    columns = ("key", "value", "is_nan", "step", "timestamp", "run_uuid")
-    _insert(connection, tables["metrics"], columns, points)
-    _insert(connection, tables["latest_metrics"], columns, latest)
+        epochs = run.steps.tolist()
+        curves = run.curves if epochs else {}
+        keys += [*run.results, *curves]
+        lengths += [1] * len(run.results) + [len(epochs)] * len(curves)
+        steps += [0] * len(run.results) + epochs * len(curves)
+        values += run.results.values()
+        for curve in curves.values():
+            values += curve.tolist()
+        counts.append(len(run.results) + len(epochs) * len(curves))
+    numbers = np.array(values, dtype=np.float64)
+    points: Columns = {
+        "run_uuid": _repeated([run.run_id for run in records], counts),
+        "key": _repeated(keys, lengths),
+        "step": steps,
+        "timestamp": _repeated([run.end_ms for run in records], counts),
+        "value": np.nan_to_num(numbers).tolist(),
+        # sqlite3 binds an int several times faster than a bool.
+        "is_nan": np.isnan(numbers).astype(int if dialect == "sqlite" else bool).tolist(),
+    }
+    return points, [end - 1 for end in accumulate(lengths)]
+
+
+def _repeated(items: Sequence[object], counts: Iterable[int]) -> list[object]:
+    return np.array(items, dtype=object).repeat(list(counts)).tolist()
 
 
 def _run_row(experiment: Experiment, record: RunRecord) -> dict[str, object]:
@@ -60,21 +89,20 @@ def _run_row(experiment: Experiment, record: RunRecord) -> dict[str, object]:
     }
 
 
-def _insert(
-    connection: sa.Connection,
-    table: sa.Table,
-    columns: Sequence[str],
-    rows: Sequence[tuple[object, ...]],
-) -> None:
+def _insert(connection: sa.Connection, table: sa.Table, columns: Columns) -> None:
     quote = connection.dialect.identifier_preparer.quote
     head = f"INSERT INTO {table.name} ({', '.join(quote(table.c[c].name) for c in columns)})"
     mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-    marks = f"({', '.join([mark] * len(columns))})"
+    width, rows = len(columns), len(columns["key"])
+    marks = f"({', '.join([mark] * width)})"
+    cells: list[object] = [None] * (rows * width)
+    for position, column in enumerate(columns.values()):
+        cells[position::width] = column
     start, size = 0, _ROWS_PER_STATEMENT
-    while start < len(rows):
+    while start < rows:
         # Halving keeps the statements few enough for the driver to compile each only once.
-        while size > len(rows) - start:
+        while size > rows - start:
             size //= 2
-        values = tuple(chain.from_iterable(rows[start : start + size]))
+        values = tuple(cells[start * width : (start + size) * width])
         connection.exec_driver_sql(f"{head} VALUES {', '.join([marks] * size)}", values)
         start += size

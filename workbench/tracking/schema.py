@@ -15,6 +15,7 @@ from workbench.tracking.address import display, redact, scheme, sqlite_file, sql
 from workbench.tracking.artifacts import artifact_root, replace_files
 from workbench.tracking.backend import ReadOnlyError, store_failure
 from workbench.tracking.database import Database
+from workbench.tracking.layout import sort_by_run
 
 REVISION = "a8f7c2d654e9"  # that of MLflow 3.19
 _LONGEST_LOCATION = 200  # of runs.artifact_uri; SQLite does not enforce it
@@ -144,6 +145,7 @@ def _create_sqlite(path: Path, root: Path) -> None:
             connection.execute(
                 "UPDATE experiments SET artifact_location = ?", [(root / "0").as_uri()]
             )
+            sort_by_run(connection)
         # Larger pages make bulk writes about a tenth faster.
         connection.executescript("PRAGMA page_size = 16384; VACUUM; PRAGMA journal_mode = WAL")
     _remove_logs(path)

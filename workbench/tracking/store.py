@@ -287,6 +287,9 @@ def _summary_record() -> RunRecord:
 
 
 def _storable(pairs: Mapping[str, str]) -> dict[str, str]:
+    whole = "".join(pairs.values())
+    if _storable_text(whole) == whole:  # nearly always, and far quicker than looking at each
+        return dict(pairs)
     return {key: _storable_text(value) for key, value in pairs.items()}
 
 

@@ -1,5 +1,6 @@
-"""Runs batches in local worker processes. loky starts them without re-running the main script."""
+"""Runs batches in local worker processes, which start without re-running the main script."""
 
+import multiprocessing
 import os
 import signal
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -22,6 +23,16 @@ from workbench.sweeps.executors.contract import WorkerDiedError, on_interrupt
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
 
 
+def _can_fork() -> bool:
+    """A forked worker imports nothing, but would inherit any lock that another thread holds."""
+    try:
+        threads = [path.read_text().strip() for path in Path("/proc/self/task").glob("*/comm")]
+    except OSError:
+        return False
+    # Arrow's allocator has a thread, and guards against forks itself. Only Linux lists any.
+    return sum(name != "jemalloc_bg_thd" for name in threads) == 1
+
+
 class PoolExecutor:
     def __init__(
         self, workers: int, datasets: Mapping[str, Dataset], trainers: Collection[str]
@@ -33,11 +44,15 @@ class PoolExecutor:
         board_file.touch()
         self._board = Board(board_file)
         self._start = (os.getpid(), datasets, board_file, list(filter(is_compiled, trainers)))
-        self._pool = self._new_pool()
+        self._pool = self._new_pool(fork=_can_fork())
 
-    def _new_pool(self) -> ProcessPoolExecutor:
+    def _new_pool(self, *, fork: bool = False) -> ProcessPoolExecutor:
         pool = ProcessPoolExecutor(
-            self.workers, initializer=pool_worker.start, initargs=self._start, env=_ONE_THREAD
+            self.workers,
+            context=multiprocessing.get_context("fork") if fork else None,
+            initializer=pool_worker.start,
+            initargs=self._start,
+            env=_ONE_THREAD,
         )
         # A first task starts the workers, which then load the engine while the store opens.
         # They inherit the deafness to Ctrl-C, which leaves it to this process what to keep.

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
@@ -30,6 +31,8 @@ def start(
     compiled_trainers: Collection[str],
 ) -> None:
     global _worker
+    gc.freeze()  # a forked worker must not finalise its parent's connections
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     _worker = Worker(datasets, on_progress=Board(board_file).post)
     for name in compiled_trainers:
