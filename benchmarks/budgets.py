@@ -11,11 +11,11 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from workbench.data.split import make_split
 
 from workbench.config.compose import single_request
 from workbench.data.load import load_datasets
 from workbench.data.prepare import prepare
-from workbench.data.split import make_split
 from workbench.engine.initial import initial_layers
 from workbench.engine.problem import Problem, Trained
 from workbench.engine.train import train

@@ -2,7 +2,7 @@
 defaults:
   - _self_
   - data: triangle
-  - split: random
+  - split: auto
   - scale: minmax
   - init: nguyen_widrow
   - search: none
@@ -36,6 +36,7 @@ transform:
   columns: []
   target: none
   pca: null
+  calendar: []
 
 network:
   hidden: 10
@@ -57,10 +58,11 @@ report:
 
 fit:
   effort: 1.0
+  keep_outliers: false
 
 tracking:
   uri: null
-  store_data: true
+  store_data: null
 
 workers: null
 

@@ -11,3 +11,19 @@ class Note:
     text: str
     columns: tuple[str, ...] = ()
     rows: tuple[int, ...] = ()  # the file's own numbers
+
+
+# What is wrong with a table or its split, beyond how it was read. A verdict repeats these.
+_CAUTIONS = (
+    "identity",
+    "mistyped",
+    "log",
+    "few_groups",
+    "few_dates",
+    "mixed_groups",
+    "mixed_dates",
+)
+
+
+def is_caution(note: Note) -> bool:
+    return note.kind in _CAUTIONS

@@ -4,4 +4,6 @@ folds: 5
 fold: 0
 test: 0.15
 seed: 0
+group: auto
+time: auto
 balance: false

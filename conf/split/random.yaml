@@ -3,4 +3,6 @@ name: random
 val: 0.15
 test: 0.15
 seed: 0
+group: auto
+time: auto
 balance: false

@@ -1,10 +1,12 @@
 """Studies made from a table of runs, for cases that real training would not hit on demand."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 
 import pandas as pd
 
+from workbench.analysis.choice import choose
+from workbench.analysis.contests import contests_of
 from workbench.analysis.study import Study
 from workbench.run import names
 
@@ -14,13 +16,9 @@ class Source:
     """A store that kept the data out."""
 
     frame: pd.DataFrame
-    stored_notes: dict = field(default_factory=dict)
 
-    def runs(self, study):
+    def runs(self, study, deleted):
         return self.frame
-
-    def notes(self, study):
-        return self.stored_notes
 
     def shared_file(self, study, name):
         return None
@@ -52,16 +50,24 @@ def runs_of(hidden, errors, *, fold=0, first_seed=0, digest="d", **columns):
     identities = [f"{configuration} fold {fold} seed {seed}" for seed in seeds]
     return pd.DataFrame(
         {"run_id": identities, "status": "FINISHED", "started": 0, "seed": seeds}
-        | {"split.fold": str(fold), **settings}
+        | {"deleted": False, names.ORIGIN: "sweep", "split.fold": str(fold), **settings}
         | {names.ROLE: names.TRAINING, names.CONFIGURATION: configuration}
         | {names.IDENTITY: identities, names.SPLIT_DIGEST: str(fold), names.STOP_REASON: stop}
         | {f"final/{key}": value for key, value in results.items()}
     )
 
 
-def study_of(*frames, name="study", **notes):
-    stored = {f"workbench.{key}": text for key, text in notes.items()}
-    return Study(name, Source(pd.concat(frames, ignore_index=True), stored))
+def study_of(*frames, name="study"):
+    return Study(name, Source(pd.concat(frames, ignore_index=True)))
+
+
+def contests(*studies, rank_by="auto"):
+    return contests_of({study: study.runs for study in studies}, rank_by)
+
+
+def chosen(study):
+    found = contests(study)
+    return choose(found, found[0].table)
 
 
 def near(level, count=10):

@@ -11,10 +11,10 @@ from sklearn.linear_model import LinearRegression
 
 import workbench
 from tests.analysis.simulated import covers
+from tests.analysis.tables import contests
 from workbench.analysis import rows
 from workbench.analysis.choice import chosen_run
 from workbench.analysis.comparison import compare
-from workbench.analysis.contests import contests_of
 from workbench.analysis.statistics import typical
 from workbench.analysis.study import Study
 from workbench.run import names
@@ -47,7 +47,7 @@ GIVEN = ("split=given", "split.column=part", "network.hidden=1,3,6", "seed=range
 def test_test_targets_change_neither_the_ranking_nor_the_chosen_model(swept):
     def outcome(name, frame):
         study = swept(name, *GIVEN, data=frame)
-        comparison = compare(contests_of([study])[0])
+        comparison = compare(contests(study)[0])
         ranking = [
             (e.label, e.estimate.interval, comparison.over_best[e]) for e in comparison.entries
         ]
@@ -63,7 +63,8 @@ def test_test_targets_change_neither_the_ranking_nor_the_chosen_model(swept):
 
 
 def test_the_baseline_is_least_squares_on_the_same_rows(swept):
-    comparison = compare(contests_of([swept("clean", *GIVEN, data=table())])[0])
+    study = swept("clean", *GIVEN, data=table())
+    comparison = compare(contests(study)[0])
     parts = dict(list(table().groupby("part")))
     line = LinearRegression().fit(parts["train"][["a", "b"]], parts["train"]["y"])
     val, test = (
@@ -71,7 +72,7 @@ def test_the_baseline_is_least_squares_on_the_same_rows(swept):
         for part in ("val", "test")
     )
     assert comparison.baseline.estimate.value == pytest.approx(val)
-    assert comparison.baseline.test_error == pytest.approx(test)
+    assert study.findings.baselines[-1].value == pytest.approx(np.sqrt(test))
     assert comparison.baseline_over_best().p_value < 0.01
 
 
@@ -84,7 +85,7 @@ def test_the_baseline_is_least_squares_on_the_same_rows(swept):
     ],
 )
 def test_row_losses_add_up_to_the_logged_errors(swept, name, overrides, overlap):
-    (contest,) = contests_of([swept(name, *overrides, "network.hidden=2", "seed=range(3)")])
+    (contest,) = contests(swept(name, *overrides, "network.hidden=2", "seed=range(3)"))
     stored = rows.StoredRows.of(contest)
     logged = contest.criterion.errors(contest.runs, "val")
     for entry in contest.entries:
@@ -95,9 +96,9 @@ def test_row_losses_add_up_to_the_logged_errors(swept, name, overrides, overlap)
 
 def test_a_sample_of_the_rows_gives_about_the_same_interval(swept, monkeypatch):
     study = swept("long", "network.hidden=3", "seed=range(3)", "data.ignore=part", data=table(6000))
-    whole = compare(contests_of([study])[0]).best.estimate
+    whole = compare(contests(study)[0]).best.estimate
     monkeypatch.setattr(rows, "MOST_ROWS", 300)
-    sampled = compare(contests_of([study])[0]).best.estimate
+    sampled = compare(contests(study)[0]).best.estimate
     assert sampled.value == whole.value
     assert sampled.noise["rows"].variance == pytest.approx(whole.noise["rows"].variance, rel=0.4)
     assert len(sampled.noise["rows"].units) == 300
@@ -110,7 +111,7 @@ class Regrouped:
     study: Study
     frame: pd.DataFrame
 
-    def runs(self, name):
+    def runs(self, name, deleted):
         return self.frame
 
     def __getattr__(self, name):
@@ -127,7 +128,7 @@ def test_real_studies_are_calibrated(swept):
     winners = covered = 0
     for _, runs in study.runs.groupby("split.seed"):
         halves = runs.assign(**{names.CONFIGURATION: runs["seed"].astype(int) % 2})
-        comparison = compare(contests_of([Study("many", Regrouped(study, halves))])[0])
+        comparison = compare(contests(Study("many", Regrouped(study, halves)))[0])
         winners += not comparison.tied
         truth = typical(runs["final/test_mse"].to_numpy())
         covered += sum(covers(entry.estimate.interval, truth) for entry in comparison.entries)

@@ -1,19 +1,17 @@
 import numpy as np
 import pytest
 
-from tests.analysis.tables import near, runs_of, study_of
+from tests.analysis.tables import chosen, contests, near, runs_of, study_of
 from workbench.analysis import axes
-from workbench.analysis.choice import chosen_run
-from workbench.analysis.contests import contests_of
 from workbench.analysis.criterion import Criterion
 from workbench.analysis.pairs import depth_pairs, left_out_inputs
-from workbench.errors import InputError
+from workbench.run import names
 
 FITTING = {"split": "none", "val_rows": np.nan, "val_mse": np.nan}
 
 
-def ranked(*frames, **notes):
-    (contest,) = contests_of([study_of(*frames, **notes)])
+def ranked(*frames):
+    (contest,) = contests(study_of(*frames))
     return [entry.label for entry in contest.entries]
 
 
@@ -23,7 +21,7 @@ def test_test_errors_change_neither_order_nor_choice():
 
     for frames in (study([1, 9, 1], 0.1), study([0.1, 0.2, 0.01], 9.0)):
         assert ranked(*frames) == ["2-4-1", "2-8-1"]
-        assert chosen_run(study_of(*frames)) == frames[0]["run_id"][1]
+        assert chosen(study_of(*frames)) == frames[0]["run_id"][1]
 
 
 def test_the_flattery_of_the_best_epoch_is_taken_back():
@@ -34,8 +32,7 @@ def test_the_flattery_of_the_best_epoch_is_taken_back():
 def test_a_diverged_run_counts_as_worst_even_with_a_fine_best_epoch():
     wild = runs_of("8", near(0.1), stop=["diverged"] * 4 + ["epochs"] * 6)
     assert ranked(wild, runs_of("4", near(1.0))) == ["2-4-1", "2-8-1"]
-    with pytest.raises(InputError, match="diverged or failed"):
-        chosen_run(study_of(runs_of("8", near(0.1), stop="diverged")))
+    assert chosen(study_of(runs_of("8", near(0.1), stop="diverged"))) is None
 
 
 def test_other_data_or_targets_are_never_ranked_together():
@@ -43,13 +40,13 @@ def test_other_data_or_targets_are_never_ranked_together():
     new = runs_of("4", near(1.0), digest="new").assign(started=2)
     other = runs_of("4", near(0.5), digest="new", data__target='["z"]').assign(started=1)
     study = study_of(old, new, other)
-    assert [len(contest.runs) for contest in contests_of([study])] == [10, 10, 10]
-    assert chosen_run(study) in set(new["run_id"])
+    assert [len(contest.runs) for contest in contests(study)] == [10, 10, 10]
+    assert chosen(study) in set(new["run_id"])
 
 
 def test_a_run_in_two_studies_counts_once():
     first, second = study_of(runs_of("4", near(1, 5))), study_of(runs_of("4", near(1, 8)), name="b")
-    assert len(contests_of([first, second])[0].runs) == 8
+    assert len(contests(first, second)[0].runs) == 8
 
 
 @pytest.mark.parametrize(
@@ -71,20 +68,20 @@ def test_a_run_in_two_studies_counts_once():
     ],
 )
 def test_what_is_ranked(columns, rank_by, expected):
-    (contest,) = contests_of([study_of(runs_of("4", near(1), **columns), rank_by=rank_by)])
+    (contest,) = contests(study_of(runs_of("4", near(1), **columns)), rank_by=rank_by)
     assert contest.criterion == expected
 
 
 def test_each_goal_is_its_own_contest_unless_validation_judges_it():
     goals = ("1e-06", "0.0001")
     fitting = [runs_of("4", near(1), stop__goal=goal, stop="goal", **FITTING) for goal in goals]
-    assert [contest.goal for contest in contests_of([study_of(*fitting)])] == [1e-4, 1e-6]
+    assert [contest.goal for contest in contests(study_of(*fitting))] == [1e-4, 1e-6]
     assert len(ranked(*(runs_of("4", near(1), stop__goal=goal) for goal in goals))) == 2
 
 
 def test_the_chosen_run_is_the_best_seed_of_a_middling_fold():
     folds = [runs_of("4", [2 * level, level], fold=fold) for fold, level in enumerate([9, 1, 4])]
-    assert chosen_run(study_of(*folds)) == folds[2]["run_id"][1]
+    assert chosen(study_of(*folds)) == folds[2]["run_id"][1]
 
 
 def test_running_only_the_easy_folds_does_not_win():
@@ -102,8 +99,8 @@ def test_labels_name_only_what_varies_and_not_a_trainers_own_defaults():
 
 
 def test_depth_is_compared_at_equal_weights_and_equal_settings():
-    (contest,) = contests_of(
-        [
+    (contest,) = contests(
+        *[
             study_of(
                 *(runs_of(hidden, near(2 + k)) for k, hidden in enumerate(["4", "9", "40"])),
                 runs_of("9", near(0.1), trainer="br"),
@@ -121,7 +118,7 @@ def test_depth_is_compared_at_equal_weights_and_equal_settings():
 def test_each_left_out_input_is_set_against_all_inputs():
     levels = {'["a", "b", "c"]': 1.0, '["a", "b"]': 1.001, '["b", "c"]': 3.0, '["b"]': 4.0}
     frames = [runs_of("4", near(level), data__inputs=text) for text, level in levels.items()]
-    pairs = left_out_inputs(contests_of([study_of(*frames)])[0])
+    pairs = left_out_inputs(contests(study_of(*frames))[0])
     assert {name: pair.worse for name, pair in pairs.items()} == {"a": True, "c": False}
     assert ranked(*frames)[2:] == ["without a", "only b"]
 
@@ -132,7 +129,7 @@ def test_only_crossed_settings_make_a_grid():
             runs_of("4", near(1 + k), trainer__mu=str(mu), trainer__weight_decay=str(decay))
             for k, (mu, decay) in enumerate(pairs)
         ]
-        return axes.grid(*axes.setting_axes(contests_of([study_of(*frames)])[0].entries))
+        return axes.grid(*axes.setting_axes(contests(study_of(*frames))[0].entries))
 
     assert set(cells([(1, 1e-5), (1, 2), (3, 1e-5), (3, 2)])) == {
         (1, 1e-5),
@@ -151,7 +148,7 @@ def test_a_choice_left_at_its_default_is_not_named():
 
 def test_the_allowance_alone_never_makes_a_clear_difference():
     stopped = runs_of("4", near(1.0), val_optimism=4.0)
-    (contest,) = contests_of([study_of(stopped, runs_of("8", near(1.01), val_optimism=0.0))])
+    (contest,) = contests(study_of(stopped, runs_of("8", near(1.01), val_optimism=0.0)))
     best, rival = contest.entries
     assert rival.estimate.value == pytest.approx(2, rel=0.02)
     assert rival.estimate.over(best.estimate).p_value > 0.05
@@ -161,7 +158,10 @@ def test_a_candidate_that_fit_dropped_comes_last():
     complete = [runs_of("4", near(2, 1), fold=fold) for fold in range(3)]
     frames = [*complete, runs_of("8", near(1, 1), fold=0)]
     assert ranked(*frames) == ["2-8-1", "2-4-1"]
-    assert ranked(*frames, fit_run=complete[0]["run_id"][0]) == ["2-4-1", "2-8-1"]
+    assert ranked(*(frame.assign(**{names.ORIGIN: "fit"}) for frame in frames)) == [
+        "2-4-1",
+        "2-8-1",
+    ]
 
 
 def test_crowded_labels_leave_out_the_usual_values():

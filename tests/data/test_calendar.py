@@ -12,7 +12,7 @@ from tests.model.examples import CALENDAR, dataset, prepared
 from workbench.data.calendar import calendar_for, periods_for
 from workbench.data.prepare import prepare
 from workbench.data.spec import ScaleSpec, TransformSpec
-from workbench.data.split import Split
+from workbench.data.splitting.split import Split
 from workbench.errors import InputError
 
 YEAR = 365.2425

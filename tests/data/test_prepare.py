@@ -14,7 +14,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, StandardScaler
 from tests.model.examples import INPUTS, column, dataset, mixed_columns, prepared
 from workbench.data.prepare import prepare
 from workbench.data.spec import ScaleSpec, TransformSpec
-from workbench.data.split import Split
+from workbench.data.splitting.split import Split
 from workbench.errors import InputError
 
 SCALES = ["minmax", "standard", "max", "none"]

@@ -8,9 +8,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.model.examples import dataset
+from tests.model.examples import dataset, make_split
 from workbench.data.spec import SplitSpec
-from workbench.data.split import Split, make_split
+from workbench.data.splitting.split import Split
 from workbench.errors import InputError
 
 RANDOM = SplitSpec("random", val=0.15, test=0.15, seed=0)
@@ -36,11 +36,23 @@ def counts(data, rows):
     return Counter(data.table.columns["y"][rows])
 
 
-@pytest.mark.parametrize("spec", [RANDOM, BLOCK, KFOLD, SplitSpec("none"), SplitSpec("given")])
+@pytest.mark.parametrize(
+    "spec",
+    [
+        RANDOM,
+        BLOCK,
+        KFOLD,
+        SplitSpec("none"),
+        SplitSpec("given"),
+        SplitSpec("rolling", test=0.15, folds=5, fold=0),
+        replace(RANDOM, name="auto"),
+    ],
+)
 def test_the_yaml_holds_the_keys_of_its_kind(spec):
     config = yaml.safe_load(
         (Path(__file__).parents[2] / f"conf/split/{spec.name}.yaml").read_text()
     )
+    spec = replace(spec, group="auto", time="auto")
     assert SplitSpec(**config) == spec
     assert set(config) - {"column"} == {
         field.name for field in fields(spec) if getattr(spec, field.name) is not None

@@ -6,7 +6,6 @@ from sklearn.metrics import root_mean_squared_error
 
 from workbench import AutoClassifier, AutoRegressor, InputError
 from workbench.fit.candidates import Menu, TableShape
-from workbench.fit.estimate import rmse
 
 QUICK = {"effort": 0.1, "workers": 1}
 
@@ -24,7 +23,7 @@ def curved(X):
 def test_on_noise_nothing_beats_the_mean():
     model = AutoRegressor(**QUICK).fit(*sample(60, lambda X: 0))
     assert any(line.startswith("Nothing beats the mean") for line in model.verdict_)
-    assert any("No rows were held out" in line for line in model.verdict_)
+    assert any("rests on 60 cross-validated rows" in line for line in model.verdict_)
 
 
 def test_on_linear_data_it_is_as_good_as_least_squares():
@@ -72,13 +71,6 @@ def test_settings_that_the_search_chooses_are_refused():
 def test_every_shape_gets_regression_and_networks_of_both_depths(shape):
     candidates = Menu(TableShape(*shape, classes=False), 1.0).candidates()
     assert {len(candidate.hidden) for candidate in candidates} == {0, 1, 2}
-
-
-@pytest.mark.parametrize("rows", [5, 100])
-def test_rmse_limits_cover_the_truth(rows):
-    errors = np.random.default_rng(0).normal(0, 2, (2000, rows))
-    limits = np.array([rmse(row**2)[1:] for row in errors])
-    assert 0.93 < np.mean((limits[:, 0] < 2) & (limits[:, 1] > 2)) < 0.98
 
 
 def test_a_class_that_is_never_recognised_is_named():

@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.data.prepare import prepare
 from workbench.data.spec import ScaleSpec, SplitSpec, TransformSpec
-from workbench.data.split import make_split
+from workbench.data.splitting.settle import lay_out
 from workbench.data.table import Dataset, holds_words, make_table
 from workbench.engine.problem import Layer
 from workbench.model.model import Member, Model, PredictionInterval
@@ -23,6 +23,10 @@ CALENDAR = ("trend", "hour", "weekday", "season")
 def column(cells):
     words = any(isinstance(cell, str) for cell in cells)
     return np.array(cells, dtype=object if words else float)
+
+
+def make_split(data, spec):
+    return lay_out(data, spec).split(spec)
 
 
 def dataset(columns, targets=("y",), inputs=None, dates=()):

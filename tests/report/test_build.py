@@ -10,10 +10,7 @@ import pytest
 import workbench as api
 from tests.browser import chromium, visit
 from tests.report.pages import clipped_labels, overlapping_labels
-from workbench.analysis.study import Study
-from workbench.report.build import write_report
-from workbench.run import names
-from workbench.tracking.store import open_store
+from workbench.run.execute import Worker
 
 TINY = ("data=triangle", "stop.epochs=20")
 GDM = (*TINY, "network.hidden=3", "trainer=gdm")
@@ -110,11 +107,7 @@ def test_a_rebuilt_report_drops_its_own_stale_files_only(home):
     mine, stale = page.parent / "figures/mine.svg", page.parent / "tables/goal.csv"
     mine.write_text("<svg/>")
     assert stale.exists()
-    report("other", *TINY)
-    with open_store(None) as store:
-        study = Study("grown", store)
-        study.all_runs = store.runs("other")
-        write_report([study])
+    report("grown", *TINY, "tracking.uri=elsewhere")
     assert mine.exists()
     assert not stale.exists()
 
@@ -136,18 +129,20 @@ def test_the_command_compares_studies_and_says_how_to_reproduce_them(home, workb
 
 
 @pytest.mark.parametrize("sizes", [["2"], ["2", "3"]])
-def test_failed_runs_are_listed_with_their_reason(home, sizes):
-    report("failing", *TINY, "network.hidden=2,3", "seed=range(3)")
-    with open_store(None) as store:
-        study = Study("failing", store)
-        runs = study.all_runs
-        failed = runs["network.hidden"].isin(sizes)
-        runs.loc[failed, [key for key in runs if key.startswith("final/")]] = float("nan")
-        runs.loc[failed, ["status", names.FAILURE, names.STOP_REASON]] = "FAILED", "no memory", None
-        written = write_report([study])
-    assert f"Of 6 runs, {3 * len(sizes)} failed" in " ".join(written.verdict)
-    failures = pd.read_csv(written.folder / "tables/failures.csv")
-    assert failures[["Reason", "Runs"]].to_numpy().tolist() == [["no memory", 3]] * len(sizes)
+def test_failed_runs_are_listed_with_their_reason(home, sizes, monkeypatch):
+    def run(self, job, train=Worker.run):
+        if job.setup.params["network.hidden"] in sizes:
+            raise MemoryError("no memory")
+        return train(self, job)
+
+    monkeypatch.setattr(Worker, "run", run)
+    with pytest.warns(UserWarning, match="runs failed"):
+        verdict, page = report(f"failing{len(sizes)}", *TINY, "network.hidden=2,3", "seed=range(3)")
+    assert f"Of 6 runs, {3 * len(sizes)} failed" in verdict
+    failures = pd.read_csv(page.parent / "tables/failures.csv")
+    assert failures[["Reason", "Runs"]].to_numpy().tolist() == [
+        ["MemoryError: no memory", 3]
+    ] * len(sizes)
 
 
 def test_a_rare_class_is_named(home):

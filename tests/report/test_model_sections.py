@@ -71,7 +71,7 @@ def sections_of(store, name, hold=(), run_id=None):
     study = Study(name, store)
     runs = study.runs["run_id"].tolist()
     with warnings.catch_warnings(action="error"):
-        return model_sections(study, run_id or runs[0], runs, hold)
+        return model_sections(study, run_id or runs[0], hold)
 
 
 def blocks(sections, kind):
@@ -172,7 +172,7 @@ def test_values_with_no_logarithm_get_a_message(store):
 
 
 def test_sample_rules_count_one_targets_network(store):
-    assert "each network’s W = 81 weights" in prose(sections_of(store, "targets"))
+    assert "each network’s W = 131 weights" in prose(sections_of(store, "targets"))
 
 
 def test_an_ensemble_shows_its_members_spread_and_its_interval(store):

@@ -1,17 +1,41 @@
 import numpy as np
 import pytest
 
-from tests.analysis.tables import near, runs_of, study_of
-from workbench.analysis.choice import choose
-from workbench.analysis.comparison import compare
-from workbench.analysis.contests import contests_of
+from tests.analysis.tables import chosen, contests, near, runs_of, study_of
+from workbench.analysis.comparison import Comparison, compare
+from workbench.analysis.estimate import against_best
+from workbench.analysis.findings import ChosenModel, Findings, from_json, to_json
+from workbench.analysis.labels import goal_text
+from workbench.analysis.ranking import rankings
 from workbench.report.verdict import verdict
-from workbench.report.wording import goal_text, rounded
+from workbench.report.wording import rounded
+
+
+def on_seeds(contest):
+    """As if the rows added no luck, so that a test can set the whole of it."""
+    contrasts = against_best([entry.estimate for entry in contest.entries])
+    return Comparison(contest, dict(zip(contest.entries, contrasts, strict=True)), None, True)
+
+
+def said_of(*studies, compare=on_seeds):
+    found = rankings([compare(contest) for contest in contests(*studies)])
+    run_id = chosen(studies[0])
+    findings = Findings(run_id and ChosenModel(run_id, found[0].best.label), rankings=found)
+    return "\n".join(verdict(from_json(Findings, to_json(findings))))
 
 
 def said(*frames):
-    contests = contests_of([study_of(*frames)])
-    return "\n".join(verdict([compare(contest) for contest in contests], choose(contests)))
+    return said_of(study_of(*frames))
+
+
+def test_without_row_losses_the_seeds_alone_name_no_winner():
+    text = said_of(study_of(runs_of("8", near(1)), runs_of("4", near(2))), compare=compare)
+    assert text.startswith("No winner can be named without the table")
+
+
+def test_two_networks_that_both_diverged_are_not_called_alike():
+    wild = [runs_of(hidden, near(1), stop="diverged") for hidden in ("9", "4-4")]
+    assert "second hidden layer" not in said(*wild, runs_of("2", near(1)))
 
 
 def test_a_clear_winner_comes_with_its_margin():
@@ -43,18 +67,6 @@ def test_as_good_needs_evidence_and_not_just_doubt():
 def test_the_second_layer(level, effect):
     text = said(runs_of("9", near(1)), runs_of("4-4", near(level)))
     assert f"a second hidden layer {effect}: 2-4-4-1 (37 weights) against 2-9-1 (37)" in text
-
-
-@pytest.mark.parametrize(
-    ("test_mse", "r2", "finding"),
-    [
-        (1.2, 0.9, "network generalises"),
-        (5.0, 0.5, "more closely"),
-        (1.2, -0.1, "does not generalise"),
-    ],
-)
-def test_generalisation(test_mse, r2, finding):
-    assert finding in said(runs_of("4", near(1), test_mse=test_mse, test_r2=r2))
 
 
 def test_failed_and_diverged_runs_are_counted():
@@ -91,7 +103,7 @@ def test_a_gap_that_only_the_correction_doubts_is_said_to_look_worse():
 def test_a_configuration_that_two_studies_hold_is_credited_to_both():
     shared = runs_of("8", near(1))
     studies = [study_of(shared, name="a"), study_of(shared, runs_of("4", near(2)), name="b")]
-    text = " ".join(verdict([compare(contest) for contest in contests_of(studies)], None))
+    text = said_of(*studies)
     assert "2-8-1 in “a” (rank 1" in text
     assert "2-8-1 in “b” (rank 1" in text
 

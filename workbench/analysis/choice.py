@@ -1,54 +1,63 @@
-"""The run whose model stands for a study. Test rows play no part in the choice."""
+"""The run whose model stands for a set of runs. Test rows play no part in the choice."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import get_args
 
 import numpy as np
 
+from workbench.analysis.commands import FORMAT_1
 from workbench.analysis.contests import Contest, Entry, contests_of
 from workbench.analysis.statistics import typical
 from workbench.analysis.study import Study
-from workbench.errors import InputError
+from workbench.data.splitting.split import HoldsFor
 from workbench.run import names
 
 
-class Choice(NamedTuple):
-    contest: Contest
-    entry: Entry
-    study: Study
-    run_id: str
+def chosen_run(study: Study) -> str | None:
+    """The id of the study's model; None if every run that might have been it broke down."""
+    command, table = study.conclusion, study.commands[-1].table
+    if command.id == FORMAT_1 and not command.chosen:
+        return choose(contests_of({study: study.ranked}, command.report.rank_by, table), table)
+    return command.chosen.get(table)
 
 
-def chosen_run(study: Study) -> str:
-    if study.fitted_run:
-        return study.fitted_run
-    if choice := choose(contests_of([study])):
-        return choice.run_id
-    raise InputError(f"Every run of {study.name!r} diverged or failed, so it has no model.")
+def choose(contests: Sequence[Contest], table: str, own: Collection[str] = ()) -> str | None:
+    """The id of the winner on validation, or else of the winner that fits best.
 
+    Where validation meant several things, the identities `own` say which was asked for last.
+    """
 
-def choose(contests: Sequence[Contest]) -> Choice | None:
-    """From the newest data: the winner on validation, or else the winner that fits best."""
-    hopeful = [contest for contest in contests if len(contest.usable(contest.entries[0]))]
+    def preference(contest: Contest) -> tuple[bool, bool, int, float]:
+        if contest.criterion.part != "val":
+            return True, True, 0, typical(contest.errors[contest.usable(contest.entries[0])])
+        strictness = get_args(HoldsFor).index(contest.holds_for)
+        return False, not contest.runs[names.IDENTITY].isin(own).any(), -strictness, 0
+
+    hopeful = [c for c in contests if c.table == table and len(c.usable(c.entries[0]))]
     if not hopeful:
         return None
-    contest = min((c for c in hopeful if c.data == hopeful[0].data), key=_preference)
-    entry = contest.entries[0]
-    ((study, _, (run_id,)),) = contest.by_study(np.array([best_run(contest, entry)]))
-    return Choice(contest, entry, study, run_id)
+    contest = min(hopeful, key=preference)
+    kept = (entry for entry in contest.entries if len(_kept(contest, entry)))
+    return str(contest.runs["run_id"].iat[best_run(contest, next(kept, contest.entries[0]))])
 
 
-def _preference(contest: Contest) -> tuple[bool, float]:
-    errors = contest.errors[contest.usable(contest.entries[0])]
-    return contest.criterion.part != "val", typical(errors)
+def _kept(contest: Contest, entry: Entry) -> np.ndarray:
+    """The entry's runs that have a model and were not deleted."""
+    usable = contest.usable(entry)
+    return usable[~contest.runs["deleted"].to_numpy(bool)[usable]]
 
 
 def best_run(contest: Contest, entry: Entry) -> int:
-    """The best seed on the split of middling difficulty, since the easiest split is only luck."""
-    if not len(usable := contest.usable(entry)):
+    """The best seed on the split of middling difficulty, since the easiest split is only luck.
+
+    Of folds in time it is the last, which trains on the most rows and on the latest.
+    """
+    if not len(usable := _kept(contest, entry)):
         return int(entry.runs[0])
-    seeds = entry.scores.seeds[np.isin(entry.runs, usable)]
-    ordered = usable[np.lexsort((seeds, contest.errors[usable]))]
+    scores = entry.scores[np.flatnonzero(np.isin(entry.runs, usable))]
+    if contest.holds_for == "later dates":
+        return int(usable[np.lexsort((scores.seeds, contest.errors[usable], -scores.folds))[0]])
+    ordered = usable[np.lexsort((scores.seeds, contest.errors[usable]))]
     splits = contest.runs[names.SPLIT_DIGEST].iloc[ordered]
     best_of_each = ordered[~splits.duplicated().to_numpy()]
     return int(best_of_each[(len(best_of_each) - 1) // 2])

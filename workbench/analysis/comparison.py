@@ -2,29 +2,26 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from workbench.analysis.baseline import Baseline, plain_regression
-from workbench.analysis.contests import Contest, Entry
+from workbench.analysis.contests import Contest, Entry, in_rank_order
 from workbench.analysis.criterion import broken, reached_goal, result
-from workbench.analysis.estimate import ALLOWANCE, ROWS, Contrast, against_best
-from workbench.analysis.labels import input_names
+from workbench.analysis.estimate import ALLOWANCE, LEVEL, ROWS, Estimate, against_best
+from workbench.analysis.findings import Contrast, Interval
 from workbench.analysis.rows import StoredRows
-from workbench.analysis.scores import with_row_noise, with_split_noise
-from workbench.analysis.statistics import (
-    ALPHA,
-    Interval,
-    hit_rate,
-    probability_of_improvement,
-    typical,
-)
+from workbench.analysis.scores import with_split_noise
+from workbench.analysis.statistics import ALPHA, hit_rate, probability_of_improvement, typical
 from workbench.arrays import BoolArray, FloatArray, IntArray
 
 # A network whose error is shown to be at most this multiple of the best one's is as good.
 AS_GOOD = 1.1
-_FEWEST_OF_A_CLASS = 7  # with fewer, the default split expects less than one test row of it
+
+
+class Baseline(NamedTuple):
+    name: str
+    estimate: Estimate  # of its error on the rows that rank the networks
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +29,7 @@ class Comparison:
     contest: Contest
     over_best: dict[Entry, Contrast]  # with corrected p-values
     baseline: Baseline | None
-    has_rows: bool  # whether the store holds the table
-    rare_classes: dict[str, int]  # with their numbers of rows
+    has_rows: bool  # whether the table is in the store or at hand
 
     @property
     def entries(self) -> list[Entry]:
@@ -60,7 +56,7 @@ class Comparison:
     def limited_by_rows(self, entry: Entry) -> bool:
         """Whether most of the doubt about this entry against the best comes from the rows."""
         noise = entry.estimate.noise_over(self.best.estimate)
-        of_rows = sum(noise[source].variance for source in noise.keys() & {ROWS, ALLOWANCE})
+        of_rows = sum(noise[source].variance for source in noise.keys() & {ROWS, ALLOWANCE, LEVEL})
         return 2 * of_rows > sum(source.variance for source in noise.values())
 
     def is_as_good(self, entry: Entry) -> bool:
@@ -104,7 +100,12 @@ class Comparison:
         return int(self._broken[entry.runs].sum())
 
     def error(self, entry: Entry, part: str) -> float:
-        """The typical logged error on a part, or NaN if it has no rows."""
+        """The typical error on a part, as ranked if that part ranks; NaN if it has no rows."""
+        if part == "val" == self.contest.criterion.part:
+            return entry.estimate.value
+        return self.logged_error(entry, part)
+
+    def logged_error(self, entry: Entry, part: str) -> float:
         errors = self._errors[part][entry.runs]
         return typical(entry.scores.pooled(errors)) if part in self.parts else np.nan
 
@@ -144,26 +145,19 @@ def compare(contest: Contest) -> Comparison:
     stored = StoredRows.of(contest)
     if contest.criterion.part == "val":
         entries = [_with_luck_of_rows(contest, entry, stored) for entry in contest.entries]
-        contest = replace(contest, entries=entries)
+        contest = replace(contest, entries=in_rank_order(entries, contest.errors))
     contrasts = against_best([entry.estimate for entry in contest.entries])
-    best = contest.entries[0]
-    baseline = plain_regression(stored, best) if stored and best.estimate.value < np.inf else None
     over_best = dict(zip(contest.entries, contrasts, strict=True))
-    return Comparison(contest, over_best, baseline, stored is not None, _rare_classes(stored))
-
-
-def _rare_classes(stored: StoredRows | None) -> dict[str, int]:
-    if not stored:
-        return {}
-    _, targets, task = stored.contest.data
-    if task != "classification":
-        return {}
-    counts = pd.Series(stored.table.columns[input_names(targets)[0]]).value_counts()
-    return counts[counts < _FEWEST_OF_A_CLASS].to_dict()
+    leader = next((entry for entry in contest.entries if not entry.fitted), None)
+    comparable = leader and leader.estimate.value < np.inf
+    baseline = Baseline(*stored.baseline(leader)) if stored and leader and comparable else None
+    return Comparison(contest, over_best, baseline, stored is not None)
 
 
 def _with_luck_of_rows(contest: Contest, entry: Entry, stored: StoredRows | None) -> Entry:
     estimate = entry.estimate
+    if entry.fitted:
+        return replace(entry, estimate=stored.of_fitted(entry)) if stored else entry
     cross_validated = np.ptp(entry.scores.folds) > 0
     if not (
         (estimate.measurable or cross_validated) and np.isfinite(entry.scores.replicates).any()
@@ -172,10 +166,11 @@ def _with_luck_of_rows(contest: Contest, entry: Entry, stored: StoredRows | None
     if not estimate.measurable:
         estimate = replace(estimate, noise={})
     if stored:
-        replicates = stored.replicates(entry)
-        estimate = with_row_noise(estimate, replicates, stored.overlap(entry), stored.sampled)
-    else:
-        run = contest.usable(entry)[0]
-        val, train = (result(contest.runs, f"{part}_rows")[run] for part in ("val", "train"))
-        estimate = with_split_noise(estimate, entry.scores, val / train)
-    return replace(entry, estimate=estimate)
+        return replace(entry, estimate=stored.with_luck(estimate, stored.replicates(entry), entry))
+    run = contest.usable(entry)[0]
+    val, train = (result(contest.runs, f"{part}_rows")[run] for part in ("val", "train"))
+    estimate = with_split_noise(estimate, entry.scores, val / train)
+    # The seeds' luck alone is the smaller part, and would name false winners.
+    return replace(
+        entry, estimate=replace(estimate, measurable=estimate.measurable and ROWS in estimate.noise)
+    )

@@ -41,6 +41,7 @@ class Entry:
     scores: Scores
     estimate: Estimate
     dropped: bool  # `fit` gave it up before it had run on every fold
+    fitted: bool = False  # one of the models that `fit` ends with
 
     @property
     def hidden(self) -> tuple[int, ...]:
@@ -64,6 +65,14 @@ class Contest:
         """The table's digest, the targets and the task."""
         return tuple(self.runs[key].iloc[0] for key in _DATA_KEYS)
 
+    @property
+    def table(self) -> str:
+        return names.table_key(*self.data)
+
+    @property
+    def holds_for(self) -> str:
+        return str(self.runs[names.HOLDS_FOR].iloc[0])
+
     @cached_property
     def errors(self) -> FloatArray:
         """The error by which each run is judged."""
@@ -80,7 +89,11 @@ class Contest:
     def holders(self, entry: Entry) -> list[str]:
         """Every study that has the configuration, even if its runs are read from another."""
         configuration = self.runs[names.CONFIGURATION].iat[entry.runs[0]]
-        return [name for name, s in self.studies.items() if configuration in s.configurations]
+        return [name for name, held in self._configurations.items() if configuration in held]
+
+    @cached_property
+    def _configurations(self) -> dict[str, frozenset[str]]:
+        return {n: frozenset(s.all_runs[names.CONFIGURATION]) for n, s in self.studies.items()}
 
     def by_study(self, runs: IntArray) -> Iterator[tuple[Study, IntArray, list[str]]]:
         """Each study with those of `runs` that it holds, and their ids."""
@@ -94,43 +107,47 @@ class Contest:
         return self.runs[STUDY].to_numpy(), self.runs["run_id"].to_numpy()
 
 
-def contests_of(studies: Sequence[Study]) -> list[Contest]:
-    """The data that was trained on most recently comes first; then by goal, the easiest first."""
-    runs = _pooled_runs(studies)
-    by_name = {study.name: study for study in studies}
-    wishes = {study.notes.get(names.RANK_BY, "auto") for study in studies} - {"auto"}
-    rank_by = wishes.pop() if len(wishes) == 1 else "auto"
+def contests_of(
+    ranked: Mapping[Study, pd.DataFrame], rank_by: str = "auto", first: str = ""
+) -> list[Contest]:
+    """Those on the table `first` lead, then the data trained on most recently; then by goal."""
+    runs = _pooled_runs(ranked)
+    by_name = {study.name: study for study in ranked}
     goals = pd.to_numeric(runs[labels.GOAL], errors="coerce").fillna(0)
     about_fitting = ((goals > 0) & (rank_by in COSTS)) | (rank_by == "train_error")
     validated = _has_validation(runs) & ~about_fitting
     # Validation can judge a goal like any other setting, but training errors merely obey it.
-    keys = [validated, goals.mask(validated, 0)]
-    on_data = [group for _, group in runs.groupby(_DATA_KEYS)]
+    # Errors on later dates, on new groups and on rows like the known ones are different things.
+    keys = [validated, runs[names.HOLDS_FOR].where(validated, ""), goals.mask(validated, 0)]
+    on_data = [
+        (names.table_key(*data) == first, group["started"].max(), group)
+        for data, group in runs.groupby(_DATA_KEYS)
+    ]
     contests = []
-    for on_table in sorted(on_data, key=lambda group: group["started"].max(), reverse=True):
-        for (is_validated, _), group in reversed(list(on_table.groupby(keys))):
+    for *_, on_table in sorted(on_data, key=lambda item: item[:2], reverse=True):
+        for (is_validated, *_), group in reversed(list(on_table.groupby(keys))):
             aims = goals[group.index]
             goal = float(aims.iloc[0]) if aims.nunique() == 1 else 0.0
             criterion = criterion_for(group, rank_by, validated=is_validated, goal=goal)
             own = group.reset_index(drop=True)
-            raced = any(by_name[name].fitted_run for name in own[STUDY].unique())
-            contests.append(Contest(by_name, own, criterion, goal, _entries(own, criterion, raced)))
+            contests.append(Contest(by_name, own, criterion, goal, _entries(own, criterion)))
     return contests
 
 
-def _pooled_runs(studies: Sequence[Study]) -> pd.DataFrame:
+def _pooled_runs(ranked: Mapping[Study, pd.DataFrame]) -> pd.DataFrame:
     """A run that two studies hold counts once."""
     frames = []
-    for study in studies:
-        runs = study.runs.assign(**{STUDY: study.name})
+    for study, runs in ranked.items():
         if runs.empty:
             raise InputError(f"The study {study.name!r} holds no runs yet.")
-        if study.fitted_run and (trials := _has_validation(runs)).any():
-            runs = runs[trials]  # the others are the final refits, which nothing can judge
-        frames.append(runs)
+        frames.append(runs.assign(**{STUDY: study.name}))
+        for place in runs.index[runs[names.ROLE] != names.TRAINING]:
+            losses = study.validation_losses(runs.at[place, "run_id"])
+            for name, value in {**losses.mean(), "rows": len(losses)}.items():
+                frames[-1].loc[place, f"final/val_{name}"] = value
     runs = pd.concat(frames).sort_values("status", ascending=False, kind="stable")
     runs = runs.drop_duplicates(names.IDENTITY).reset_index(drop=True)
-    texts = (*_DATA_KEYS, *_TEXTS)
+    texts = (*_DATA_KEYS, *_TEXTS, labels.GOAL)
     return runs.assign(**{key: runs[key].fillna("") if key in runs else "" for key in texts})
 
 
@@ -150,11 +167,19 @@ def _numbers(runs: pd.DataFrame, key: str, absent: float) -> FloatArray:
     return runs[key].astype(float).fillna(absent).to_numpy()
 
 
-def _entries(runs: pd.DataFrame, criterion: Criterion, raced: bool) -> list[Entry]:
+def _entries(runs: pd.DataFrame, criterion: Criterion) -> list[Entry]:
     members = list(runs.groupby(names.CONFIGURATION).indices.values())
     sizes = np.column_stack([result(runs, name) for name in ("inputs", "outputs", "weights")])
     sizes = np.array([np.fmax.reduce(sizes[places]) for places in members])
-    described = labels.describe(runs.iloc[[places[0] for places in members]], sizes[:, :2])
+    firsts = runs.iloc[[places[0] for places in members]]
+    fitted = (firsts[names.ROLE] != names.TRAINING).to_numpy()
+    raced = (firsts[names.ORIGIN] == "fit").to_numpy() & ~fitted
+    trained = iter(labels.describe(firsts[~fitted], sizes[~fitted, :2]) if (~fitted).any() else ())
+    several = runs[STUDY].nunique() > 1
+    described = [
+        labels.of_fitted(role, study if several else "") if is_fitted else next(trained)
+        for is_fitted, role, study in zip(fitted, firsts[names.ROLE], firsts[STUDY], strict=True)
+    ]
 
     errors = criterion.ranked_errors(runs)
     seeds, split_seeds, folds = (
@@ -170,15 +195,21 @@ def _entries(runs: pd.DataFrame, criterion: Criterion, raced: bool) -> list[Entr
     reached, n_folds = reached_goal(runs), len(set(folds))
 
     entries = []
-    for description, places, weights in zip(described, members, sizes[:, 2], strict=True):
+    for number, (description, places) in enumerate(zip(described, members, strict=True)):
         scores = every[places]
         if criterion.cost:
             estimate = estimate_cost(scores, reached[places])
         else:
             estimate = estimate_error(scores, worst)
             estimate = with_allowance_noise(estimate, typical(scores.pooled(logged[places])))
-        dropped = raced and len(set(scores.folds)) < n_folds
-        entries.append(Entry(*description, places, weights, scores, estimate, dropped))
+        dropped = bool(raced[number]) and len(set(scores.folds)) < n_folds
+        entries.append(
+            Entry(*description, places, sizes[number, 2], scores, estimate, dropped, fitted[number])
+        )
+    return in_rank_order(entries, errors)
+
+
+def in_rank_order(entries: Sequence[Entry], errors: FloatArray) -> list[Entry]:
     return sorted(entries, key=lambda entry: (entry.dropped, _rank(entry, errors[entry.runs])))
 
 

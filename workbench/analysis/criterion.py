@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from workbench.arrays import BoolArray, FloatArray
+from workbench.data.splitting.split import PARTS
+from workbench.metrics import CROSS_ENTROPY, METRICS, MSE
 from workbench.run import names
 
-MSE, CROSS_ENTROPY = "mse", "cross_entropy"
 COSTS = ("epochs", "seconds")
 # As a share of the error. On few rows, an error that soars after the best epoch can make the
 # measured optimism several times the error, far more than new rows bear out.
@@ -35,6 +36,15 @@ class Criterion:
     part: str  # val or train: the rows whose error counts
     loss: str  # MSE or CROSS_ENTROPY
     cost: str | None = None  # one of COSTS, when what it takes to reach the goal counts instead
+
+    @property
+    def loss_name(self) -> str:
+        return METRICS[self.loss].title
+
+    @property
+    def measure(self) -> str:
+        """What is ranked, such as `validation MSE` or `epochs to the goal`."""
+        return f"{self.cost} to the goal" if self.cost else f"{PARTS[self.part]} {self.loss_name}"
 
     def errors(self, runs: pd.DataFrame, part: str) -> FloatArray:
         """Each run's error on a part, and infinity for a run that diverged or failed."""

@@ -8,18 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from workbench.analysis.statistics import (
-    ALPHA,
-    Interval,
-    adjust_for_picking_best,
-    chance_of_no_hits,
-)
+from workbench.analysis.findings import Contrast, Interval
+from workbench.analysis.statistics import ALPHA, adjust_for_picking_best, chance_of_no_hits
 from workbench.arrays import FloatArray, IntArray
 
 # Results that agree to a part in a million differ by rounding, however steadily they do so.
 _ROUNDING = 1e-6
 # The sources of luck.
-SEEDS, SPLITS, ROWS, ALLOWANCE = "seeds", "splits", "rows", "allowance"
+SEEDS, SPLITS, ROWS, ALLOWANCE, LEVEL = "seeds", "splits", "rows", "allowance", "level"
 
 
 class Noise(NamedTuple):
@@ -40,11 +36,6 @@ class Noise(NamedTuple):
         shifts[np.searchsorted(units, self.units)] = self.shifts
         shifts[np.searchsorted(units, other.units)] -= other.shifts
         return Noise(units, shifts, min(self.freedom, other.freedom))
-
-
-class Contrast(NamedTuple):
-    ratio: Interval
-    p_value: float  # two-sided and uncorrected; 1 where the runs are too few to tell
 
 
 @dataclass(frozen=True, eq=False)

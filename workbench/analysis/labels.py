@@ -52,6 +52,11 @@ def describe(runs: pd.DataFrame, ends: FloatArray) -> list[tuple[str, Settings, 
     return list(zip(_made_unique(labels), settings, own, strict=True))
 
 
+def of_fitted(role: str, study: str) -> tuple[str, Settings, Settings]:
+    """As `describe`, for one of the models that `fit` ends with."""
+    return f"{role} of {study}" if study else role, {HIDDEN: "0", "trainer": "fit"}, {"fit": role}
+
+
 def _usual(own: Sequence[Settings]) -> set[tuple[str, str]]:
     """The values that most configurations with that setting share; never a size or a trainer."""
     keys = Counter(key for settings in own for key in settings if key not in (HIDDEN, "trainer"))
@@ -64,6 +69,11 @@ def _worth_naming(key: str, text: str, stored_label: str) -> bool:
     if key in (*_BARE, INPUTS) or is_number(text):
         return True
     return f" {_short(key)}={text} " in f"{stored_label} "
+
+
+def goal_text(goal: float) -> str:
+    mantissa, power = f"{goal:.3e}".split("e")
+    return f"{goal:.4g}" if goal >= 1e-3 else f"{float(mantissa):g}e{int(power)}"
 
 
 def is_number(text: str) -> bool:

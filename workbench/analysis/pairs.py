@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.analysis.contests import Contest, Entry
+from workbench.analysis.findings import Interval
 from workbench.analysis.labels import HIDDEN, INPUTS, input_names
-from workbench.analysis.statistics import ALPHA, Interval, adjust_for_many
+from workbench.analysis.statistics import ALPHA, adjust_for_many
 
 # Weight counts that differ by no more than this factor count as equal.
 EQUAL_WEIGHTS = 1.25

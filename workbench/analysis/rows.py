@@ -2,41 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
+from workbench.analysis.baseline import plain_regression
 from workbench.analysis.contests import STUDY, Contest, Entry
-from workbench.analysis.criterion import CROSS_ENTROPY
-from workbench.analysis.scores import RowLosses
+from workbench.analysis.estimate import Estimate
+from workbench.analysis.scores import RowLosses, estimate_error, with_level_noise, with_row_noise
 from workbench.arrays import BoolArray, FloatArray, IntArray
 from workbench.data.encoder import Encoder
-from workbench.data.split import Split
-from workbench.data.table import SomeRows, Table
+from workbench.data.splitting.split import Split
+from workbench.data.table import Dataset, SomeRows, Table
+from workbench.metrics import MSE, row_losses
+from workbench.model.model import Model
 from workbench.run import names
 
 # Bounds on the work. They affect only the measure of the rows' luck, never an error itself.
 MOST_ROWS = 2000
 MOST_MODELS = 2000
 _FEWEST_REPLICATES, _MOST_REPLICATES = 3, 30
+_MOST_BASELINE_REPLICATES = 100
 _NOT_PREPARATION = ("trainer", "stop", "search", "network.hidden", "network.activation")
 
 
-class Encoded(NamedTuple):
-    features: FloatArray
-    actual: FloatArray
-
-
-def losses(encoder: Encoder, actual: FloatArray, values: FloatArray, loss: str) -> FloatArray:
-    """Each row's share of the logged error."""
-    if loss == CROSS_ENTROPY:
-        return -np.log(np.clip((actual * values).sum(axis=1), np.finfo(float).tiny, 1))
-    return np.square(actual - values) @ encoder.error_weight / actual.shape[1]
-
-
-def encode(encoder: Encoder, table: Table, rows: IntArray) -> Encoded:
-    columns = SomeRows(table, rows)
-    return Encoded(encoder.encode(columns), encoder.actual(columns))
+def dataset_of(model: Model, table: Table) -> Dataset:
+    return Dataset("", table, model.input_names, model.target_names, model.task)
 
 
 class StoredRows:
@@ -46,9 +38,12 @@ class StoredRows:
         self.contest, self.table = contest, table
         self._splits = splits
         self._digests = contest.runs[names.SPLIT_DIGEST].to_numpy()
-        self._encoded: dict[object, Encoded] = {}
+        self._encoded: dict[object, tuple[FloatArray, FloatArray]] = {}
         self._overlaps: dict[frozenset[str], float] = {}
         validating = np.unique(np.concatenate([split.val for split in splits.values()]))
+        if not len(validating):  # only models from `fit` are compared
+            validating = np.arange(len(table))
+        self._validating = validating
         self._sample = np.random.default_rng(0).permutation(validating)[:MOST_ROWS]
         self.sampled = len(self._sample) / max(len(validating), 1)
 
@@ -81,6 +76,32 @@ class StoredRows:
             self._overlaps[digests] = float(trained[validated].mean())
         return self._overlaps[digests]
 
+    @cached_property
+    def _unit_of_row(self) -> IntArray:
+        units = np.arange(len(self.table))
+        units[self._validating] = next(iter(self._splits.values())).units(self._validating)
+        return units
+
+    def with_luck(self, estimate: Estimate, replicates: list[RowLosses], entry: Entry) -> Estimate:
+        holds_for = self.contest.holds_for
+        # More rows of the same groups or stretches would not make them any more.
+        sampled = self.sampled if holds_for == "new rows" else 1.0
+        overlap = 1.0 if entry.fitted else self.overlap(entry)
+        estimate = with_row_noise(estimate, replicates, overlap, sampled, self._unit_of_row)
+        return with_level_noise(estimate, replicates) if holds_for == "later dates" else estimate
+
+    def of_fitted(self, entry: Entry) -> Estimate:
+        """A model from `fit`, judged on the rows that validate the others where it has those."""
+        ((study, _, (run_id,)),) = self.contest.by_study(entry.runs)
+        losses = study.validation_losses(run_id)[self.contest.criterion.loss]
+        shared = losses[losses.index.isin(self._validating)]
+        losses = shared if len(shared) > 1 else losses
+        value = max(float(losses.mean()), np.finfo(float).tiny)
+        rows = losses.index.to_numpy()
+        kept = self.in_sample(rows) if len(shared) > 1 else np.ones(len(rows), bool)
+        replicate = RowLosses(rows[kept], losses.to_numpy()[kept])
+        return self.with_luck(Estimate(value, float(np.log(value))), [replicate], entry)
+
     def replicates(self, entry: Entry) -> list[RowLosses]:
         scores = entry.scores
         runs_each = len(entry.runs) / len(scores.replicates)
@@ -89,9 +110,9 @@ class StoredRows:
         wanted = scores.first_usable(count)
         replicate_of = dict(zip(entry.runs[wanted], scores.replicate_of_run[wanted], strict=True))
         folds = defaultdict(list)
-        for run, row_losses in self._run_losses(entry, entry.runs[wanted]):
-            folds[replicate_of[run]].append(row_losses)
-        return [joined(parts) for parts in folds.values()]
+        for run, losses in self._run_losses(entry, entry.runs[wanted]):
+            folds[replicate_of[run]].append(losses)
+        return [_joined(parts) for parts in folds.values()]
 
     def _run_losses(self, entry: Entry, runs: IntArray) -> Iterator[tuple[int, RowLosses]]:
         preparation = tuple(
@@ -104,12 +125,58 @@ class StoredRows:
                 rows = rows[self.in_sample(rows)] if self.sampled < 1 else rows
                 key = (self._digests[run], preparation)
                 if key not in self._encoded:
-                    self._encoded[key] = encode(encoder, self.table, rows)
+                    columns = SomeRows(self.table, rows)
+                    self._encoded[key] = encoder.encode(columns), encoder.actual(columns)
                 features, actual = self._encoded[key]
-                values = encoder.decode(network.forward(features))
-                loss = losses(encoder, actual, values, self.contest.criterion.loss)
-                yield run, RowLosses(rows, loss)
+                yield (
+                    run,
+                    self._losses(encoder, rows, actual, encoder.decode(network.forward(features))),
+                )
+
+    def _losses(
+        self, encoder: Encoder, rows: IntArray, actual: FloatArray, values: FloatArray
+    ) -> RowLosses:
+        weights = encoder.error_weight
+        losses = row_losses(self.contest.criterion.loss, actual, values, weights)
+        if self.contest.holds_for != "later dates" or not len(rows):
+            return RowLosses(rows, losses)
+        level = row_losses(MSE, actual.mean(axis=0), values.mean(axis=0), weights)
+        offset = level / max(row_losses(MSE, actual, values, weights).mean(), np.finfo(float).tiny)
+        return RowLosses(rows, losses, min(float(offset), 1 - 1e-9))
+
+    def baseline(self, entry: Entry) -> tuple[str, Estimate]:
+        """Plain regression, fitted once on each of the entry's splits and scored just as it is."""
+        part = self.contest.criterion.part
+        used = entry.scores.first_usable(_MOST_BASELINE_REPLICATES)
+        runs, scores = entry.runs[used], entry.scores[used]
+        ((study, _, run_ids),) = self.contest.by_study(runs[:1])
+        (model,) = study.models(run_ids)
+        learner = plain_regression(dataset_of(model, self.table), model)
+        encoder = model.members[0].encoder
+        actual = encoder.actual(self.table.columns)
+        by_split = {}
+        for digest in set(self._digests[runs]):
+            rows = getattr(split := self._splits[digest], part)
+            values = learner.predict(actual, split.train, rows)
+            by_split[digest] = self._losses(encoder, rows, actual[rows], values)
+        scored = [by_split[digest] for digest in self._digests[runs]]
+        errors = np.array([each.losses.mean() for each in scored])
+        # It has no seed, so even one replicate says all that there is to say about it.
+        estimate = replace(estimate_error(replace(scores, values=errors), np.inf), measurable=True)
+        if part == "val":
+            folds = defaultdict(list)
+            for (rows, losses, offset), replicate in zip(
+                scored, scores.replicate_of_run, strict=True
+            ):
+                kept = self.in_sample(rows)
+                folds[replicate].append(RowLosses(rows[kept], losses[kept], offset))
+            estimate = self.with_luck(estimate, list(map(_joined, folds.values())), entry)
+        return learner.name, estimate
 
 
-def joined(folds: list[RowLosses]) -> RowLosses:
-    return RowLosses(*map(np.concatenate, zip(*folds, strict=True)))
+def _joined(folds: list[RowLosses]) -> RowLosses:
+    rows, losses, offsets = zip(*folds, strict=True)
+    # Each further period is another draw of the level, which the units then show.
+    return RowLosses(
+        np.concatenate(rows), np.concatenate(losses), float(np.mean(offsets)) / len(folds)
+    )

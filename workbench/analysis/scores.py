@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.analysis.estimate import ALLOWANCE, ROWS, SEEDS, SPLITS, Estimate, Noise
+from workbench.analysis.estimate import ALLOWANCE, LEVEL, ROWS, SEEDS, SPLITS, Estimate, Noise
 from workbench.analysis.statistics import log_of, middle_half, typical
 from workbench.arrays import BoolArray, FloatArray, IntArray
 
@@ -69,6 +69,7 @@ class RowLosses(NamedTuple):
 
     rows: IntArray
     losses: FloatArray
+    offset: float = 0.0  # the share of its squared error that is a constant too high or too low
 
 
 def estimate_error(scores: Scores, worst: float) -> Estimate:
@@ -127,26 +128,41 @@ def with_allowance_noise(estimate: Estimate, logged: float) -> Estimate:
 
 
 def with_row_noise(
-    estimate: Estimate, replicates: Sequence[RowLosses], overlap: float, sampled: float = 1.0
+    estimate: Estimate,
+    replicates: Sequence[RowLosses],
+    overlap: float,
+    sampled: float = 1.0,
+    unit_of_row: IntArray | None = None,
 ) -> Estimate:
-    """Add the luck of the validation rows, by leaving each out of every replicate in turn.
+    """Add the luck of the validation rows, by leaving each unit out of every replicate in turn.
 
     `overlap` is the share of these rows that other splits train on. Such a row moves the result
     twice, once as a judge and once as a teacher, which at most doubles the variance.
-    `sampled` is the share of the validation rows that `replicates` holds.
+    `sampled` is the share of the units that `replicates` holds. Without `unit_of_row`, each row
+    is one.
     """
-    if min(len(replicate.rows) for replicate in replicates) < 2:
-        return replace(estimate, measurable=False)
-    units = np.unique(np.concatenate([replicate.rows for replicate in replicates]))
+    own_units = [r.rows if unit_of_row is None else unit_of_row[r.rows] for r in replicates]
+    units = np.unique(np.concatenate(own_units))
     errors = np.empty((len(replicates), len(units)))
-    for without, (rows, losses) in zip(errors, replicates, strict=True):
-        without[:] = losses.mean()
-        rest = np.maximum(losses.sum() - losses, losses.min())
-        without[np.searchsorted(units, rows)] = rest / (len(rows) - 1)
+    for without, own, (_, losses, _) in zip(errors, own_units, replicates, strict=True):
+        places = np.searchsorted(units, own)
+        sizes, sums = (np.bincount(places, w, len(units)) for w in (None, losses))
+        if np.count_nonzero(sizes) < 2:
+            return replace(estimate, measurable=False)
+        without[:] = np.maximum(losses.sum() - sums, losses.min()) / (len(losses) - sizes)
     left_out = middle_half(log_of(errors)).mean(axis=0)
     scale = math.sqrt((1 - 1 / len(units)) * (1 + overlap) * sampled)
     shifts = (left_out.mean() - left_out) * scale
     return estimate.with_noise(ROWS, Noise(units, shifts, len(units) - 1))
+
+
+def with_level_noise(estimate: Estimate, replicates: Sequence[RowLosses]) -> Estimate:
+    """Over one period, being too high or too low throughout is a single piece of luck.
+
+    So a difference that comes from that alone is never a clear one.
+    """
+    shift = -math.log(typical(np.array([1 - replicate.offset for replicate in replicates])))
+    return estimate.with_noise(LEVEL, Noise(np.zeros(1, np.int64), np.array([shift]), math.inf))
 
 
 def with_split_noise(estimate: Estimate, scores: Scores, held_out_ratio: float) -> Estimate:

@@ -1,22 +1,13 @@
 """Statistics on plain arrays. Lower is better, and infinity stands for a run with no result."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import special
 
-from workbench.arrays import FloatArray
+from workbench.analysis.findings import Interval
+from workbench.arrays import FloatArray, IntArray
 
 ALPHA = 0.05
 _FEWEST_TO_TRIM = 5
-
-
-class Interval(NamedTuple):
-    """A value and its 95% limits, which are NaN where the runs are too few to give any."""
-
-    value: float
-    low: float
-    high: float
 
 
 def log_of(values: FloatArray) -> FloatArray:
@@ -36,11 +27,39 @@ def typical(values: FloatArray) -> float:
     return float(np.exp(middle_half(log_of(values)).mean()))
 
 
-def hit_rate(hits: int, runs: int) -> Interval:
+def hit_rate(hits: float, runs: float) -> Interval:
     """The share of successes with Clopper and Pearson's exact limits."""
     low = special.betaincinv(hits, runs - hits + 1, ALPHA / 2) if hits else 0.0
     high = special.betaincinv(hits + 1, runs - hits, 1 - ALPHA / 2) if hits < runs else 1.0
     return Interval(hits / runs, float(low), float(high))
+
+
+def unit_sums(values: FloatArray, units: IntArray, weights: FloatArray | None = None) -> FloatArray:
+    """Each unit's sum of deviations from the mean. Units are numbered from 0."""
+    deviations = values - np.average(values, weights=weights)
+    sums = np.bincount(units, deviations if weights is None else weights * deviations)
+    return sums.astype(np.float64)
+
+
+def effective_rows(values: FloatArray, units: IntArray, weights: FloatArray | None = None) -> float:
+    """How many independent rows would pin the mean down as well: between the units and the rows."""
+    weights = np.ones(len(values)) if weights is None else weights
+    sizes = np.bincount(units, weights)
+    fewest, most = (weights.sum() ** 2 / np.square(own).sum() for own in (sizes, weights))
+    clustered = np.square(unit_sums(values, units, weights)).sum()
+    if not clustered > 0:
+        return float(fewest)
+    apart = np.square(unit_sums(values, np.arange(len(values)), weights)).sum()
+    return float(np.clip(most * apart / clustered * (1 - 1 / len(sizes)), fewest, most))
+
+
+def chance_of_gain(losses: FloatArray, others: FloatArray, units: IntArray) -> float:
+    """One-sided p for `losses` being the lower: the jackknife, over units, of their log ratio."""
+    ours, theirs = (np.bincount(units, own) for own in (losses, others))
+    left_out = log_of(theirs.sum() - theirs) - log_of(ours.sum() - ours)
+    error = float(left_out.std() * np.sqrt(len(ours) - 1))
+    gain = float(log_of(theirs.sum()) - log_of(ours.sum()))
+    return float(special.stdtr(len(ours) - 1, -gain / max(error, 1e-12)))
 
 
 def chance_of_no_hits(runs: int, other_hits: int, other_runs: int) -> float:

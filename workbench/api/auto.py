@@ -1,19 +1,20 @@
 """The search of `workbench fit` as scikit-learn estimators."""
 
+import json
 from collections.abc import Mapping
-from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
 
+from workbench.analysis.findings import Interval, Score, to_json
 from workbench.api.tables import TableClassifier, TableEstimator, TableRegressor
 from workbench.arrays import FloatArray
-from workbench.config.compose import single_request
 from workbench.fit.findings import findings_of
 from workbench.fit.memory_store import MemoryStore
-from workbench.fit.records import store_models
+from workbench.fit.records import fit_study
 from workbench.fit.search import Search
-from workbench.fit.verdict import verdict_of
+from workbench.model.model import Model
+from workbench.report.verdict import verdict
 from workbench.sweeps.progress import Progress
 from workbench.sweeps.studies import writable_store
 
@@ -37,23 +38,36 @@ class _Search(TableEstimator):
         self.verbose = verbose
         self.settings = settings
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Uses every row: the caller keeps the test rows."""
-        dataset = self._dataset(X, y)
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Uses every row: the caller keeps the test rows. Rows of one group stay in one fold."""
         own = {"fit.effort": self.effort, "seed": self.seed, "workers": self.workers}
-        request = single_request({**own, "split.test": 0, **(self.settings or {})})
-        search = Search(request, dataset, repr(self))
-        with (
-            writable_store(request.execution) if self.study else nullcontext(MemoryStore()) as store
-        ):
-            found = search.run(store, self.study or "", Progress(quiet=not self.verbose))
-            findings = findings_of(found)
-            self.verdict_ = verdict_of(found, findings)
-            if self.study:
-                store_models(store, found, self.verdict_)
+        settings = dict(self.settings or {})
+        held_back = {} if settings.get("split") in ("none", "given") else {"split.test": 0}
+        request, dataset = self._request(X, y, groups, own | held_back | settings)
+        search, progress = Search(request, dataset, repr(self)), Progress(quiet=not self.verbose)
+        for note in search.notes:
+            progress.notice(note.text)
+        if self.study:
+            with writable_store(request.execution) as store:
+                found, findings, _ = fit_study(
+                    store, self.study, search, request, dataset, progress
+                )
+        else:
+            found = search.run(MemoryStore(), "", progress)
+            findings = findings_of(found, {})
         self.model_, self.single_ = found.ensemble.model, found.single.model
-        self.cross_validated_ = findings.ensemble.cross_validated
+        self.findings_, self.verdict_ = json.loads(to_json(findings)), verdict(findings)
+        self.cross_validated_ = _overall(findings.estimates, self.model_)
         return self
+
+
+def _overall(estimates: list[Score], model: Model) -> Interval:
+    """Several targets' errors are pooled in standard deviations of each."""
+    ends = np.array([(score.value, score.low, score.high) for score in estimates])
+    if model.classes or len(estimates) == 1:
+        return Interval(*ends[0].tolist())
+    weights = model.members[0].encoder.error_weight
+    return Interval(*np.sqrt(weights @ ends**2 / len(weights)).tolist())
 
 
 class AutoRegressor(_Search, TableRegressor):

@@ -9,7 +9,6 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from workbench.api.tables import TableClassifier, TableEstimator, TableRegressor
-from workbench.config.compose import single_request
 from workbench.engine.stop_reasons import STOP_REASONS
 from workbench.errors import InputError
 from workbench.model.file import model_from_json
@@ -48,10 +47,9 @@ class _Network(TableEstimator):
         network = {"network.hidden": self.hidden, "network.activation": self.activation}
         return {"trainer": self.trainer, "seed": self.seed, **network, **split, **budget, **extra}
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Trains in this process and stores nothing."""
-        dataset = self._dataset(X, y)
-        request = single_request(self._settings())
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Trains in this process and stores nothing. Rows of one group stay in one part."""
+        request, dataset = self._request(X, y, groups, self._settings())
         start = read_start(request.spec.init, request.execution.tracking.uri)
         planner = Planner()
         job = planner.job(adopt(request.spec, start) if start else request.spec, dataset, start)

@@ -12,6 +12,8 @@ from workbench.run import names
 if TYPE_CHECKING:
     import pandas as pd
 
+    from workbench.tracking.store import Store
+
 
 def load(model: str | Path, tracking_uri: str | None = None) -> Model:
     """A model file, a run by its id, or a study's chosen model."""
@@ -26,19 +28,34 @@ def load_described(model: str | Path, tracking_uri: str | None) -> tuple[Model, 
     from workbench.tracking.store import open_store
 
     with open_store(tracking_uri) as store:
-        run_id = model
-        if not re.fullmatch("[0-9a-f]{32}", model):
-            from workbench.analysis.choice import chosen_run
-            from workbench.analysis.study import Study
-
-            run_id = chosen_run(Study(model, store))
+        run_id = model if re.fullmatch("[0-9a-f]{32}", model) else _chosen(store, model)
         if (found := store.find_run(run_id)) is None:
             raise InputError(f"There is no run {run_id}.")
-        study, run = found
-        if "final/train_mse" not in run.dropna():
+        study, run = found[0], found[1].dropna()
+        if "final/train_mse" not in run:
             raise InputError(f"Run {run_id} failed or diverged, and left no model.")
         file = next(store.artifacts([run_id], names.MODEL_FILE))
-    return model_from_json(file), f"Model: run {run_id} of {study} ({run[names.LABEL]})."
+    table, date = run.get("data.path", run["data"]), run["started"].to_pydatetime().astimezone()
+    described = (
+        f"run {run_id} of {study} ({run[names.LABEL]}), trained on {table}, {date:%Y-%m-%d %H:%M}"
+    )
+    return model_from_json(file), f"Model: {described}."
+
+
+def _chosen(store: "Store", name: str) -> str:
+    """Never another model in its place."""
+    from workbench.analysis.choice import chosen_run
+    from workbench.analysis.study import Study
+
+    study = Study(name, store)
+    if (run_id := chosen_run(study)) is None:
+        raise InputError(f"Every run of {name!r} diverged or failed, so it has no model.")
+    if store.find_run(run_id) is None:
+        raise InputError(
+            f"The model of {name!r}, run {run_id}, was deleted. Restore it in the UI, or repeat "
+            f"the {study.conclusion.kind} that made it."
+        )
+    return run_id
 
 
 def _is_model_file(path: Path) -> bool:

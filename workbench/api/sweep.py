@@ -2,8 +2,9 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,14 @@ from workbench.data.spec import DataSpec
 from workbench.data.table import Dataset
 from workbench.errors import InputError
 from workbench.run import names
+from workbench.sweeps.plan import Plan
 from workbench.sweeps.progress import Progress
-from workbench.sweeps.studies import launched_job, make_plan, run_sweep, writable_store
+from workbench.sweeps.runner import Outcome
+from workbench.sweeps.studies import launched_job, make_plan, run_sweep
+
+if TYPE_CHECKING:
+    from workbench.report.build import WrittenReport
+    from workbench.tracking.store import Store
 
 _FRAME_NAME = "table"
 
@@ -32,6 +39,20 @@ def _overrides(arguments: tuple[str | Path | Mapping[str, Any], ...]) -> Iterato
         for key, value in argument.items():
             several = isinstance(value, list | range | np.ndarray)
             yield swept(key, value) if several else f"{key}={written(value)}"
+
+
+@contextmanager
+def swept_and_reported(
+    plan: Plan, progress: Progress, launch: Launch | None, *, report: bool
+) -> Iterator[tuple["Store", list[Outcome], list["WrittenReport"]]]:
+    """Trains, concludes and reports each study, and keeps the store open for what follows."""
+    with run_sweep(plan, progress, launch) as (store, outcomes, concluded):
+        reports = []
+        if report:
+            from workbench.report.build import publish_report
+
+            reports = [publish_report(store, [study], compared) for study, compared in concluded]
+        yield store, outcomes, reports
 
 
 def sweep(
@@ -67,21 +88,22 @@ def sweep(
     def run_many(requests: list[Request], launch: Launch | None) -> pd.DataFrame:
         if launch and frame is not None:
             raise InputError("A Hydra launcher needs the data as a file, not as a DataFrame.")
-        plan = make_plan(requests, command, progress, load)
-        outcomes = run_sweep(plan, progress, launch)
-        if failures := [reason for outcome in outcomes for _, reason in outcome.failures]:
-            warnings.warn(f"{len(failures)} runs failed. The first: {failures[0]}", stacklevel=2)
-        with writable_store(plan.execution) as store:
+        plan = make_plan(requests, command, "sweep", progress, load)
+        with swept_and_reported(plan, progress, launch, report=report) as (
+            store,
+            outcomes,
+            reports,
+        ):
             tables = []
             for study, planned in plan.studies.items():
                 stored = store.runs(study).set_index(names.IDENTITY, drop=False)
                 tables.append(stored.loc[[key for key in planned if key in stored.index]])
-            runs = pd.concat(tables, ignore_index=True)
-            if report:
-                from workbench.report.build import publish_report
-
-                written_report = publish_report(store, list(plan.studies))
-                runs.attrs = {"verdict": written_report.verdict, "report": written_report.page}
+        if failures := [reason for outcome in outcomes for _, reason in outcome.failures]:
+            warnings.warn(f"{len(failures)} runs failed. The first: {failures[0]}", stacklevel=2)
+        runs = pd.concat(tables, ignore_index=True)
+        if reports:
+            verdict = [sentence for each in reports for sentence in each.verdict]
+            runs.attrs = {"verdict": verdict, "report": reports[-1].page}
         return runs
 
     task = HydraTask(launched_job(command), run_many, experiment)

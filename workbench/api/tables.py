@@ -1,5 +1,6 @@
 """scikit-learn's X and y as the workbench's tables, and a model's values as its predictions."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,16 @@ from sklearn.utils.validation import (
 )
 
 from workbench.arrays import FloatArray
+from workbench.config.compose import single_request
+from workbench.config.request import Request
+from workbench.data.columns import find_column
 from workbench.data.load import rows_from_frame
 from workbench.data.missing_codes import find_codes
+from workbench.data.non_inputs import identifiers
+from workbench.data.reading.content import content_of_columns
 from workbench.data.spec import Task
+from workbench.data.splitting.groups import codes
+from workbench.data.splitting.settle import named_columns
 from workbench.data.table import Column, Dataset, make_table
 from workbench.errors import InputError
 from workbench.model.model import Model
@@ -92,6 +100,28 @@ class TableEstimator(BaseEstimator):
                 f"settings={{'data.not_missing': {code.spelling}}}."
             )
         return Dataset("X", table, tuple(inputs), tuple(targets), self._task)
+
+    def _request(
+        self, X: Any, y: Any, groups: Any, settings: dict[str, Any]
+    ) -> tuple[Request, Dataset]:
+        """A column that the split names is no input. `groups` become such a column."""
+        dataset = self._dataset(X, y)
+        table = dataset.table
+        if groups is not None:
+            labels = column_or_1d(groups)
+            if len(labels) != len(table):
+                raise InputError(f"X has {len(table)} rows and groups has {len(labels)}.")
+            name = "groups"
+            while name in table.columns:
+                name += "_"
+            table = make_table(table.columns | {name: codes(labels)}, dates=table.dates)
+            settings = settings | {"split.group": name}
+        request = single_request(settings)
+        named = named_columns(request.spec.split)
+        taken = {find_column(list(table.columns), name, key) for name, key in named.items()}
+        inputs = tuple(name for name in dataset.inputs if name not in taken)
+        subjects = identifiers(content_of_columns({name: table.columns[name] for name in inputs}))
+        return request, replace(dataset, table=table, inputs=inputs, identifiers=tuple(subjects))
 
     def _values(self, X: Any) -> FloatArray:
         check_is_fitted(self)

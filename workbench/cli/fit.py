@@ -17,15 +17,13 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--no-report", action="store_true", help="print the verdict alone")
     options = parser.parse_intermixed_args(arguments)
 
-    from workbench.cli.outcomes import command_line, print_outcomes
+    from workbench.cli.outcomes import command_line, print_outcomes, print_report, print_verdict
     from workbench.config.app import typed_request
     from workbench.config.quoting import written
     from workbench.data.builtin import BUILT_IN
-    from workbench.fit.findings import findings_of
-    from workbench.fit.records import store_models
+    from workbench.fit.records import fit_study
     from workbench.fit.search import Search
-    from workbench.fit.verdict import verdict_of
-    from workbench.run import names
+    from workbench.report.verdict import verdict
     from workbench.sweeps.plan import load_dataset
     from workbench.sweeps.progress import Progress
     from workbench.sweeps.studies import writable_store
@@ -39,19 +37,18 @@ def main(arguments: list[str]) -> int:
     dataset = load_dataset(request.spec)
     search = Search(request, dataset, command_line("fit", arguments))
     progress = Progress()
-    for note in dataset.notes:
+    for note in search.notes:
         progress.notice(note.text)
     study = request.execution.study or dataset.name
     with writable_store(request.execution) as store:
-        found = search.run(store, study, progress)
-        verdict = verdict_of(found, findings_of(found))
-        run_ids = store_models(store, found, verdict)
+        found, findings, concluded = fit_study(store, study, search, request, dataset, progress)
         if options.no_report:
-            print(*verdict, sep="\n")
+            print_verdict(verdict(findings))
         else:
-            from workbench.cli.report import publish
+            from workbench.report.build import publish_report
 
-            publish(store, [study])
+            print_report(publish_report(store, [concluded.study], concluded.comparisons))
     print(f"\nThe chosen model:  workbench predict {shlex.quote(study)} FILE")
-    print(f"The single model:  workbench predict {run_ids[names.SINGLE]} FILE")
+    if findings.search and (single := findings.search.single):
+        print(f"The single model:  workbench predict {single.run_id} FILE")
     return print_outcomes([found.outcome])

@@ -1,28 +1,33 @@
 """What the training commands print when they end."""
 
+import math
+import re
 import shlex
+import shutil
 import sys
+import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from workbench.analysis.findings import Findings
+from workbench.data.splitting.split import PARTS
 from workbench.engine.stop_reasons import STOP_REASONS
+from workbench.metrics import METRICS, MSE
+from workbench.notes import is_caution
 from workbench.report.numbers import format_number
 from workbench.run import names
 from workbench.sweeps.runner import Outcome
 from workbench.tracking.address import redact
 
+if TYPE_CHECKING:
+    from workbench.report.build import WrittenReport
+
 SOME_RUNS_FAILED = 1
-_MEASURES = {
-    "rows": "rows",
-    "mse": "MSE",
-    "rmse": "RMSE",
-    "r2": "R²",
-    "cross_entropy": "log-loss",
-    "accuracy": "accuracy",
-}
-_PARTS = {"train": "training", "val": "validation", "test": "test"}
+_MEASURES = ("mse", "rmse", "r2", "cross_entropy", "accuracy")
+_WIDEST = 100
 
 
 def command_line(command: str, arguments: Sequence[str]) -> str:
@@ -48,7 +53,22 @@ def print_outcomes(outcomes: Sequence[Outcome]) -> int:
     return SOME_RUNS_FAILED if any(outcome.failures for outcome in outcomes) else 0
 
 
-def print_run(study: str, run: pd.Series) -> None:
+def print_verdict(sentences: Sequence[str]) -> None:
+    width = min(shutil.get_terminal_size().columns, _WIDEST)
+    for sentence in sentences:
+        # A terminal would obey control characters in a column's name.
+        text = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", sentence)
+        if sys.stdout.isatty():
+            text = textwrap.fill(text, width, break_on_hyphens=False) + "\n"
+        print(text)
+
+
+def print_report(written: "WrittenReport") -> None:
+    print_verdict(written.verdict)
+    print(f"Report: {written.page}")
+
+
+def print_run(study: str, run: pd.Series, findings: Findings) -> None:
     print(f"Run {run['run_id']} in study {study}: {run[names.LABEL]}, seed {run['seed']}")
     if run["status"] == "FAILED":
         return
@@ -60,12 +80,30 @@ def print_run(study: str, run: pd.Series) -> None:
         f"Kept the {int(run['final/weights']):,} weights of epoch {best:,}. "
         f"Training took {format_number(run['final/seconds'])} s.\n"
     )
-    measures = [measure for measure in _MEASURES if f"final/train_{measure}" in run]
-    print(" " * 10 + "".join(f"{_MEASURES[measure]:>12}" for measure in measures))
-    for part, title in _PARTS.items():
-        if f"final/{part}_rows" in run:
-            values = [run.get(f"final/{part}_{measure}", float("nan")) for measure in measures]
-            cells = [f"{int(values[0]):,}", *(format_number(value, 4) for value in values[1:])]
-            print(f"{title:<10}" + "".join(f"{cell:>12}" for cell in cells))
+    _print_errors(run, findings)
+    print_verdict([note.text for note in findings.cautions if not is_caution(note)])
+
+
+def _print_errors(run: pd.Series, findings: Findings) -> None:
+    parts = [part for part in PARTS if f"final/{part}_rows" in run]
+    columns = {"rows": [int(run[f"final/{part}_rows"]) for part in parts]}
+    several = len({score.target for score in findings.estimates}) > 1
+    for key in _MEASURES:
+        if f"final/train_{key}" in run and not (several and key == "rmse"):
+            title = f"scaled {METRICS[key].title}" if several and key == MSE else METRICS[key].title
+            columns[title] = [run.get(f"final/{part}_{key}", math.nan) for part in parts]
+    for scores in zip(*(findings.errors[part] for part in parts), strict=True) if several else ():
+        columns[f"RMSE {scores[0].target}"] = [score.value for score in scores]
+    widths = [max(len(title) + 2, 12) for title in columns]
+    lines = [
+        ("", columns),
+        *(
+            (PARTS[p], [format_number(c[k], 4) for c in columns.values()])
+            for k, p in enumerate(parts)
+        ),
+    ]
+    for title, cells in lines:
+        print(f"{title:<10}" + "".join(map(str.rjust, cells, widths)))
     if pd.notna(run.get("final/gap")):
-        print(f"\nGap, test minus training MSE: {format_number(run['final/gap'])}")
+        gap = format_number(run["final/gap"])
+        print(f"\nGap, test minus training {'scaled ' * several}MSE: {gap}")

@@ -146,4 +146,8 @@ def start(options: argparse.Namespace, task: HydraTask) -> Any:
         if not any(line.startswith("hydra/sweeper=") for line in lines):
             # Hydra's first composition would reject a setting that only some trainers have.
             lines = [line for line in lines if _is_hydras(line)]
-        return hydra.multirun(composer.config_name, task, [*lines, "hydra.mode=MULTIRUN"])
+        result = hydra.multirun(composer.config_name, task, [*lines, "hydra.mode=MULTIRUN"])
+    if not (task.run_many and isinstance(result, list)):
+        return result
+    # Another sweeper has run its jobs. As a sweep they are all stored, and only need concluding.
+    return task.run_many([job.return_value[1] for batch in result for job in batch], None)

@@ -162,11 +162,14 @@ def _single_request(overrides: tuple[str, ...]) -> Request:
         return composer.requests(Grid(composer.loader, overrides))[0]
 
 
-def default_spec(spec: RunSpec) -> RunSpec:
-    """The shipped defaults for the trainer, search and kind of split that `spec` chose."""
-    choices = {"trainer": spec.trainer.name}
+def choices_of(spec: RunSpec) -> dict[str, str]:
+    """The option that `spec` chose in each group that has settings of its own."""
+    choices = {"split": spec.split.name, "trainer": spec.trainer.name}
     if spec.search and spec.search.trainer.name in shipped_composer().options("search"):
         choices["search"] = spec.search.trainer.name
-    if spec.split.name in ("block", "kfold"):
-        choices["split"] = spec.split.name
-    return single_request(choices).spec
+    return choices
+
+
+def default_spec(spec: RunSpec) -> RunSpec:
+    """The shipped defaults for the trainer, search and kind of split that `spec` chose."""
+    return single_request(choices_of(spec)).spec

@@ -18,7 +18,7 @@ NAME_LIST_KEYS = frozenset({
 _NEVER_SWEPT_KEYS = frozenset({"study", "report.question", "tracking.uri", "cluster.address"})
 TEXT_KEYS = NAME_LIST_KEYS | _NEVER_SWEPT_KEYS | {
     "data.path", "data.sheet", "data.encoding", "data.separator", "data.decimal",
-    "split.column", "init.path", "init.id",
+    "split.column", "split.group", "split.time", "init.path", "init.id",
 }  # fmt: skip
 _HYDRA_SYNTAX = re.compile(r"""null$|['"]|(range|choice)\(""")
 

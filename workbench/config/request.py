@@ -17,12 +17,13 @@ class ReportSpec:
 @dataclass(frozen=True)
 class FitSpec:
     effort: Annotated[float, Bounds(0.1, 20)] = 1.0
+    keep_outliers: bool = False  # train on rows that look mistyped
 
 
 @dataclass(frozen=True)
 class TrackingSpec:
     uri: str | None = None
-    store_data: bool = True
+    store_data: bool | None = None  # by default, only a store on this machine gets the table
 
 
 @dataclass(frozen=True)
@@ -47,3 +48,8 @@ class Request:
     spec: RunSpec
     execution: Execution
     overrides: tuple[str, ...] = ()  # what a stock Hydra launcher needs to compose it again
+
+    @property
+    def typed(self) -> list[str]:
+        """The keys that were given."""
+        return [line.partition("=")[0].lstrip("+~") for line in self.overrides]

@@ -11,7 +11,7 @@ from workbench.data.columns import abridge
 from workbench.data.encoder import Encoder, naming_rows
 from workbench.data.fit_encoder import fit_encoder, input_kind, input_transforms
 from workbench.data.spec import ScaleSpec, TransformSpec
-from workbench.data.split import Split
+from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset, SomeRows, threaded_map
 from workbench.engine.problem import Problem
 from workbench.errors import InputError

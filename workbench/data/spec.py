@@ -41,13 +41,16 @@ class DataSpec:
 class SplitSpec:
     """A setting that the kind of split does not have is None."""
 
-    name: Literal["random", "none", "block", "kfold", "given"]
+    name: Literal["auto", "random", "none", "block", "kfold", "rolling", "given"]
     val: Share | None = None
     test: Share | None = None
     seed: Seed | None = None
     folds: Annotated[int, Bounds(2, 10**6)] | None = None
     fold: Whole | None = None
     column: str | None = None
+    # A column each, or `auto` or `none`. Once settled, None is none.
+    group: str | None = None
+    time: str | None = None
     # Repeat training rows of the smaller classes until all classes are equally common.
     balance: bool = False
 
@@ -65,5 +68,5 @@ class TransformSpec:
     target: Literal["none", "log", "sqrt", "cbrt"] = "none"
     pca: Positive | None = None  # a number of components, or below 1 the share of variance kept
     # What the network sees of a date: its `trend`, which is the date itself, and its place in
-    # the day, week and year. Empty is the date alone. `auto` is settled with the split.
-    calendar: tuple[Literal["auto", "trend", "hour", "weekday", "season"], ...] = ()
+    # the day, week and year. Empty is the date alone, or under a split in time its cycles.
+    calendar: tuple[Literal["trend", "hour", "weekday", "season"], ...] = ()

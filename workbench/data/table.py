@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from workbench.arrays import IntArray
 from workbench.data.spec import Task
 from workbench.notes import Note
+from workbench.standalone import is_missing
 
 # Numbers are float64 with NaN for missing; words are objects, each a str or None for missing.
 Column = NDArray[Any]
@@ -64,6 +65,12 @@ class Dataset:
     # Columns that name what a row was measured on, such as a patient, and so are not inputs.
     identifiers: tuple[str, ...] = ()
     time: str | None = None  # the column that orders the rows, where the split follows one
+
+    @cached_property
+    def answered(self) -> IntArray:
+        """The rows that have a value for every target."""
+        gaps = [is_missing(self.table.columns[name]) for name in self.targets]
+        return np.flatnonzero(~np.logical_or.reduce(gaps))
 
 
 class SomeRows(Mapping[str, Column]):

@@ -1,7 +1,7 @@
 """The networks worth trying on a table, and how long to train each. Only its shape decides."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,8 +41,11 @@ class Candidate:
     def with_setting(self, key: str, value: object) -> "Candidate":
         return replace(self, settings=(*self.settings, (key, value)))
 
-    def applied_to(self, base: RunSpec) -> RunSpec:
-        """Training never looks at the validation rows, so their errors are not flattered."""
+    def applied_to(self, base: RunSpec, typed: Collection[str]) -> RunSpec:
+        """Training never looks at the validation rows, so their errors are not flattered.
+
+        A transform that the user `typed` holds, even at its default.
+        """
         chosen = single_request({
             "trainer": self.trainer,
             "init": "glorot",
@@ -56,7 +59,7 @@ class Candidate:
         asked = {
             name: value
             for name, value in vars(base.transform).items()
-            if value != getattr(TransformSpec, name)
+            if value != getattr(TransformSpec, name) or f"transform.{name}" in typed
         }
         return replace(
             chosen,

@@ -5,17 +5,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from workbench.analysis.statistics import unit_sums
 from workbench.arrays import FloatArray, IntArray
+from workbench.data.encoder import Encoder
+from workbench.data.splitting.split import stretches
 from workbench.fit.candidates import Candidate
-from workbench.fit.loss import Loss, lead
+from workbench.metrics import CROSS_ENTROPY, MSE, row_losses
 
 SHARES = 12
 _FIRST_SHARES = 3
 _PARTS = 10
+_LARGEST_SURPRISE = -np.log(1e-6)  # one confident mistake should not decide a comparison by itself
 _AS_GOOD = 1.04  # in loss, which is 2% in RMSE
 _SURE_LEAD = 1.5  # standard errors
 _LARGE_GAIN = 0.8  # as a ratio of losses
+
+
+class Loss:
+    """What the search minimises, row by row: squared error, or cross-entropy for classes."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._name = CROSS_ENTROPY if encoder.classes else MSE
+        self._most = _LARGEST_SURPRISE if encoder.classes else np.inf
+        self._weights = encoder.error_weight
+
+    def __call__(self, values: FloatArray, actual: FloatArray) -> FloatArray:
+        return np.minimum(row_losses(self._name, actual, values, self._weights), self._most)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +41,26 @@ class Field:
     predictions: FloatArray  # (candidates, rows, outputs)
     actual: FloatArray  # (rows, outputs)
     loss: Loss
+    units: IntArray  # of each row
+
+    def lead(self, losses: FloatArray, others: FloatArray) -> float:
+        """By how many standard errors `losses` are below `others`."""
+        gains, units = others - losses, np.unique(self.units, return_inverse=True)[1]
+        sums = unit_sums(gains, units)
+        error = np.sqrt(sums @ sums * len(sums) / max(len(sums) - 1, 1)) / len(gains)
+        return float(gains.mean() / error) if error > 0 else 0.0
 
     def losses(self) -> FloatArray:
         return self.loss(self.predictions, self.actual)
 
     def on(self, rows: IntArray) -> "Field":
-        return Field(self.candidates, self.predictions[:, rows], self.actual[rows], self.loss)
+        return Field(
+            self.candidates,
+            self.predictions[:, rows],
+            self.actual[rows],
+            self.loss,
+            self.units[rows],
+        )
 
     def ranked(self) -> list[Candidate]:
         return [self.candidates[k] for k in np.argsort(self.losses().mean(axis=1), kind="stable")]
@@ -41,7 +72,7 @@ class Field:
         close = [
             candidate
             for candidate, own in zip(self.candidates, losses, strict=True)
-            if lead(best, own) < errors or own.mean() < _AS_GOOD * best.mean()
+            if self.lead(best, own) < errors or own.mean() < _AS_GOOD * best.mean()
         ]
         return sorted(close, key=lambda candidate: (bool(candidate.hidden), candidate.weights))
 
@@ -83,14 +114,16 @@ def _blend_if_better(field: Field) -> Counter[Candidate]:
         field.loss(field.averaged(choice), field.actual) for choice in (shares, Counter([linear]))
     )
     # Few rows make no gain sure, but a large one is still the better bet.
-    gains = lead(blended, alone) > _SURE_LEAD or blended.mean() < _LARGE_GAIN * alone.mean()
+    gains = field.lead(blended, alone) > _SURE_LEAD or blended.mean() < _LARGE_GAIN * alone.mean()
     return shares if gains else Counter([linear])
 
 
 def _cross_fitted(field: Field) -> FloatArray:
-    rows = np.arange(len(field.actual))
-    parts = np.array_split(rows, min(_PARTS, len(rows)))
-    if len(rows) - len(parts[0]) < 2:
+    part = stretches(pd.factorize(field.units)[0], _PARTS)
+    if len(part) - np.bincount(part).max() < 2:
         return field.averaged(_blend_if_better(field))
-    choices = [_blend_if_better(field.on(np.delete(rows, part))) for part in parts]
-    return np.concatenate([field.on(p).averaged(c) for p, c in zip(parts, choices, strict=True)])
+    values = np.empty_like(field.actual)
+    for number in range(part.max() + 1):
+        shares = _blend_if_better(field.on(np.flatnonzero(part != number)))
+        values[part == number] = field.on(np.flatnonzero(part == number)).averaged(shares)
+    return values

@@ -1,76 +1,66 @@
-"""The numbers that a search ends with. Test rows are read here, after every choice is made."""
+"""What a search found, as the findings that a sweep has too."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import replace
 
-import numpy as np
-
-from workbench.analysis.statistics import Interval
-from workbench.arrays import FloatArray
-from workbench.fit.estimate import accuracy, rmse
-from workbench.fit.loss import lead
+from workbench.analysis.assessment import Assessor
+from workbench.analysis.findings import ChosenModel, Findings, SearchResult
+from workbench.data.columns import counted
 from workbench.fit.search import Found, Refitted
+from workbench.notes import Note
+from workbench.run import names
+from workbench.run.job import Job
 
-# A one-sided test at 2.5%: the choice among many candidates is already paid for by cross-fitting.
-_CLEAR_LEAD = 2.0
-
-
-@dataclass(frozen=True)
-class Score:
-    """RMSE, or accuracy for classes."""
-
-    cross_validated: Interval
-    test: Interval | None
+_FEW_ROWS = 60
+_LEVEL = 2.0  # standard errors
 
 
-@dataclass(frozen=True)
-class Rival:
-    cross_validated: Interval
-    is_beaten: bool
+def findings_of(found: Found, run_ids: dict[str, str]) -> Findings:
+    """`run_ids` are by role; there are none if the models are not stored."""
+    ensemble, single, split = found.ensemble, found.single, found.split
+    assessor = Assessor(found.dataset, ensemble.model, split, ensemble.validation)
+    findings = assessor.findings()
 
+    def chosen(role: str, refitted: Refitted) -> ChosenModel:
+        return ChosenModel(run_ids.get(role, ""), role, found.outcome.study, _described(refitted))
 
-@dataclass(frozen=True)
-class Findings:
-    ensemble: Score
-    single: Score
-    mean: Rival  # always predicting the training rows' mean, or their class shares
-    plain: Rival | None  # None where plain regression could not be trained
-    indistinguishable: int  # candidates within two standard errors of the best
-    missed_classes: tuple[str, ...]  # those that the ensemble never got right in validation
-
-
-def findings_of(found: Found) -> Findings:
-    field, columns = found.race.averages, found.dataset.table.columns
-    actual = found.prepared.encoder.actual(columns)
-    test_rows = found.folds.final.split.test
-
-    def measure(values: FloatArray, truth: FloatArray) -> Interval:
-        return accuracy(values, truth) if field.loss.classes else rmse(field.loss(values, truth))
-
-    def score(chosen: Refitted) -> Score:
-        test = None
-        if len(test_rows):
-            rows = {name: columns[name][test_rows] for name in chosen.model.input_names}
-            test = measure(chosen.model.values(rows), actual[test_rows])
-        return Score(measure(chosen.out_of_fold, field.actual), test)
-
-    def rival(values: FloatArray) -> Rival:
-        ours, theirs = (field.loss(v, field.actual) for v in (found.ensemble.out_of_fold, values))
-        return Rival(measure(values, field.actual), lead(ours, theirs) > _CLEAR_LEAD)
-
-    splits = [fold.split for fold in found.folds.trials[: found.race.folds]]
-    means = [np.tile(actual[split.train].mean(axis=0), (len(split.val), 1)) for split in splits]
-    plain = dict(zip(field.candidates, field.predictions, strict=True)).get(found.race.plain)
-    return Findings(
-        ensemble=score(found.ensemble),
-        single=score(found.single),
-        mean=rival(np.concatenate(means)),
-        plain=None if plain is None else rival(plain),
-        indistinguishable=len(found.race.singles.as_good_as_best(_CLEAR_LEAD)),
-        missed_classes=_missed(found),
+    same = [job.identity for job in single.jobs] == [job.identity for job in ensemble.jobs]
+    search = SearchResult(
+        candidates=found.race.tried,
+        single=None if same else chosen(names.SINGLE, single),
+        single_scores=assessor.on_same_rows(single.model, single.validation),
+    )
+    cautions = [*found.cautions, *findings.cautions]
+    if (rows := len(split.train) + len(split.test)) < _FEW_ROWS:
+        rivals = len(found.race.singles.as_good_as_best(_LEVEL)) - 1
+        text = f"{counted(rows, 'row')} can settle little: "
+        if rivals:
+            text += f"{counted(rivals, 'more candidate')} did about as well as the best, and "
+        text += "other rows could well choose another model."
+        cautions.append(Note("few_rows", text))
+    return replace(
+        findings, chosen=chosen(names.ENSEMBLE, ensemble), cautions=cautions, search=search
     )
 
 
-def _missed(found: Found) -> tuple[str, ...]:
-    guesses = found.ensemble.out_of_fold.argmax(axis=1)
-    right = guesses[found.race.averages.actual[np.arange(len(guesses)), guesses] == 1]
-    return tuple(name for k, name in enumerate(found.ensemble.model.classes) if k not in right)
+def _name(job: Job) -> str:
+    spec = job.setup.spec
+    if spec.network.hidden:
+        nodes = f"{job.setup.params['network.hidden']} node{'s' * (spec.network.hidden != (1,))}"
+        name = f"{nodes} ({spec.network.activation[0]}, {spec.trainer.name})"
+    else:
+        penalised = spec.trainer.name == "br" or spec.trainer.weight_decay
+        kind = "logistic" if spec.network.output == "softmax" else "linear"
+        name = f"a {'regularised ' if penalised else ''}{kind} model"
+    pca = spec.transform.pca
+    return f"{name} on {pca:.0f} principal components" if pca and pca >= 1 else name
+
+
+def _described(refitted: Refitted) -> str:
+    jobs = refitted.jobs
+    if len(jobs) == 1:
+        network = "a network of " if jobs[0].setup.spec.network.hidden else ""
+        return f"{network}{_name(jobs[0])}, with {counted(refitted.model.n_weights, 'weight')}"
+    kinds = Counter(map(_name, jobs)).most_common()
+    listed = "; ".join(f"{count} with {name}" for name, count in kinds)
+    return f"an ensemble of {len(jobs)} networks: {listed}"

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.arrays import FloatArray
+from workbench.data.splitting.split import Split
 from workbench.errors import InputError
 from workbench.fit.candidates import Candidate, Menu
-from workbench.fit.choose import Field, blend
-from workbench.fit.loss import Loss
+from workbench.fit.choose import Field, Loss, blend
 from workbench.fit.trials import Trials
 
 # Validation rows that are enough to drop poor candidates, and to choose among good ones.
 _ROWS_TO_SCREEN = 300
 _ROWS_TO_CHOOSE = 3000
+_MOST_ROWS_PER_UNIT = 15  # further rows of one group or stretch say little more
 _SURVIVORS = 5
 _FINALISTS = 3
 
@@ -23,7 +24,6 @@ _FINALISTS = 3
 @dataclass(frozen=True, eq=False)
 class Race:
     tried: int
-    plain: Candidate
     singles: Field  # what one run of each surviving candidate predicts
     averages: Field  # the same, averaged over each one's seeds
     folds: int
@@ -37,18 +37,20 @@ def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, effort: flo
         if not usable:
             raise InputError("No network could be trained; `workbench run` shows why.")
         predictions = [trials.predictions(each, folds, one_seed=one_seed) for each in usable]
-        return Field(usable, np.array(predictions), actual[trials.rows(folds)], loss)
+        rows = trials.rows(folds)
+        return Field(usable, np.array(predictions), actual[rows], loss, final.units(rows))
 
     def stage(candidates: Sequence[Candidate], replicates: int, title: str) -> Field:
         trials.extend(dict.fromkeys(candidates, replicates), title)
         return field(candidates, min(replicates, all_folds))
 
-    covered = np.cumsum([len(fold.split.val) for fold in trials.folds.trials])
+    final, splits = trials.folds.final.split, [fold.split for fold in trials.folds.trials]
+    covered = np.cumsum(list(map(_worth, splits)))
     first_folds, all_folds = (
         min(int(np.searchsorted(covered, rows)) + 1, len(covered))
         for rows in (_ROWS_TO_SCREEN, _ROWS_TO_CHOOSE)
     )
-    plain, candidates = menu.plain(), menu.candidates()
+    candidates = menu.candidates()
     probes = [menu.probe(), _flattened(menu.probe())]
     if stage(probes, all_folds, "Trying transforms").ranked()[0] != probes[0]:
         linear = [candidate for candidate in candidates if not candidate.hidden]
@@ -70,11 +72,15 @@ def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, effort: flo
         )
     return Race(
         tried=len({*probes, *candidates}),
-        plain=plain,
         singles=field(survivors, all_folds, one_seed=True),
         averages=field(survivors, all_folds),
         folds=all_folds,
     )
+
+
+def _worth(split: Split) -> int:
+    """About how many independent rows a fold validates on."""
+    return min(len(split.val), _MOST_ROWS_PER_UNIT * len(np.unique(split.units(split.val))))
 
 
 def _flattened(candidate: Candidate) -> Candidate:

@@ -1,36 +1,64 @@
-"""The two models that a search ends with, as runs of its study."""
+"""A search in a study: its record, and the two models that it ends with as runs."""
 
-from workbench.fit.search import Found, Refitted
+import json
+from typing import TYPE_CHECKING
+
+from workbench.analysis.findings import Findings
+from workbench.analysis.held_out import HeldOut
+from workbench.config.request import Request
+from workbench.data.table import Dataset, SomeRows
+from workbench.fit.findings import findings_of
+from workbench.fit.search import Found, Refitted, Search
+from workbench.metrics import CROSS_ENTROPY, MSE, row_losses
 from workbench.model.file import model_to_json
+from workbench.notes import is_caution
 from workbench.run import names
 from workbench.run.describe import digest
 from workbench.run.record import NO_STEPS, RunRecord, new_run_id, now_ms, storable_results
 from workbench.run.scores import Scorer
-from workbench.sweeps.runner import RunStore
+from workbench.sweeps.journal import Concluded, Journal
+from workbench.sweeps.plan import table_key_of
+from workbench.sweeps.progress import Progress
 
-MEMBERS_FILE = "members.txt"
+if TYPE_CHECKING:
+    from workbench.tracking.store import Store
 
 
-def store_models(store: RunStore, found: Found, verdict: list[str]) -> dict[str, str]:
-    """Makes the ensemble the study's chosen model. Gives the run ids by role."""
-    study = found.outcome.study
-    records = {
-        names.SINGLE: _record(found, found.single, names.SINGLE),
-        names.ENSEMBLE: _record(found, found.ensemble, names.ENSEMBLE),
-    }
+def fit_study(
+    store: "Store",
+    study: str,
+    search: Search,
+    request: Request,
+    dataset: Dataset,
+    progress: Progress,
+) -> tuple[Found, Findings, Concluded]:
+    """Runs the search in a study, and makes the ensemble that study's model."""
+    cautions = {table_key_of(dataset): list(filter(is_caution, search.notes))}
+    journal = Journal(store, study, "fit", request.execution, [(request.spec, dataset)], cautions)
+    found = search.run(store, study, progress)
+    models = {names.SINGLE: found.single, names.ENSEMBLE: found.ensemble}
+    records = {role: _record(found, refitted, role) for role, refitted in models.items()}
     stored = store.write(study, list(records.values()))
-    run_ids = {role: stored[record.tags[names.IDENTITY]] for role, record in records.items()}
-    notes = {names.FIT_RUN: run_ids[names.ENSEMBLE], names.FIT_VERDICT: "\n".join(verdict)}
-    store.open_study(study, notes)
-    return run_ids
+    identities = {role: record.tags[names.IDENTITY] for role, record in records.items()}
+    findings = findings_of(found, {role: stored[identity] for role, identity in identities.items()})
+    return found, findings, journal.conclude_fit(findings, {*found.trials, *identities.values()})
+
+
+def _validation_file(found: Found, refitted: Refitted) -> bytes:
+    encoder = found.prepared.encoder
+    held = HeldOut(refitted.validation, encoder.actual(found.dataset.table.columns), found.split)
+    kinds = (MSE, CROSS_ENTROPY) if encoder.classes else (MSE,)
+    losses = {
+        k: row_losses(k, held.actual, held.values, encoder.error_weight).tolist() for k in kinds
+    }
+    return json.dumps({"row": held.rows.tolist(), **losses}).encode()
 
 
 def _record(found: Found, chosen: Refitted, role: str) -> RunRecord:
     dataset, prepared, setup = found.dataset, found.prepared, chosen.jobs[0].setup
     model_file = model_to_json(chosen.model)
-    rows = {name: dataset.table.columns[name][prepared.rows] for name in chosen.model.input_names}
-    scorer = Scorer(dataset, found.folds.final.split, prepared)
-    results = scorer.score(chosen.model.values(rows), softmax=prepared.problem.classification)
+    scorer = Scorer(dataset, found.split, prepared)
+    results = scorer.score(chosen.model.values(SomeRows(dataset.table, prepared.rows)))
     results["final/weights"] = chosen.model.n_weights
     # A single network keeps all its settings; an ensemble, those that its members share.
     params = {
@@ -38,7 +66,8 @@ def _record(found: Found, chosen: Refitted, role: str) -> RunRecord:
         for key, text in setup.params.items()
         if all(job.setup.params.get(key) == text for job in chosen.jobs)
     }
-    identity = digest(role, model_file, setup.tags[names.SPLIT_DIGEST], setup.data_key)
+    validation = _validation_file(found, chosen)
+    identity = digest(role, model_file, validation, setup.tags[names.SPLIT_DIGEST], setup.data_key)
     members = "".join(f"{found.outcome.run_ids[job.identity]}\n" for job in chosen.jobs)
     now = now_ms()
     return RunRecord(
@@ -53,5 +82,9 @@ def _record(found: Found, chosen: Refitted, role: str) -> RunRecord:
         results=storable_results(results),
         steps=NO_STEPS,
         curves={},
-        artifacts={names.MODEL_FILE: model_file, MEMBERS_FILE: members.encode()},
+        artifacts={
+            names.MODEL_FILE: model_file,
+            names.MEMBERS_FILE: members.encode(),
+            names.VALIDATION_FILE: validation,
+        },
     )

@@ -3,33 +3,38 @@
 import math
 from collections import Counter
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from workbench.analysis.held_out import HeldOut, Predicted
 from workbench.arrays import FloatArray
-from workbench.config.compose import single_request
 from workbench.config.request import Request
 from workbench.data.prepare import Prepared, prepare
+from workbench.data.slips import find_slips
+from workbench.data.splitting.kinds import Fold, Folds
+from workbench.data.splitting.settle import Layout, lay_out
+from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset
 from workbench.errors import InputError
 from workbench.fit.candidates import Candidate, Menu, TableShape
-from workbench.fit.choose import choose_ensemble
-from workbench.fit.folds import Folds, make_folds
-from workbench.fit.loss import Loss
+from workbench.fit.choose import Loss, choose_ensemble
 from workbench.fit.race import Race, race
 from workbench.fit.trials import Trials
 from workbench.model.model import Model, PredictionInterval
+from workbench.notes import Note, is_caution
 from workbench.run.describe import usual_output
 from workbench.run.job import Job
-from workbench.run.spec import RunSpec
 from workbench.sweeps.executors.start import start_executor
 from workbench.sweeps.plan import Planner
 from workbench.sweeps.progress import Progress
 from workbench.sweeps.runner import Outcome, Runner, RunStore
+from workbench.sweeps.stretches import check_stretches
 
 COVERAGE = 0.9
+FEWEST_ROWS = 6
+_CHOSEN_BY_FIT = ("trainer", "network", "init", "search", "scale", "stop")
 _TRAINERS = ("br", "adam", "lm")
 _SEEDS_PER_SHARE = 2
 _ROWS_FOR_ONE_SEED = 4000
@@ -41,17 +46,19 @@ _RUNS_AT_ONCE = 32  # about what one stage holds
 class Refitted:
     model: Model
     jobs: list[Job]  # the runs that it is made of
-    out_of_fold: FloatArray
+    validation: list[Predicted]  # by networks that were trained and picked without those rows
 
 
 @dataclass(frozen=True, eq=False)
 class Found:
     dataset: Dataset
-    folds: Folds
-    prepared: Prepared  # the final split's rows
+    split: Split  # the final one
+    prepared: Prepared  # its rows
     race: Race
     ensemble: Refitted
     single: Refitted
+    trials: set[str]  # the identities of the runs that validated
+    cautions: list[Note]
     outcome: Outcome
 
 
@@ -59,17 +66,22 @@ class Search:
     """Checks its input when it is made, so that bad input stores nothing."""
 
     def __init__(self, request: Request, dataset: Dataset, command: str = "") -> None:
-        spec = request.spec
-        _refuse_fixed_choices(spec)
-        self._request = request
-        self._dataset = dataset
-        self._planner = Planner(command, checks=False)
-        self._planner.dataset_key(dataset)
-        self._folds = make_folds(dataset, spec.split)
-        output = usual_output(dataset.task)
-        self._prepared = prepare(
-            dataset, self._folds.final.split, spec.scale, spec.transform, output
-        )
+        _refuse_fixed_choices(request)
+        layout = lay_out(dataset, request.spec.split)
+        used, transform = layout.in_time(dataset, request.spec.transform)
+        self._request, self._dataset = request, used
+        self._base = spec = replace(request.spec, transform=transform)
+        self._folds, slips = _folds(layout, used, request)
+        self.notes = [
+            *dataset.notes,
+            *layout.notes,
+            *layout.on_time_input(dataset, used, transform),
+            *slips,
+        ]
+        self._planner = Planner(command, "fit", checks=False)
+        self._planner.dataset_key(used)
+        output = usual_output(used.task)
+        self._prepared = prepare(used, self._folds.final.split, spec.scale, transform, output)
 
     def run(self, store: RunStore, study: str, progress: Progress) -> Found:
         execution, dataset, folds = self._request.execution, self._dataset, self._folds
@@ -86,25 +98,87 @@ class Search:
         with closing(executor), threadpool_limits(1):
             runner = Runner(store, study, execution, datasets, progress)
             trials = Trials(
-                self._request.spec, dataset, folds, self._planner, runner, store, executor
+                self._base,
+                self._request.typed,
+                dataset,
+                folds,
+                self._planner,
+                runner,
+                store,
+                executor,
             )
             actual = encoder.actual(dataset.table.columns)
             result = race(trials, Menu(shape, effort), Loss(encoder), actual, effort)
             seeds = math.ceil(
                 math.sqrt(effort) * (1 if shape.rows > _ROWS_FOR_ONE_SEED else _SEEDS_PER_SHARE)
             )
-            ensemble = _refit_ensemble(trials, result, seeds)
-            single = _refit_single(trials, result, ensemble.model)
-        return Found(dataset, folds, self._prepared, result, ensemble, single, runner.outcome)
+            shares, out_of_fold = choose_ensemble(result.averages)
+            ensemble = _calibrated(
+                trials, result, actual, _refit_ensemble(trials, shares, seeds), out_of_fold
+            )
+            single = _single(trials, result, actual, ensemble)
+            leader = shares.most_common(1)[0][0]
+
+            def train(stretches: list[Fold]) -> list[Model | None]:
+                return trials.train(
+                    [trials.job(leader, f, 0) for f in stretches], "Trying stretches"
+                )
+
+            errors = out_of_fold - result.averages.actual
+            cautions = list(filter(is_caution, self.notes))
+            cautions += check_stretches(
+                dataset, folds.final, trials.rows(result.folds), errors, train
+            )
+        split, outcome = folds.final.split, runner.outcome
+        return Found(
+            dataset,
+            split,
+            self._prepared,
+            result,
+            ensemble,
+            single,
+            trials.identities,
+            cautions,
+            outcome,
+        )
 
 
-def _refuse_fixed_choices(spec: RunSpec) -> None:
-    usual = single_request({"network.per_target": spec.network.per_target}).spec
-    for key in ("trainer", "network", "init", "search", "scale", "stop"):
-        if getattr(spec, key) != getattr(usual, key):
-            raise InputError(f"fit chooses the {key} settings itself. To fix them, use sweep.")
-    if spec.split.name == "random" and spec.split.val != usual.split.val:
-        raise InputError("fit validates on folds, not on split.val; see split=kfold split.folds.")
+def _refuse_fixed_choices(request: Request) -> None:
+    for key in request.typed:
+        group = key.partition(".")[0]
+        if group in _CHOSEN_BY_FIT and key != "network.per_target":
+            raise InputError(f"fit chooses the {group} settings itself. To fix them, use sweep.")
+        if key == "split.val" and request.spec.split.name != "block":
+            raise InputError(
+                "fit validates on folds, not on split.val; see split=kfold split.folds."
+            )
+
+
+def _folds(layout: Layout, dataset: Dataset, request: Request) -> tuple[Folds, list[Note]]:
+    """Without the rows that look mistyped, and a note on each of those."""
+    asked = request.spec.split
+    final = layout.final(asked).split
+    if len(final.train) < FEWEST_ROWS:
+        raise InputError(
+            f"fit needs at least {FEWEST_ROWS} rows beside the test rows; "
+            f"{dataset.name} has {len(final.train)}."
+        )
+    trials, whole = layout.folds(asked)
+    if "split.val" in request.typed and len((own := layout.split(asked)).val) > 1:
+        trials = [Fold(layout.settled(asked), own)]
+    if final.holds_for == "later dates":
+        trials = trials[::-1]  # the latest are the most like what is to come
+    slips = {}
+    if not request.execution.fit.keep_outliers:
+        # Test rows have no say in which training rows are dropped.
+        slips = find_slips(dataset, final.train)
+        among_all = find_slips(dataset, dataset.answered) if len(final.test) else {}
+        slips |= {row: note for row, note in among_all.items() if row in final.test}
+    dropped = np.array(list(slips), dtype=np.int64)
+    whole, *trials = (Fold(spec, split.without(dropped)) for spec, split in (whole, *trials))
+    ending = "It is left out; fit.keep_outliers=true keeps it."
+    notes = [replace(note, text=f"{note.text} {ending}") for note in slips.values()]
+    return Folds([fold for fold in trials if len(fold.split.val)], whole), notes
 
 
 def _refit(trials: Trials, seeds: Counter[Candidate], title: str) -> list[tuple[Job, Model]]:
@@ -117,37 +191,41 @@ def _refit(trials: Trials, seeds: Counter[Candidate], title: str) -> list[tuple[
     return trained
 
 
-def _chosen(
-    trained: list[tuple[Job, Model]], out_of_fold: FloatArray, actual: FloatArray
+def _calibrated(
+    trials: Trials,
+    result: Race,
+    actual: FloatArray,
+    trained: list[tuple[Job, Model]],
+    out_of_fold: FloatArray,
 ) -> Refitted:
     members = tuple(model.members[0] for _, model in trained)
-    # This quantile is the conformal one: the (n + 1) · coverage-th smallest of n errors.
-    half_widths = np.quantile(np.abs(out_of_fold - actual), COVERAGE, axis=0, method="weibull")
-    interval = (
-        None if members[0].encoder.classes else PredictionInterval(COVERAGE, half_widths.tolist())
-    )
-    return Refitted(Model(members, interval), [job for job, _ in trained], out_of_fold)
+    validation, interval = trials.pieces(out_of_fold, result.folds), None
+    if not members[0].encoder.classes:
+        held_out = HeldOut(validation, actual, trials.folds.final.split)
+        widths = [held_out.half_width(target, COVERAGE) for target in range(actual.shape[1])]
+        interval = PredictionInterval(COVERAGE, widths)
+    return Refitted(Model(members, interval), [job for job, _ in trained], validation)
 
 
-def _refit_ensemble(trials: Trials, result: Race, seeds_per_share: int) -> Refitted:
-    shares, out_of_fold = choose_ensemble(result.averages)
-    if any(candidate.hidden for candidate in shares):
-        shares = Counter(
-            {candidate: count * seeds_per_share for candidate, count in shares.items()}
-        )
-    trained = _refit(trials, shares, "Training the ensemble")
-    return _chosen(trained, out_of_fold, result.averages.actual)
+def _refit_ensemble(
+    trials: Trials, shares: Counter[Candidate], seeds_per_share: int
+) -> list[tuple[Job, Model]]:
+    seeds = seeds_per_share if any(candidate.hidden for candidate in shares) else 1
+    networks = Counter({candidate: count * seeds for candidate, count in shares.items()})
+    return _refit(trials, networks, "Training the ensemble")
 
 
-def _refit_single(trials: Trials, result: Race, ensemble: Model) -> Refitted:
+def _single(trials: Trials, result: Race, actual: FloatArray, ensemble: Refitted) -> Refitted:
     """With no rows left to validate on, the restart nearest to the ensemble is the safest."""
     field = result.singles
     smallest = field.as_good_as_best()[0]
+    if len(ensemble.jobs) == 1 and ensemble.model.n_weights <= smallest.weights:
+        return ensemble
     restarts = Counter({smallest: _SINGLE_RESTARTS if smallest.hidden else 1})
     rows = trials.folds.final.split.train[:5000]
-    consensus = trials.values(ensemble, rows)
+    consensus = trials.values(ensemble.model, rows)
     nearest = min(
         _refit(trials, restarts, "Training the single network"),
         key=lambda pair: np.mean(field.loss(trials.values(pair[1], rows), consensus)),
     )
-    return _chosen([nearest], field.averaged(Counter([smallest])), field.actual)
+    return _calibrated(trials, result, actual, [nearest], field.averaged(Counter([smallest])))

@@ -1,16 +1,17 @@
 """Trains candidates as ordinary runs, and keeps their predictions for rows they did not see."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from workbench.analysis.held_out import Predicted
 from workbench.arrays import FloatArray, IntArray
-from workbench.data.table import Dataset
+from workbench.data.splitting.kinds import Fold, Folds
+from workbench.data.table import Dataset, SomeRows
 from workbench.errors import StoreError
 from workbench.fit.candidates import Candidate
-from workbench.fit.folds import Fold, Folds
 from workbench.model.file import model_from_json
 from workbench.model.model import Model
 from workbench.run import names
@@ -27,6 +28,7 @@ class Trials:
     def __init__(
         self,
         base: RunSpec,
+        typed: Collection[str],
         dataset: Dataset,
         folds: Folds,
         planner: Planner,
@@ -35,7 +37,8 @@ class Trials:
         executor: Executor,
     ) -> None:
         self.folds = folds
-        self._base = base
+        self._base, self._typed = base, typed
+        self.identities: set[str] = set()  # of the runs that validate
         self._dataset = dataset
         self._planner = planner
         self._runner = runner
@@ -46,7 +49,7 @@ class Trials:
     def job(self, candidate: Candidate, fold: Fold, number: int) -> Job:
         # Each seed of the whole search gets its own range of seeds.
         seed = (1000 * self._base.seed + number) % 2**32
-        spec = replace(candidate.applied_to(self._base), split=fold.spec, seed=seed)
+        spec = replace(candidate.applied_to(self._base, self._typed), split=fold.spec, seed=seed)
         return self._planner.job(spec, self._dataset, split=fold.split)
 
     def train(self, jobs: Sequence[Job], title: str) -> list[Model | None]:
@@ -69,15 +72,16 @@ class Trials:
             for candidate, count in replicates.items()
             for replicate in range(self.replicates(candidate), count)
         ]
-        models = self.train([self.job(*trial) for trial in new], title) if new else []
+        jobs = [self.job(*trial) for trial in new]
+        self.identities.update(job.identity for job in jobs)
+        models = self.train(jobs, title) if jobs else []
         for (candidate, fold, _), model in zip(new, models, strict=True):
             values = self.values(model, fold.split.val) if model else None
             usable = values is not None and np.isfinite(values).all()
             self._predictions[candidate].append(values if usable else None)
 
     def values(self, model: Model, rows: IntArray) -> FloatArray:
-        columns = self._dataset.table.columns
-        return model.values({name: columns[name][rows] for name in model.input_names})
+        return model.values(SomeRows(self._dataset.table, rows))
 
     def replicates(self, candidate: Candidate) -> int:
         return len(self._predictions[candidate])
@@ -88,6 +92,12 @@ class Trials:
     def rows(self, folds: int) -> IntArray:
         """The validation rows of the first folds, in the order that predictions come in."""
         return np.concatenate([fold.split.val for fold in self.folds.trials[:folds]])
+
+    def pieces(self, values: FloatArray, folds: int) -> list[Predicted]:
+        """Predictions in that order, fold by fold."""
+        splits = [fold.split for fold in self.folds.trials[:folds]]
+        parts = np.split(values, np.cumsum([len(split.val) for split in splits])[:-1])
+        return [Predicted(split, split.val, own) for split, own in zip(splits, parts, strict=True)]
 
     def predictions(
         self, candidate: Candidate, folds: int, *, one_seed: bool = False

@@ -22,20 +22,19 @@ from workbench.report.style import report_style
 from workbench.run import names
 
 _NO_DATA = (
-    "The table is not in the store (tracking.store_data=false), so its fit, the inputs’ effects "
+    "The table is not in the store (see tracking.store_data), so its fit, the inputs’ effects "
     "and predictions cannot be shown."
 )
+_FLAT = "Nothing: the model is flat, and gives practically the same answer for every row."
 
 
 @report_style()
 @np.errstate(all="ignore")  # a wild network's overflow shows as a gap, not as a warning
-def model_sections(
-    study: Study, run_id: str, siblings: Sequence[str], hold: Sequence[str]
-) -> list[Section]:
-    """`siblings` are the runs of the same configuration that have a model."""
-    run = study.all_runs[study.all_runs["run_id"] == run_id].iloc[0]
+def model_sections(study: Study, run_id: str, hold: Sequence[str]) -> list[Section]:
+    run = study.run(run_id)
+    assert run is not None, "findings are about a run of their study"
     (model,) = study.models([run_id])
-    chosen = load_chosen(study, run, model, siblings)
+    chosen = load_chosen(study, run, model)
     swept = run[names.ROLE] == names.TRAINING  # the models that `fit` ends with have no history
 
     fit: list[Block] = [Paragraph(_introduction(run, model))]
@@ -44,7 +43,8 @@ def model_sections(
     if swept:
         training += history_charts(next(study.histories([run_id])), run)
     if chosen:
-        effects = effect_blocks(chosen, parse_hold(hold, chosen.table))
+        held = parse_hold(hold, chosen.table)
+        effects = [Paragraph(_FLAT)] if chosen.is_flat else effect_blocks(chosen, held)
         fit += classification_blocks(chosen) if model.classes else regression_blocks(chosen)
     else:
         fit.append(Paragraph(_NO_DATA))

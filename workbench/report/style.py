@@ -19,6 +19,8 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 from numpy.typing import ArrayLike
 
+from workbench.data.splitting.split import PARTS
+
 # Okabe and Ito's palette for colour-blind readers, with their faint yellow replaced by grey.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8a8a8a")
 DASHES = ("-", "--", "-.", ":")
@@ -28,9 +30,8 @@ MUTED = "#6b7280"
 FAINT = "#c4c9d0"
 SEQUENTIAL = "viridis"
 DIVERGING = "RdBu_r"
-PART_NAMES = {"train": "training", "val": "validation", "test": "test"}
-PART_COLOURS = dict(zip(PART_NAMES, (COLOURS[0], COLOURS[2], COLOURS[1]), strict=True))
-PART_MARKERS = dict(zip(PART_NAMES, MARKERS, strict=False))
+PART_COLOURS = dict(zip(PARTS, (COLOURS[0], COLOURS[2], COLOURS[1]), strict=True))
+PART_MARKERS = dict(zip(PARTS, MARKERS, strict=False))
 
 # Widths of the plotting area in inches. The page sets two HALF figures side by side.
 HALF = 3.3
@@ -133,17 +134,20 @@ def text_width(text: str) -> float:
 
 
 def _character_width(character: str) -> float:
-    if unicodedata.east_asian_width(character) in ("W", "F") or character in "mwMW%@…":
-        return 0.88 if character.isascii() else 1.0
+    """In DejaVu Sans, the widest of the fonts that a browser may fall back to."""
+    if unicodedata.east_asian_width(character) in ("W", "F") or character in "mMW%@…":
+        return 1.0
+    if character in "w=<>+#~^×−≤≥≈&":
+        return 0.84
     if character in " .,:;'|!ijlftrI()[]-/⁻⁰¹²³⁴⁵⁶⁷⁸⁹":
-        return 0.35
-    return 0.72 if character.isupper() else 0.58
+        return 0.37
+    return 0.74 if character.isupper() else 0.63
 
 
 def plain(text: object, most: int = 40) -> str:
     """A user's text as a label: one line, cut in the middle to about `most` letters' width."""
     label = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
-    keep = int(len(label) * most * 0.58 / max(text_width(label), 1))
+    keep = int(len(label) * most * 0.63 / max(text_width(label), 1))
     if keep < len(label):
         label = f"{label[: keep // 2]}…{label[len(label) - keep // 2 :]}"
     # Legends skip a label that starts with an underscore; a zero-width space hides it.

@@ -1,235 +1,178 @@
-"""The verdict: a few plain sentences for each contest."""
+"""The verdict: findings in plain sentences. It says nothing that they do not hold."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from workbench.analysis.choice import Choice
-from workbench.analysis.comparison import AS_GOOD, Comparison
-from workbench.analysis.contests import Entry
-from workbench.analysis.criterion import MSE, broken
-from workbench.analysis.labels import input_names
-from workbench.analysis.pairs import Pair, depth_pairs, left_out_inputs
-from workbench.analysis.statistics import ALPHA, Interval
-from workbench.report.numbers import counted, format_share
-from workbench.report.style import PART_NAMES
-from workbench.report.winner import goal_hits, headline, winner
-from workbench.report.wording import (
-    capitalised,
-    contest_titles,
-    evidence,
-    listed,
-    loss_name,
-    measure,
-    named,
-    rounded,
+from workbench.analysis.findings import (
+    FEWEST_ROWS_TO_JUDGE,
+    GUESSING,
+    BaselineScore,
+    Findings,
+    Ranking,
+    Score,
 )
+from workbench.metrics import CROSS_ENTROPY, METRICS
+from workbench.report import winner
+from workbench.report.numbers import counted, format_number, format_share
+from workbench.report.wording import capitalised, listed
 
-_MOST_IN_FULL = 3  # with more contests, each gets only its winner
-_MOST_CONTESTS = 12
-_OVERFITTING = 2  # test error over training error
-_FEW_ROWS = 30
-_EFFECTS = ("helped", "did harm", "made no clear difference")
+_MOST_IN_FULL = 3  # with more rankings, each gets only its winner
+_MOST_RANKINGS = 12
+_OVERFITTING = 2  # held-out MSE over training MSE
+_OPENING = ("identity",)
 
 
-def verdict(comparisons: Sequence[Comparison], choice: Choice | None) -> list[str]:
-    titles = contest_titles([comparison.contest for comparison in comparisons])
-    titled = list(zip(map(capitalised, titles), comparisons, strict=True))
-    questions = (winner, goal_hits, _studies, _smallest, _depth, _inputs, _broken, _caveats)
-    if len(titled) == 1:
-        sentences = [question(comparisons[0]) for question in questions]
-    elif len(titled) <= _MOST_IN_FULL:
-        sentences = [" ".join(f"{title}: {headline(c)}" for title, c in titled)]
-        for title, comparison in titled:
-            answers = filter(None, (question(comparison) for question in questions))
-            sentences.append(f"{title}: {' '.join(answers)}")
+def verdict(findings: Findings) -> list[str]:
+    opening = [note.text for note in findings.cautions if note.kind in _OPENING]
+    closing = [note.text for note in findings.cautions if note.kind not in _OPENING]
+    body = _on_search(findings) if findings.search else _on_sweep(findings)
+    return [*opening, *filter(None, body), *closing]
+
+
+def _on_search(findings: Findings) -> Iterator[str]:
+    search, chosen = findings.search, findings.chosen
+    assert search and chosen
+    yield f"Of {search.candidates} candidates, the chosen model is {chosen.description}."
+    yield _expectation(findings)
+    yield _against_guessing(findings)
+    yield _against_regression(findings) if findings.beats_guessing else ""
+    if search.single:
+        yield (
+            "The smallest single model that is as good as the best single one is "
+            f"{search.single.description} ({_scores(search.single_scores)} on the same rows)."
+        )
+    yield _intervals(findings)
+
+
+def _on_sweep(findings: Findings) -> Iterator[str]:
+    yield from _on_rankings(findings.rankings)
+    if len({score.target for score in findings.estimates}) > 1:
+        yield "With several targets, the MSE is in units of each one’s training variance."
+    if not (chosen := findings.chosen):
+        return
+    for ranking in findings.rankings:
+        if any(entry.run_id == chosen.run_id for entry in ranking.entries):
+            yield f"The chosen model is a run of “{chosen.label}” ({ranking.title})." * bool(
+                ranking.title
+            )
+            yield winner.against_regression(ranking)
+            break
     else:
-        sentences = [f"There are {len(titled):,} separate rankings."]
-        sentences += [f"{t}: {winner(c)} {_broken(c)}".strip() for t, c in titled[:_MOST_CONTESTS]]
-        sentences += ["The report has the others."] if len(titled) > _MOST_CONTESTS else []
-    for title, comparison in zip(titles, comparisons, strict=True):
-        if choice and comparison.contest.runs is choice.contest.runs:
-            if title:
-                sentences.append(f"The chosen model is a run of {named(choice.entry)} ({title}).")
-            sentences += [_baseline(comparison), _generalisation(comparison)]
-    return list(filter(None, sentences))
+        yield f"The study’s model is run {chosen.run_id}, “{chosen.label}”."
+    if findings.estimates and findings.holds_for == "training rows":
+        yield "No rows were held out, so this shows how well it fits, and nothing about new rows."
+    elif findings.estimates:
+        yield _against_guessing(findings)
+        yield _expectation(findings)
+        yield _intervals(findings)
 
 
-def _studies(comparison: Comparison) -> str:
-    leaders: dict[str, tuple[int, Entry]] = {}
-    for rank, entry in enumerate(comparison.entries, 1):
-        for study in comparison.contest.holders(entry):
-            leaders.setdefault(study, (rank, entry))
-    if len(leaders) < 2:
-        return ""
-    bests = [
-        f"{named(entry)} in “{study}” (rank {rank}, {rounded(entry.estimate.value)})"
-        for study, (rank, entry) in sorted(leaders.items(), key=lambda item: (item[1][0], item[0]))
-    ]
-    return f"The best of each study: {listed(bests)}."
-
-
-def _smallest(comparison: Comparison) -> str:
-    best = comparison.best
-    smaller = sorted(
-        (
-            entry
-            for entry in comparison.entries
-            if entry.weights < best.weights and entry.hidden != best.hidden
-        ),
-        key=lambda entry: entry.weights,
-    )
-    judged = [entry for entry in smaller if not math.isnan(comparison.over_best[entry].ratio.high)]
-    if not judged:
-        return ""
-    margin, tied = format_share(AS_GOOD - 1), set(comparison.close)
-    proven = next(filter(comparison.is_as_good, judged), None)
-    possible = next((entry for entry in judged if entry in tied), None)
-    sentences = []
-    if proven:
-        sentences.append(
-            f"The smallest network that is as good (within {margin}) is {named(proven)}, with "
-            f"{_weights(proven)} against {best.weights:,.0f}."
-        )
-    if possible and not (proven and proven.weights <= possible.weights):
-        high = rounded(comparison.over_best[possible].ratio.high)
-        sentences.append(
-            f"The smallest that may be as good is {named(possible)} ({_weights(possible)} against "
-            f"{best.weights:,.0f}), but the data cannot tell: it could be {high} times worse."
-        )
-    return " ".join(sentences) or "No smaller network is shown to be as good."
-
-
-def _weights(entry: Entry) -> str:
-    return counted(int(entry.weights), "weight")
-
-
-def _depth(comparison: Comparison) -> str:
-    if not {1, 2} <= {len(entry.hidden) for entry in comparison.entries}:
-        return ""
-    pairs = depth_pairs(comparison.contest)
-    if not pairs:
-        return (
-            "No one-layer and two-layer networks here have about equal weight counts, so the "
-            "effect of depth cannot be told from that of size."
-        )
-    if not (pairs := [pair for pair in pairs if _judged(pair)]):
-        return ""
-    better, worse = sum(pair.better for pair in pairs), sum(pair.worse for pair in pairs)
-    if len(pairs) == 1:
-        (pair,) = pairs
-        effect = _EFFECTS[0 if better else 1 if worse else 2]
-        return (
-            f"At about equal weight counts a second hidden layer {effect}: {named(pair.changed)} "
-            f"({_weights(pair.changed)}) against {named(pair.reference)} "
-            f"({pair.reference.weights:,.0f})."
-        )
-    counts = dict(zip(_EFFECTS, (better, worse, len(pairs) - better - worse), strict=True))
-    effects = [f"{effect} in {count:,}" for effect, count in counts.items() if count]
-    return (
-        f"Of {len(pairs):,} pairs with about equal weight counts, a second hidden layer "
-        f"{listed(effects)}."
-    )
-
-
-def _judged(pair: Pair) -> bool:
-    return pair.changed.estimate.measurable and pair.reference.estimate.measurable
-
-
-def _inputs(comparison: Comparison) -> str:
-    pairs = {n: pair for n, pair in left_out_inputs(comparison.contest).items() if _judged(pair)}
-    effects = {
-        "clearly hurts": [name for name, pair in pairs.items() if pair.worse],
-        "clearly helps": [name for name, pair in pairs.items() if pair.better],
-        "makes no clear difference": [n for n, pair in pairs.items() if pair.p_value >= ALPHA],
-    }
-    found = [f"{effect} for {listed(inputs)}" for effect, inputs in effects.items() if inputs]
-    return f"Leaving out one input {'; it '.join(found)}." if found else ""
-
-
-def _broken(comparison: Comparison) -> str:
-    runs = comparison.contest.runs
-    failed = int((runs["status"] == "FAILED").sum())
-    counts = {"diverged": int(broken(runs).sum()) - failed, "failed": failed}
-    fates = [f"{count:,} {fate}" for fate, count in counts.items() if count]
-    if not fates:
-        return ""
-    text = f"Of {counted(len(runs), 'run')}, {listed(fates)}"
-    if sum(counts.values()) < len(runs):
-        return f"{text}; such runs count as the worst results."
-    return f"{text}. {'The report lists the reasons.' if failed else 'Try a lower learning rate.'}"
-
-
-def _caveats(comparison: Comparison) -> str:
-    if len(input_names(comparison.contest.data[1])) > 1:
-        return "With several targets, the MSE is in units of each one’s training variance."
-    if not comparison.rare_classes or len(comparison.parts) < 2:
-        return ""
-    rare = [f"“{name}” ({counted(n, 'row')})" for name, n in comparison.rare_classes.items()]
-    return f"Too rare to be learnt and tested reliably: class {listed(rare)}."
-
-
-def _baseline(comparison: Comparison) -> str:
-    baseline, contest = comparison.baseline, comparison.contest
-    if not baseline:
-        return ""
-    name, error = f"plain {baseline.name}", rounded(baseline.estimate.value)
-    if not (contrast := comparison.baseline_over_best()):
-        fate = "also meets" if baseline.estimate.value <= contest.goal else "misses"
-        return f"{capitalised(name)} {fate} the goal, with a training MSE of {error}."
-    ratio, p_value = contrast
-    label = named(comparison.best)
-    gap = f"{measure(contest.criterion)} is {error}, {rounded(ratio.value)} times as much"
-    if not comparison.best.estimate.measurable:
-        side = "lower" if ratio.value < 1 else "higher"
-        return f"{capitalised(name)} has a {side} {measure(contest.criterion)}: {error}."
-    if p_value >= ALPHA:
-        picked = " The best of several can lead that far by luck." if ratio.low > 1 else ""
-        return f"{label} is not shown to beat {name}, whose {gap}{evidence(ratio)}.{picked}"
-    if ratio.value > 1:
-        return f"{label} beats {name}, whose {gap}{evidence(ratio, p_value)}."
-    inverse = Interval(1 / ratio.value, 1 / ratio.high, 1 / ratio.low)
-    return (
-        f"{label} loses to {name}: its {measure(contest.criterion)} is {rounded(inverse.value)} "
-        f"times the regression’s {error}{evidence(inverse, p_value)}."
-    )
-
-
-def _generalisation(comparison: Comparison) -> str:
-    best, criterion = comparison.best, comparison.contest.criterion
-    if math.isinf(best.estimate.value):
-        return ""
-    errors = {part: comparison.error(best, part) for part in PART_NAMES}
-    part = next((part for part in ("test", "val") if np.isfinite(errors[part])), None)
-    if part is None:
-        return "No rows were held out, so this shows how well it fits, not whether it generalises."
-    name = PART_NAMES[part]
-    ratio, rows = errors[part] / errors["train"], int(comparison.median(best, f"{part}_rows"))
-    r2, accuracy = (comparison.median(best, f"{part}_{key}") for key in ("r2", "accuracy"))
-    several = best.scores.folds.any() and part == "val"
-    # A fold's own variance is too small a yardstick when it has only a few rows.
-    useless = r2 <= 0 and not several
-    plain = comparison.baseline_over_best()
-    if useless:
-        finding = "does not generalise"
-    elif ratio > _OVERFITTING:
-        finding = "fits its training rows more closely than new ones"
-    elif plain and plain.ratio.value < 1 and plain.p_value < ALPHA:
-        finding = "does about as poorly on its training rows as on new ones"
+def _on_rankings(rankings: Sequence[Ranking]) -> Iterator[str]:
+    titled = [(capitalised(ranking.title), ranking) for ranking in rankings]
+    if len(rankings) == 1:
+        yield from winner.in_full(rankings[0])
+    elif len(rankings) <= _MOST_IN_FULL:
+        yield " ".join(f"{title}: {winner.headline(ranking)}" for title, ranking in titled)
+        yield from (f"{title}: {' '.join(winner.in_full(ranking))}" for title, ranking in titled)
     else:
-        finding = "generalises"
-    text = (
-        f"The network {finding}: its {name} {loss_name(criterion)} is {rounded(errors[part])}, "
-        f"{rounded(ratio)} times that on the training rows"
+        yield f"There are {len(rankings):,} separate rankings."
+        for title, ranking in titled[:_MOST_RANKINGS]:
+            yield f"{title}: {winner.winner(ranking)} {winner.breakdowns(ranking)}".strip()
+        yield "The report has the others." if len(rankings) > _MOST_RANKINGS else ""
+
+
+def _number(metric: str, value: float) -> str:
+    return f"{value:.1%}" if "accuracy" in metric else format_number(value)
+
+
+def _named(scores: Sequence[Score | BaselineScore], texts: Sequence[str]) -> str:
+    """Each text with its metric, and with its target where there are several."""
+    several = len({score.target for score in scores}) > 1
+    return listed(
+        [
+            f"{METRICS[score.metric].title} {text}{f' for {score.target}' * several}"
+            for score, text in zip(scores, texts, strict=True)
+            if score.metric != CROSS_ENTROPY
+        ],
+        most=len(scores),
     )
-    if useless:
-        text += ", and no better than always guessing the mean"
-    elif not math.isnan(accuracy):
-        text += f", and it classifies {format_share(accuracy)} of the {name} rows rightly"
-    elif criterion.loss == MSE and r2 > 0 and not several:
-        text += f", and it explains {format_share(r2)} of the variance there"
-    if part == "val":
-        return f"{text}. There are no test rows, and picking the best flatters validation errors."
-    rough = f" With only {counted(rows, 'test row')}, that is a rough guide."
-    return f"{text}.{rough if rows < _FEW_ROWS else ''}"
+
+
+def _scores(scores: Sequence[Score]) -> str:
+    def text(score: Score) -> str:
+        value, low, high = (_number(score.metric, x) for x in (score.value, score.low, score.high))
+        return value if math.isnan(score.low) else f"{value} (95% limits {low} to {high})"
+
+    return _named(scores, list(map(text, scores)))
+
+
+def _side_by_side(scores: Sequence[BaselineScore]) -> str:
+    pairs = [(_number(s.metric, s.model_value), _number(s.metric, s.value)) for s in scores]
+    return _named(scores, [f"{ours} against {theirs}" for ours, theirs in pairs])
+
+
+def _expectation(findings: Findings) -> str:
+    evidence, test = findings.evidence, findings.errors.get("test")
+    ahead = f"On later rows, up to about {evidence.rows_ahead:,} past the table’s end"
+    where = ahead if evidence.rows_ahead else f"On {findings.holds_for}"
+    sources = [counted(evidence.test_rows, "test row")] if evidence.test_rows else []
+    if rows := evidence.validation_rows:
+        kind = "cross-validated" if evidence.cross_validated else "validation"
+        sources.insert(0, counted(rows, f"{kind} row"))
+    basis = f"That rests on {' and '.join(sources)}"
+    if findings.holds_for == "new groups":
+        basis += f", in {counted(evidence.units, 'group')}"
+    elif evidence.rows_ahead:
+        basis += ", all later than the rows that trained, and allows for any drift in their errors"
+    if evidence.validation_rows and not findings.search:
+        basis += "; picking the best flatters validation errors"
+    text = f"{where}, expect {_scores(findings.estimates)}. {basis}."
+    if test and (evidence.validation_rows or evidence.rows_ahead):
+        text += f" The test rows alone give {_scores(test)}."
+    return text
+
+
+def _against_guessing(findings: Findings) -> str:
+    scores = [score for score in findings.baselines if score.name == GUESSING]
+    classes = scores[0].metric != "rmse"
+    guess = "the commonest class" if classes else "the mean"
+    figures = f"{_side_by_side(scores)} for always guessing {guess}"
+    rows = findings.evidence.rows
+    if rows < FEWEST_ROWS_TO_JUDGE:
+        return f"Too few rows were held out ({rows}) to test the model against guessing: {figures}."
+    if not findings.beats_guessing:
+        claim = f"Nothing beats {guess} by more than luck could"
+        claim = claim if findings.search else "The chosen model is not shown to beat guessing"
+        return f"{claim}: {figures}. These rows do not show that the inputs predict the target."
+    trained = {score.target: score.value for score in findings.errors["train"] if not classes}
+    close = any(
+        s.model_value**2 > _OVERFITTING * trained.get(s.target, math.inf) ** 2 for s in scores
+    )
+    claim = "beats guessing, though it fits its training rows more closely than new ones"
+    text = f"The chosen model {claim if close else 'generalises'}: {figures}."
+    if unbeaten := [score.target for score in scores if not score.beaten]:
+        text += f" For {listed(unbeaten)} the gain may be luck."
+    return text
+
+
+def _against_regression(findings: Findings) -> str:
+    scores = [score for score in findings.baselines if score.name != GUESSING]
+    if not scores:
+        return ""
+    beaten = [score.target for score in scores if score.beaten]
+    outcome = "beats" if len(beaten) == len(scores) else "is not shown to beat"
+    some = f" It does for {listed(beaten)}." if 0 < len(beaten) < len(scores) else ""
+    return f"It {outcome} plain {scores[0].name}: {_side_by_side(scores)}.{some}"
+
+
+def _intervals(findings: Findings) -> str:
+    if not (intervals := findings.intervals):
+        return ""
+    widths = ", ".join(f"±{format_number(each.half_width)} for {each.target}" for each in intervals)
+    text = f"Predictions carry a {format_share(intervals[0].promised)} interval of {widths}."
+    if rows := findings.evidence.test_rows:
+        shares = listed(
+            [format_share(each.on_test_rows) for each in intervals], most=len(intervals)
+        )
+        text += f" It holds {shares} of the {counted(rows, 'test row')}."
+    return text

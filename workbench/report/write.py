@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -95,7 +96,7 @@ def _earlier_files(folder: Path) -> set[str]:
     return set(re.findall(r"(?<!\\)\]\(((?:figures|tables)/[\w-]+\.(?:svg|csv|tex))\)", earlier))
 
 
-def write_files(report: Report, folder: Path) -> Path:
+def write_files(report: Report, folder: Path, others: Mapping[str, str] = {}) -> Path:
     """Returns the page's path. Nothing is written until everything has been drawn."""
     renderer = _Renderer()
     sections = [
@@ -104,12 +105,16 @@ def write_files(report: Report, folder: Path) -> Path:
         if section.blocks
     ]
     templates = _templates()
-    files = renderer.files | {
-        name: templates.get_template(name).render(
-            report=report, sections=sections, version=__version__
-        )
-        for name in (MARKDOWN, PAGE)
-    }
+    files = (
+        renderer.files
+        | dict(others)
+        | {
+            name: templates.get_template(name).render(
+                report=report, sections=sections, version=__version__
+            )
+            for name in (MARKDOWN, PAGE)
+        }
+    )
     for name in _earlier_files(folder) - files.keys():
         (folder / name).unlink(missing_ok=True)
     for name, content in files.items():

@@ -53,16 +53,16 @@ def _settings(section: Any) -> Any:
     }
 
 
-def _text(value: Any) -> str:
+def param_text(value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     if len(text) <= _LONGEST_PARAM:
         return text
     return f"{len(value)} {'columns' if isinstance(value, list) else 'characters'}, {digest(text)}"
 
 
-def _flattened(key: str, value: Any) -> dict[str, str]:
+def _flattened(key: str, value: Any) -> dict[str, Any]:
     if not isinstance(value, dict):
-        return {key.removesuffix(".name"): _text(value)}
+        return {key.removesuffix(".name"): value}
     return {
         flat_key: text
         for name, item in value.items()
@@ -72,16 +72,21 @@ def _flattened(key: str, value: Any) -> dict[str, str]:
 
 @lru_cache(maxsize=4096)
 def _section_params(key: str, section: Any) -> dict[str, str]:
+    settings = _settings(section)
     if key == "search":
-        if section is None:
-            return {key: "none"}
-        return _flattened(key, {**_settings(section.trainer), "epochs": section.epochs})
-    return _flattened(key, _settings(section))
+        settings = {**settings["trainer"], "epochs": settings["epochs"]} if settings else "none"
+    return {name: param_text(value) for name, value in _flattened(key, settings).items()}
 
 
 @lru_cache(maxsize=4096)
 def _section_yaml(key: str, section: Any) -> str:
     return yaml.safe_dump({key: _settings(section)}, allow_unicode=True, sort_keys=False)
+
+
+def settings_of(spec: RunSpec) -> dict[str, Any]:
+    """The values that apply, under the keys that set them, without the seed."""
+    sections = {key: _settings(getattr(spec, key)) for key in _SECTIONS}
+    return {k: v for key, own in sections.items() if own for k, v in _flattened(key, own).items()}
 
 
 def params_of(spec: RunSpec) -> dict[str, str]:
@@ -113,7 +118,7 @@ def usual_output(task: Task | None) -> OutputActivation:
 def label_of(spec: RunSpec, defaults: RunSpec) -> str:
     """The network, the trainer and whatever else differs from the defaults for its choices."""
     params, usual = params_of(spec), params_of(defaults)
-    usual |= {"split": "random", "scale": "minmax", "init": InitSpec.name, "search": "none"}
+    usual |= {"split": "auto", "scale": "minmax", "init": InitSpec.name, "search": "none"}
     usual["network.output"] = usual_output(spec.data.task)
     words = [params["network.hidden"], params["trainer"]]
     for key, text in determining(params).items():

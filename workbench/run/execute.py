@@ -91,9 +91,8 @@ class Worker:
             targets = range(networks)
             trained = joined([self._train(job, single_target(problem, k), sizes) for k in targets])
 
-        outputs = trained.outputs
-        values = outputs if problem.classification else prepared.encoder.decode(outputs)
-        results = scorer.score(values, softmax=spec.network.output == "softmax")
+        with np.errstate(all="ignore"):
+            results = scorer.score(prepared.encoder.decode(trained.outputs))
         results |= _training_results(trained, problem)
         results["final/weights"] = float(networks * count_weights(sizes))
         artifacts = {names.HISTORY_FILE: _history_csv(trained.history)}

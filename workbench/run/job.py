@@ -6,7 +6,7 @@ from typing import NamedTuple
 from workbench.data.encoder import Encoder
 from workbench.data.prepare import Prepared, prepare
 from workbench.data.spec import ScaleSpec, TransformSpec
-from workbench.data.split import Split
+from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset
 from workbench.engine.problem import Layer, Problem
 from workbench.engine.spec import NetworkSpec

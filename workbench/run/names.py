@@ -1,8 +1,11 @@
 """The names under which runs are stored. Changing one changes the stored format."""
 
 from collections.abc import Iterable
+from typing import Any, TypeVar
 
-FORMAT_VERSION = 1
+Text = TypeVar("Text", bound=Any)
+
+FORMAT_VERSION = 2
 
 # Tags of a run.
 ROLE = "workbench.role"
@@ -10,6 +13,8 @@ IDENTITY = "workbench.identity"
 CONFIGURATION = "workbench.configuration"  # the identity without the replicate keys
 DATA_DIGEST = "workbench.data_digest"
 SPLIT_DIGEST = "workbench.split_digest"  # equal for runs with the same rows in each part
+HOLDS_FOR = "workbench.holds_for"  # what its held-out rows stand for
+ORIGIN = "workbench.origin"  # the kind of command that trained it: run, sweep or fit
 STOP_REASON = "workbench.stop_reason"
 FAILURE = "workbench.failure"
 THREADS = "workbench.threads"
@@ -24,12 +29,6 @@ ENSEMBLE = "ensemble"  # the two models that `fit` ends with
 SINGLE = "single"
 
 # Notes on a study.
-QUESTION = "workbench.question"
-RANK_BY = "workbench.rank_by"
-HOLD = "workbench.hold"  # a JSON list of COLUMN=VALUE, for response curves
-VERSIONS = "workbench.versions"
-FIT_RUN = "workbench.fit_run"  # the ensemble of the latest `fit`, which is the chosen model
-FIT_VERDICT = "workbench.fit_verdict"  # its verdict, a sentence or two a line
 FIRST_DATA = "workbench.first_data"  # runs on any other data say so in their label
 
 # Params.
@@ -41,6 +40,31 @@ MODEL_FILE = "model.json"
 CONFIG_FILE = "config.yaml"
 HISTORY_FILE = "history.csv"
 START_FILE = "start.json"
+MEMBERS_FILE = "members.txt"
+VALIDATION_FILE = "validation.json"  # of a model from `fit`: its loss on each validation row
+
+# Files that a study's runs share.
+COMMANDS_FOLDER = "commands"
+FINDINGS_FILE = "findings.json"
+
+
+def command_file(command_id: str) -> str:
+    return f"{COMMANDS_FOLDER}/{command_id}.json"
+
+
+def findings_file(command_id: str) -> str:
+    return f"conclusions/{command_id}/{FINDINGS_FILE}"
+
+
+def ranked_file(command_id: str) -> str:
+    """The identities of the runs that a command's findings rest on."""
+    return f"conclusions/{command_id}/runs.txt"
+
+
+def table_key(data_digest: Text, targets: Text, task: Text) -> Text:
+    """Only runs that share it are comparable. Takes the stored texts, or columns of them."""
+    return data_digest + " " + task + " " + targets
+
 
 # Columns of a table of runs that are not params, metrics or tags.
 RUN_COLUMNS = ("run_id", "name", "status", "started")

@@ -1,9 +1,8 @@
 """Settles and checks every job of a sweep before the first one trains."""
 
-import operator
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,20 +14,23 @@ from workbench.data.columns import abridge
 from workbench.data.load import load_datasets
 from workbench.data.prepare import Prepared
 from workbench.data.roles import Reserved
-from workbench.data.spec import DataSpec, SplitSpec
-from workbench.data.split import Split, make_split
-from workbench.data.table import Dataset, threaded_map
+from workbench.data.slips import find_slips
+from workbench.data.spec import DataSpec, SplitSpec, TransformSpec
+from workbench.data.splitting.settle import Layout, lay_out, named_columns
+from workbench.data.splitting.split import Split
+from workbench.data.table import Dataset, Table
 from workbench.engine.cache import NUMERICS_VERSION
 from workbench.engine.memory import check_memory
 from workbench.engine.problem import Problem
 from workbench.engine.spec import NetworkSpec
-from workbench.notes import Note
+from workbench.notes import Note, is_caution
 from workbench.run import names
 from workbench.run.describe import (
     config_text,
     determining,
     digest,
     label_of,
+    param_text,
     params_of,
     usual_output,
 )
@@ -40,8 +42,11 @@ from workbench.sweeps.start import Start, adopt, check_fit, keep_old_parts, read
 class Planner:
     """Makes jobs, doing once whatever they share."""
 
-    def __init__(self, command: str = "", concurrent: int = 1, *, checks: bool = True) -> None:
+    def __init__(
+        self, command: str = "", origin: str = "", concurrent: int = 1, *, checks: bool = True
+    ) -> None:
         """Checking prepares each table here, as worker processes will again."""
+        self._origin = origin
         self._checks = checks
         self.datasets: dict[str, Dataset] = {}
         self.notes: dict[Note, None] = {}
@@ -50,10 +55,33 @@ class Planner:
         self._command = command
         self._concurrent = concurrent
         self._keys: dict[Dataset, str] = {}
-        self._splits: dict[tuple[Dataset, SplitSpec, Start | None], Split] = {}
+        # By table and targets: a dataset with every input that any job uses.
+        self._widest: dict[tuple[Table, tuple[str, ...]], Dataset] = {}
+        self._layouts: dict[tuple[Dataset, SplitSpec], Layout] = {}
+        self._in_time: dict[tuple[object, ...], tuple[Dataset, TransformSpec]] = {}
+        self.cautions: dict[str, dict[Note, None]] = defaultdict(dict)  # by table key
+        self._splits: dict[tuple[Layout, SplitSpec, Start | None], Split] = {}
         self._preparations: dict[str, Preparation] = {}
         self._outlines: dict[str, Problem] = {}
         self._setups: dict[tuple[object, ...], tuple[Setup, str]] = {}
+
+    def survey(self, datasets: Iterable[Dataset]) -> None:
+        """Tables that differ only in their inputs get the same splits, and one set of notes."""
+        for dataset in datasets:
+            key = (dataset.table, dataset.targets)
+            first = self._widest.get(key, dataset)
+            self.notes |= dict.fromkeys(first.notes)
+            inputs = tuple(dict.fromkeys((*first.inputs, *dataset.inputs)))
+            self._widest[key] = first if inputs == first.inputs else replace(first, inputs=inputs)
+            self.cautions[table_key_of(dataset)] |= dict.fromkeys(filter(is_caution, dataset.notes))
+        for dataset in self._widest.values():
+            self._tell(dataset, find_slips(dataset, dataset.answered).values())
+
+    def _tell(self, dataset: Dataset, notes: Iterable[Note]) -> None:
+        for note in notes:
+            self.notes[note] = None
+            if is_caution(note):
+                self.cautions[table_key_of(dataset)][note] = None
 
     def job(
         self,
@@ -62,6 +90,7 @@ class Planner:
         start: Start | None = None,
         split: Split | None = None,
     ) -> Job:
+        """A `split` that is given comes with a spec and a dataset that are settled for it."""
         key = (*(value for name, value in vars(spec).items() if name != "seed"), dataset, start)
         known = self._setups.get(key)
         if known is None:
@@ -72,15 +101,26 @@ class Planner:
     def _setup(
         self, asked: RunSpec, dataset: Dataset, start: Start | None, split: Split | None
     ) -> tuple[Setup, str]:
-        spec = _settled(asked, dataset)
+        spec = asked
+        if split is None:
+            layout = self._layout(dataset, asked.split)
+            split = self._split(layout, asked.split, start)
+            dataset, transform = self._dated(layout, dataset, asked.transform, start)
+            spec = replace(asked, split=layout.settled(asked.split), transform=transform)
+        spec = _settled(spec, dataset)
         preparation = self._preparation(spec, dataset, start, split)
         if self._checks:
             self._check(spec, preparation, start)
 
         params = params_of(spec) | {"data": dataset.name}
         origin = start.digest if start else None
-        configuration = digest(preparation.dataset_key, sorted(determining(params).items()), origin)
-        words = [label_of(spec, default_spec(spec))]
+        determinants = [preparation.dataset_key, sorted(determining(params).items()), origin]
+        if dataset.task == "classification" and spec.network.output != "softmax":
+            determinants.append("probabilities")  # format 1 scored these outputs in other units
+        configuration = digest(*determinants)
+        # What the split found in the table is no setting of the user's.
+        shown = replace(spec, split=asked.split, transform=asked.transform)
+        words = [label_of(shown, default_spec(shown))]
         if spec.init.name != "run":  # which takes its inputs from the stored run
             words += _input_words(asked.data)
         label = " ".join([*words, f"start={origin[:4]}"] if origin else words)
@@ -89,6 +129,8 @@ class Planner:
             names.CONFIGURATION: configuration,
             names.DATA_DIGEST: dataset.table.digest,
             names.SPLIT_DIGEST: preparation.split.digest,
+            names.HOLDS_FOR: split.holds_for,
+            names.ORIGIN: self._origin,
             names.COMMAND: self._command,
             names.CODE_VERSION: __version__,
             names.FORMAT: str(names.FORMAT_VERSION),
@@ -109,26 +151,43 @@ class Planner:
     def dataset_key(self, dataset: Dataset) -> str:
         """Adds the dataset to those that the workers get."""
         if dataset not in self._keys:
-            key = digest(dataset.table.digest, dataset.inputs, dataset.targets, dataset.task)
+            roles = (dataset.inputs, dataset.targets, dataset.task, *filter(None, [dataset.time]))
+            key = digest(dataset.table.digest, *roles)
             self._keys[dataset] = key
             self.datasets[key] = dataset
         return self._keys[dataset]
 
-    def _split(self, dataset: Dataset, spec: SplitSpec, start: Start | None) -> Split:
-        key = (dataset, spec, start)
+    def _layout(self, dataset: Dataset, spec: SplitSpec) -> Layout:
+        widest = self._widest.get((dataset.table, dataset.targets), dataset)
+        key = (widest, SplitSpec(spec.name, column=spec.column, group=spec.group, time=spec.time))
+        if key not in self._layouts:
+            self._layouts[key] = lay_out(*key)
+            self._tell(dataset, self._layouts[key].notes)
+        return self._layouts[key]
+
+    def _split(self, layout: Layout, spec: SplitSpec, start: Start | None) -> Split:
+        key = (layout, spec, start)
         if key not in self._splits:
-            # Splitting keeps only one core busy, so the table is hashed meanwhile.
-            tasks = partial(make_split, dataset, spec), partial(self.dataset_key, dataset)
-            split: Split = threaded_map(operator.call, tasks, rows=len(dataset.table))[0]
-            if start and start.run and spec.name not in ("none", "given"):
-                split = keep_old_parts(split, dataset, start.run)
+            split = layout.split(spec)
+            if start and start.lineage and spec.name not in ("none", "given"):
+                split = keep_old_parts(split, layout, start.lineage)
             self._splits[key] = split
         return self._splits[key]
 
+    def _dated(
+        self, layout: Layout, dataset: Dataset, transform: TransformSpec, start: Start | None
+    ) -> tuple[Dataset, TransformSpec]:
+        if start and start.encoder:  # which has settled how it sees dates
+            return dataset, transform
+        key = (layout, dataset, transform)
+        if key not in self._in_time:
+            self._in_time[key] = layout.in_time(dataset, transform)
+            self._tell(dataset, layout.on_time_input(dataset, *self._in_time[key]))
+        return self._in_time[key]
+
     def _preparation(
-        self, spec: RunSpec, dataset: Dataset, start: Start | None, split: Split | None
+        self, spec: RunSpec, dataset: Dataset, start: Start | None, split: Split
     ) -> Preparation:
-        split = split or self._split(dataset, spec.split, start)
         encoder = start.encoder if start else None
         dataset_key = self.dataset_key(dataset)
         choices = (spec.scale, spec.transform, spec.network.output, spec.split.balance)
@@ -150,6 +209,10 @@ class Planner:
             check_fit(start, sizes)
         for trainer in (spec.trainer, *([spec.search.trainer] if spec.search else [])):
             check_memory(trainer, sizes, outline, self._concurrent)
+
+
+def table_key_of(dataset: Dataset) -> str:
+    return names.table_key(dataset.table.digest, param_text(list(dataset.targets)), dataset.task)
 
 
 def _outline(problem: Problem) -> Problem:
@@ -185,7 +248,11 @@ Loader = Callable[[list[DataSpec], Reserved], dict[DataSpec, Dataset]]
 
 def _reserved(specs: Iterable[RunSpec]) -> Reserved:
     """The columns that say which part a row is in, and so are not inputs."""
-    return {spec.split.column: "split.column" for spec in specs if spec.split.column}
+    return {
+        name: key
+        for split in {s.split for s in specs}
+        for name, key in named_columns(split).items()
+    }
 
 
 def load_dataset(spec: RunSpec) -> Dataset:
@@ -195,6 +262,7 @@ def load_dataset(spec: RunSpec) -> Dataset:
 class Planned(NamedTuple):
     job: Job
     request: Request
+    dataset: Dataset  # as it was read
 
 
 @dataclass
@@ -215,13 +283,11 @@ def plan_requests(
         for request in requests
     ]
     datasets = load(list({spec.data: None for spec in specs}), _reserved(specs))
-    # Tables that differ only in their choice of inputs would say much the same.
-    for dataset in {(d.table, d.targets): d for d in reversed(datasets.values())}.values():
-        planner.notes |= dict.fromkeys(dataset.notes)
+    planner.survey(datasets.values())
     plan = Plan(planner, requests[0].execution)
     for request, spec in zip(requests, specs, strict=True):
         dataset = datasets[spec.data]
         job = planner.job(spec, dataset, starts[spec.init])
         jobs = plan.studies.setdefault(request.execution.study or dataset.name, {})
-        jobs.setdefault(job.identity, Planned(job, request))
+        jobs.setdefault(job.identity, Planned(job, request, dataset))
     return plan

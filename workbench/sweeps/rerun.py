@@ -4,18 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.data.table import Dataset
-from workbench.errors import InputError
 from workbench.model.file import layers_from_json
 from workbench.run import names
 from workbench.run.record import RunRecord
 from workbench.sweeps.executors.dispatch import Dispatcher
 from workbench.sweeps.executors.inline import InlineExecutor
-from workbench.sweeps.plan import Planner, load_dataset
+from workbench.sweeps.plan import Planner
 from workbench.sweeps.progress import Progress
 from workbench.sweeps.runner import compile_for
 from workbench.sweeps.start import start_from
-from workbench.sweeps.stored_run import ReadRun
+from workbench.sweeps.stored_run import ReadRun, dataset_from_file
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,15 +21,6 @@ class Rerun:
     record: RunRecord
     differences: dict[str, tuple[object, object]]  # stored, then new
     same_engine: bool
-
-
-def _dataset(run: ReadRun) -> Dataset:
-    if run.dataset:
-        return run.dataset
-    dataset = load_dataset(run.spec)
-    if dataset.table.digest != run.row[names.DATA_DIGEST]:
-        raise InputError(f"{dataset.name} has changed since the run, and the store has no copy.")
-    return dataset
 
 
 def _weights(model_file: bytes | None) -> list[float]:
@@ -42,7 +31,7 @@ def _weights(model_file: bytes | None) -> list[float]:
 def rerun(run: ReadRun, progress: Progress) -> Rerun:
     planner = Planner()
     start = start_from(run.spec.init, run.start_file) if run.start_file else None
-    job = planner.job(run.spec, _dataset(run), start, run.split)
+    job = planner.job(run.spec, run.dataset or dataset_from_file(run), start, run.split)
     executor = InlineExecutor(planner, int(run.row.get(names.THREADS, 1)))
     compile_for([job], executor, progress)
     records: list[RunRecord] = []

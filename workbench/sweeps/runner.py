@@ -1,14 +1,10 @@
 """Adds jobs to a study: skips those that it holds, runs the rest and stores their records."""
 
-import json
-import platform
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from importlib.metadata import version
 from typing import Protocol
 
-from workbench import __version__
 from workbench.config.request import Execution
 from workbench.data.stored import table_to_bytes
 from workbench.data.table import Dataset
@@ -19,6 +15,7 @@ from workbench.run.record import RunRecord
 from workbench.sweeps.executors.contract import Executor
 from workbench.sweeps.executors.dispatch import Dispatcher
 from workbench.sweeps.progress import Progress
+from workbench.tracking.address import resolve_uri, scheme
 
 
 class RunStore(Protocol):
@@ -65,18 +62,10 @@ def compile_for(jobs: Iterable[Job], executor: Executor, progress: Progress) -> 
         executor.compile(new)
 
 
-def _study_notes(execution: Execution) -> dict[str, str]:
-    """Only what was set, so that adding runs to a study does not erase its question."""
-    report = execution.report
-    libraries = [f"{name} {version(name)}" for name in ("numpy", "numba", "mlflow", "hydra-core")]
-    own = [f"bp-workbench {__version__}", f"Python {platform.python_version()}"]
-    notes = {
-        names.QUESTION: report.question,
-        names.RANK_BY: None if report.rank_by == "auto" else report.rank_by,
-        names.HOLD: json.dumps(report.hold, ensure_ascii=False) if report.hold else None,
-        names.VERSIONS: ", ".join([*own, *libraries]),
-    }
-    return {key: value for key, value in notes.items() if value}
+def keeps_data(execution: Execution) -> bool:
+    """A table leaves this machine only when the user says so."""
+    asked = execution.tracking.store_data
+    return scheme(resolve_uri(execution.tracking.uri)) == "sqlite" if asked is None else asked
 
 
 class Runner:
@@ -89,10 +78,10 @@ class Runner:
         progress: Progress,
     ) -> None:
         self._store = store
-        self._store_data = execution.tracking.store_data
+        self._store_data = keeps_data(execution)
         self._datasets = datasets
         self._progress = progress
-        store.open_study(study, _study_notes(execution))
+        store.open_study(study, {})
         self.outcome = Outcome(study, store.identities(study))
         self._from_before = set(self.outcome.run_ids)
 

@@ -1,5 +1,6 @@
 """Starting weights that come from a file or from a stored run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from workbench.data.encoder import Encoder
-from workbench.data.split import Split
+from workbench.data.splitting.settle import EQUAL_INPUTS, Layout
+from workbench.data.splitting.split import PARTS, Split
 from workbench.data.table import Dataset
 from workbench.engine.problem import Layer
 from workbench.engine.spec import InitSpec, NetworkSpec
@@ -27,14 +29,14 @@ class Start:
     layers: list[Layer]
     digest: str
     encoder: Encoder | None = None
-    run: "ReadRun | None" = None
+    lineage: "Sequence[ReadRun]" = ()  # the run that it continues, and all that one continued
 
 
-def start_from(init: InitSpec, file: bytes, run: "ReadRun | None" = None) -> Start:
+def start_from(init: InitSpec, file: bytes, lineage: "Sequence[ReadRun]" = ()) -> Start:
     layers = layers_from_json(file, init.path or f"The model of run {init.id}")
     if init.name == "file":
         return Start(file, layers, digest([(w.tolist(), b.tolist()) for w, b in layers]))
-    return Start(file, layers, digest(file), model_from_json(file).members[0].encoder, run)
+    return Start(file, layers, digest(file), model_from_json(file).members[0].encoder, lineage)
 
 
 def read_start(init: InitSpec, tracking_uri: str | None) -> Start | None:
@@ -49,10 +51,17 @@ def read_start(init: InitSpec, tracking_uri: str | None) -> Start | None:
     from workbench.tracking.store import open_store
 
     with open_store(tracking_uri) as store:
-        run = read_run(store, init.id or "")
-    if run.model_file is None:
+        lineage = [read_run(store, init.id or "")]
+        while (earlier := lineage[-1].spec.init).name == "run":
+            if not store.find_run(earlier.id or ""):
+                raise InputError(
+                    f"Run {init.id} goes back to run {earlier.id}, which is deleted, so its "
+                    "training rows cannot be kept out of the test rows. Restore that run."
+                )
+            lineage.append(read_run(store, earlier.id or ""))
+    if (model_file := lineage[0].model_file) is None:
         raise InputError(f"Run {init.id} has no weights to continue from.")
-    return start_from(init, run.model_file, run)
+    return start_from(init, model_file, lineage)
 
 
 def adopt(spec: RunSpec, start: Start) -> RunSpec:
@@ -62,11 +71,11 @@ def adopt(spec: RunSpec, start: Start) -> RunSpec:
     if network.hidden not in (hidden, usual.hidden):
         sizes = "-".join(map(str, hidden)) or 0
         raise InputError(f"The starting weights are for network.hidden={sizes}.")
-    if network.per_target or (start.run and start.run.spec.network.per_target):
+    if network.per_target or any(run.spec.network.per_target for run in start.lineage):
         raise InputError(f"init={spec.init.name} cannot start one network per target.")
-    if start.run is None:
+    if not start.lineage:
         return replace(spec, network=replace(network, hidden=hidden))
-    old = start.run.spec
+    old = start.lineage[0].spec
     for name in ("activation", "output"):
         if getattr(network, name) not in (getattr(old.network, name), getattr(usual, name)):
             raise InputError(f"init=run keeps the stored run's network.{name}; leave it unset.")
@@ -91,26 +100,41 @@ def check_fit(start: Start, sizes: tuple[int, ...]) -> None:
         )
 
 
-def _row_hashes(dataset: Dataset, names: tuple[str, ...]) -> list[int]:
+def _row_hashes(dataset: Dataset, names: Sequence[str]) -> list[int]:
     frame = pd.DataFrame({name: dataset.table.columns[name] for name in names})
     return list(pd.util.hash_pandas_object(frame, index=False))
 
 
-def keep_old_parts(split: Split, dataset: Dataset, run: "ReadRun") -> Split:
-    """Rows that the stored run knew keep their part, or it would be tested on rows it learnt."""
-    if run.dataset is None:
-        raise InputError(
-            "The stored run's table was kept out of the store, so its training rows cannot be "
-            "kept out of the test rows. Use split=given or split=none."
+def keep_old_parts(split: Split, layout: Layout, lineage: "Sequence[ReadRun]") -> Split:
+    """Rows that an earlier run knew keep their part, or it would be tested on rows it learnt.
+
+    In time, a held-out row may go on to train once later rows have come.
+    """
+    dataset = layout.pool.dataset
+    known = np.full(len(dataset.table), len(PARTS))
+    for run in lineage:
+        if run.dataset is None:
+            raise InputError(
+                "The stored run's table was kept out of the store, so its training rows cannot be "
+                "kept out of the test rows. Use split=given or split=none."
+            )
+        shared = dataset.table.columns.keys() & run.dataset.table.columns.keys()
+        names = [*run.dataset.inputs, *(() if layout.group == EQUAL_INPUTS else dataset.targets)]
+        names = [layout.group] if layout.group in shared else [n for n in names if n in shared]
+        old_rows = _row_hashes(run.dataset, names)
+        # Where equal rows lay in several parts, training is entered last and wins.
+        parts = reversed(list(enumerate(getattr(run.split, part) for part in PARTS)))
+        part_of = {old_rows[row]: part for part, rows in parts for row in rows}
+        known = np.minimum(
+            known, [part_of.get(row, len(PARTS)) for row in _row_hashes(dataset, names)]
         )
-    shared = tuple(name for name in run.dataset.inputs if name in dataset.table.columns)
-    names = (*shared, *(name for name in run.dataset.targets if name in dataset.table.columns))
-    old_rows = _row_hashes(run.dataset, names)
-    # Where equal rows lay in several parts, training is entered last and wins.
-    old_parts = (run.split.train, run.split.val, run.split.test)
-    known = {old_rows[row]: part for part in (2, 1, 0) for row in old_parts[part]}
-    new_rows = _row_hashes(dataset, names)
-    parts = np.full(len(dataset.table), -1)
-    for part, rows in enumerate((split.train, split.val, split.test)):
-        parts[rows] = [known.get(new_rows[row], part) for row in rows]
-    return Split(*(np.flatnonzero(parts == part) for part in range(3)))
+    rows = np.concatenate([getattr(split, part) for part in PARTS])
+    new = np.repeat(np.arange(len(PARTS)), [len(getattr(split, part)) for part in PARTS])
+    groups = split.groups_of(rows)
+    earliest = np.full(groups.max() + 1, len(PARTS))
+    np.minimum.at(earliest, groups, known[rows])
+    old = earliest[groups]
+    in_time = split.holds_for == "later dates"
+    part = np.minimum(old, new) if in_time else np.where(old < len(PARTS), old, new)
+    train, val, test = (np.sort(rows[part == number]) for number in range(len(PARTS)))
+    return replace(split, train=train, val=val, test=test)

@@ -1,14 +1,17 @@
 """A stored run, read back as the spec, table and split that it trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 import yaml
 
 from workbench.config.validate import Validator
-from workbench.data.split import Split
+from workbench.data.load import load_datasets
+from workbench.data.missing_codes import USUAL_CODES
+from workbench.data.splitting.settle import named_columns
+from workbench.data.splitting.split import Split
 from workbench.data.stored import table_from_bytes
-from workbench.data.table import Dataset
+from workbench.data.table import Dataset, Table
 from workbench.errors import InputError
 from workbench.run import names
 from workbench.run.spec import RunSpec
@@ -51,7 +54,10 @@ def read_run(store: Store, run_id: str) -> ReadRun:
     if table := store.shared_file(study, names.table_file(digest)):
         data = spec.data
         task = data.task or "regression"
-        dataset = Dataset(row["data"], table_from_bytes(table), data.inputs, data.target, task)
+        time = spec.split.time if spec.split.time in data.inputs else None
+        dataset = Dataset(
+            row["data"], table_from_bytes(table), data.inputs, data.target, task, time=time
+        )
     has_model = "final/train_mse" in row
     return ReadRun(
         row,
@@ -61,3 +67,21 @@ def read_run(store: Store, run_id: str) -> ReadRun:
         artifact(names.MODEL_FILE) if has_model else None,
         artifact(names.START_FILE) if spec.init.name in ("file", "run") else None,
     )
+
+
+def dataset_from_file(run: ReadRun) -> Dataset:
+    """For a run whose table was kept out of the store."""
+    spec = run.spec
+    data = replace(spec.data, not_missing=tuple(map(str, USUAL_CODES)))  # it was trained as it is
+    dataset = load_datasets([data], named_columns(spec.split))[data]
+    if dataset.table.digest != run.row[names.DATA_DIGEST]:
+        raise InputError(f"{dataset.name} has changed since the run, and the store has no copy.")
+    return replace(dataset, time=spec.split.time if spec.split.time in dataset.inputs else None)
+
+
+def table_from_file(store: Store, run: pd.Series) -> Table | None:
+    """The run's table, if its file is still where it was, unchanged."""
+    try:
+        return dataset_from_file(read_run(store, run["run_id"])).table
+    except InputError:
+        return None

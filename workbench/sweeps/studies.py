@@ -1,16 +1,16 @@
 """From composed requests to stored runs: what `run`, `sweep` and the Python API share."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from workbench.analysis.commands import CommandKind
 from workbench.config.app import Launch
 from workbench.config.request import Execution, Request
 from workbench.data.load import load_datasets
 from workbench.errors import InputError
-from workbench.run import names
 from workbench.sweeps.executors.contract import Executor
 from workbench.sweeps.executors.inline import InlineExecutor
 from workbench.sweeps.executors.start import start_executor, worker_count
@@ -19,6 +19,10 @@ from workbench.sweeps.progress import Progress
 from workbench.sweeps.runner import Outcome, Runner, trainers_of
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from workbench.analysis.findings import Findings
+    from workbench.sweeps.journal import Concluded, Journal
     from workbench.tracking.store import Store
 
 
@@ -32,87 +36,111 @@ def writable_store(execution: Execution) -> Iterator["Store"]:
 
 
 def make_plan(
-    requests: Sequence[Request], command: str, progress: Progress, load: Loader = load_datasets
+    requests: Sequence[Request],
+    command: str,
+    kind: CommandKind,
+    progress: Progress,
+    load: Loader = load_datasets,
 ) -> Plan:
     execution = requests[0].execution
     unnamed = replace(execution, study=None)
     if any(replace(other, study=None) != unnamed for other in {r.execution for r in requests}):
         raise InputError("tracking, workers, cluster and report settings cannot be swept.")
-    plan = plan_requests(
-        requests, Planner(command, min(worker_count(execution), len(requests))), load
-    )
-    for note in plan.planner.notes:
+    planner = Planner(command, kind, min(worker_count(execution), len(requests)))
+    plan = plan_requests(requests, planner, load)
+    if execution.report.hold:
+        from workbench.analysis.diagnostics.hold import parse_hold
+
+        for dataset in planner.datasets.values():
+            parse_hold(execution.report.hold, dataset.table)
+    for note in planner.notes:
         progress.notice(note.text)
     return plan
 
 
-def _run_studies(
-    plan: Plan, store: "Store", executor: Executor, progress: Progress
-) -> list[Outcome]:
-    outcomes = []
-    for study, planned in plan.studies.items():
-        runner = Runner(store, study, plan.execution, plan.planner.datasets, progress)
-        runner.run([job for job, _ in planned.values()], executor)
-        outcomes.append(runner.outcome)
-    return outcomes
+def _journal(plan: Plan, store: "Store", study: str, kind: CommandKind) -> "Journal":
+    from workbench.sweeps.journal import Journal
+
+    asked = [(each.request.spec, each.dataset) for each in plan.studies[study].values()]
+    return Journal(store, study, kind, plan.execution, asked, plan.planner.cautions)
 
 
-def run_sweep(plan: Plan, progress: Progress, launch: Launch | None) -> list[Outcome]:
-    """The latest sweep or fit decides a study's verdict and its chosen model."""
-    outcomes = _launch_plan(plan, launch, progress) if launch else _run_plan(plan, progress)
-    with writable_store(plan.execution) as store:
-        for study in plan.studies:
-            if ensemble := store.notes(study).get(names.FIT_RUN):
-                store.open_study(study, {names.FIT_RUN: ""})
-                progress.notice(
-                    f"The ranking now chooses the model of {study}. The ensemble from fit is still "
-                    f"there, as run {ensemble}."
-                )
-    return outcomes
+def _train(
+    plan: Plan, store: "Store", study: str, executor: Executor, progress: Progress
+) -> Outcome:
+    runner = Runner(store, study, plan.execution, plan.planner.datasets, progress)
+    runner.run([each.job for each in plan.studies[study].values()], executor)
+    return runner.outcome
 
 
-def _run_plan(plan: Plan, progress: Progress) -> list[Outcome]:
-    jobs = [job for planned in plan.studies.values() for job, _ in planned.values()]
-    executor = start_executor(plan.execution, plan.planner, len(jobs), trainers_of(jobs))
-    with closing(executor), writable_store(plan.execution) as store:
-        return _run_studies(plan, store, executor, progress)
+def _executor(plan: Plan) -> Executor:
+    jobs = [each.job for planned in plan.studies.values() for each in planned.values()]
+    return start_executor(plan.execution, plan.planner, len(jobs), trainers_of(jobs))
+
+
+@contextmanager
+def run_sweep(
+    plan: Plan, progress: Progress, launch: Launch | None
+) -> Iterator[tuple["Store", list[Outcome], list["Concluded"]]]:
+    """Trains and concludes each study, and keeps the store open for what follows."""
+    with ExitStack() as training:
+        executor = None if launch else training.enter_context(closing(_executor(plan)))
+        with writable_store(plan.execution) as store:
+            journals = {study: _journal(plan, store, study, "sweep") for study in plan.studies}
+            outcomes = [
+                _train(plan, store, study, executor, progress)
+                if executor
+                else _launch(plan, store, study, cast(Launch, launch), progress)
+                for study in plan.studies
+            ]
+            training.close()
+            concluded = [
+                journals[study].conclude_sweep(planned, store.identities(study))
+                for study, planned in plan.studies.items()
+            ]
+            yield store, outcomes, concluded
 
 
 def run_alone(
-    request: Request, command: str, progress: Progress, threads: int
-) -> tuple[Outcome, str]:
-    """One run, in this process unless a cluster is named. Gives its id too."""
-    plan = make_plan([request], command, progress)
-    if request.execution.cluster.address:
-        (outcome,) = _run_plan(plan, progress)
-    else:
-        with writable_store(plan.execution) as store:
-            executor = InlineExecutor(plan.planner, threads)
-            (outcome,) = _run_studies(plan, store, executor, progress)
-    (identity,) = plan.studies[outcome.study]
-    return outcome, outcome.run_ids[identity]
+    request: Request, command: str, progress: Progress
+) -> tuple[Outcome, "pd.Series", "Findings"]:
+    """One run, in this process unless a cluster is named."""
+    plan, execution = make_plan([request], command, "run", progress), request.execution
+    ((study, (identity,)),) = plan.studies.items()
+    inline = InlineExecutor(plan.planner, worker_count(execution))
+    executor = _executor(plan) if execution.cluster.address else inline
+    with closing(executor), writable_store(execution) as store:
+        journal = _journal(plan, store, study, "run")
+        outcome = _train(plan, store, study, executor, progress)
+        return outcome, *journal.conclude_run(outcome.run_ids[identity])
 
 
-def launched_job(command: str) -> Callable[[Request], tuple[Outcome, str]]:
-    """What each job of a stock Hydra launcher or sweeper runs."""
-    return partial(run_alone, command=command, progress=Progress(quiet=True), threads=1)
+def _run_launched(request: Request, command: str) -> tuple[Outcome, Request]:
+    quiet = Progress(quiet=True)
+    plan = make_plan([request], command, "sweep", quiet)
+    with writable_store(request.execution) as store:
+        return _train(
+            plan, store, next(iter(plan.studies)), InlineExecutor(plan.planner), quiet
+        ), request
 
 
-def _launch_plan(plan: Plan, launch: Launch, progress: Progress) -> list[Outcome]:
-    outcomes = []
-    for study, planned in plan.studies.items():
-        with writable_store(plan.execution) as store:
-            runner = Runner(store, study, plan.execution, plan.planner.datasets, progress)
-            pending = runner.admit([job for job, _ in planned.values()])
-        requests = [planned[job.identity].request for job in pending]
-        outcome = runner.outcome
-        for request, result in zip(requests, launch(requests) if requests else [], strict=True):
-            if isinstance(result, BaseException):
-                outcome.failures.append((" ".join(request.overrides), str(result)))
-            else:
-                outcome.add(result[0])
-        outcomes.append(outcome)
-    return outcomes
+def launched_job(command: str) -> Callable[[Request], tuple[Outcome, Request]]:
+    """What each job of a stock Hydra launcher or sweeper runs. The sweep concludes for them all."""
+    return partial(_run_launched, command=command)
+
+
+def _launch(plan: Plan, store: "Store", study: str, launch: Launch, progress: Progress) -> Outcome:
+    planned = plan.studies[study]
+    runner = Runner(store, study, plan.execution, plan.planner.datasets, progress)
+    pending = runner.admit([each.job for each in planned.values()])
+    requests = [planned[job.identity].request for job in pending]
+    outcome = runner.outcome
+    for request, result in zip(requests, launch(requests) if requests else [], strict=True):
+        if isinstance(result, BaseException):
+            outcome.failures.append((" ".join(request.overrides), str(result)))
+        else:
+            outcome.add(result[0])
+    return outcome
 
 
 def pending_in(plan: Plan) -> list[Planned]:

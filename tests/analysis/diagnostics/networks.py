@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 
+from tests.model.examples import make_split
 from workbench.analysis.diagnostics.chosen import Chosen, Peer
 from workbench.data.prepare import prepare
 from workbench.data.spec import ScaleSpec, SplitSpec, TransformSpec
-from workbench.data.split import make_split
 from workbench.data.table import Dataset, make_table
 from workbench.engine.problem import Layer
 from workbench.model.model import Member, Model

@@ -7,7 +7,6 @@ from sklearn import metrics
 
 from workbench.analysis.diagnostics.chosen import Part
 from workbench.analysis.diagnostics.classes import confusion, roc
-from workbench.analysis.diagnostics.errors import error_summary, relative_errors
 from workbench.report.chosen.sample_size import sample_rules
 
 
@@ -26,14 +25,6 @@ def test_a_class_that_training_never_saw_is_no_hit_and_an_absent_one_has_no_curv
     part = Part(np.arange(2), np.array([[1.0, 0], [0, 0]]), np.array([[0.9, 0.1], [0.8, 0.2]]))
     assert confusion(part).tolist() == [[1, 0], [0, 0]]
     assert roc(part, 1) is None
-
-
-def test_errors_worked_by_hand():
-    actual, outputs = np.array([100.0, -50, 0]), np.array([104.0, -45, 1])
-    assert relative_errors(actual, outputs) == pytest.approx([4, 10, np.nan], nan_ok=True)
-    assert list(error_summary(actual, outputs).values()) == pytest.approx(
-        [3, 14**0.5, 10 / 3, 5, metrics.r2_score(actual, outputs), 7, 50]
-    )
 
 
 def test_the_rows_that_the_classic_ozone_network_would_need():

@@ -8,9 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from workbench.analysis.assessment import is_flat
+from workbench.analysis.criterion import broken
+from workbench.analysis.rows import dataset_of
 from workbench.analysis.study import Study
 from workbench.arrays import FloatArray, IntArray
-from workbench.data.split import Split
+from workbench.data.splitting.split import PARTS, Split
 from workbench.data.table import Column, Table
 from workbench.model.model import Member, Model
 from workbench.run import names
@@ -49,7 +52,7 @@ class Chosen:
     def parts(self) -> dict[str, Part]:
         """Those of train, val and test that have rows, in that order."""
         parts = {}
-        for name in ("train", "val", "test"):
+        for name in PARTS:
             if len(rows := getattr(self.split, name)):
                 columns = self.columns(rows)
                 actual = self.model.members[0].encoder.actual(columns)
@@ -64,8 +67,11 @@ class Chosen:
     @cached_property
     def unanswered(self) -> IntArray:
         """The rows that have no target."""
-        used = np.concatenate([self.split.train, self.split.val, self.split.test])
-        return np.setdiff1d(np.arange(len(self.table)), used)
+        return np.setdiff1d(np.arange(len(self.table)), dataset_of(self.model, self.table).answered)
+
+    @cached_property
+    def is_flat(self) -> bool:
+        return is_flat(self.parts["train"].actual, self.parts["train"].outputs)
 
     def peer_values(self, columns: dict[str, Column]) -> FloatArray:
         """(peers, rows, outputs)"""
@@ -77,9 +83,7 @@ def evenly(rows: IntArray, most: int) -> IntArray:
     return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
 
 
-def load_chosen(
-    study: Study, run: pd.Series, model: Model, siblings: Sequence[str]
-) -> Chosen | None:
+def load_chosen(study: Study, run: pd.Series, model: Model) -> Chosen | None:
     """None when the data was kept out of the store."""
     digest = run[names.DATA_DIGEST]
     table, split = study.table(digest), study.split(digest, run[names.SPLIT_DIGEST])
@@ -87,8 +91,9 @@ def load_chosen(
         return None
     peers = [Peer(member, split) for member in model.members]
     if len(peers) == 1:
-        runs = study.all_runs
-        others = runs[runs["run_id"].isin(siblings) & (runs["run_id"] != run["run_id"])]
+        runs = study.ranked
+        others = runs[(runs[names.CONFIGURATION] == run[names.CONFIGURATION]) & ~broken(runs)]
+        others = others[(others["run_id"] != run["run_id"]) & others["final/train_mse"].notna()]
         others = others.iloc[evenly(np.arange(len(others)), MOST_PEERS - 1)]
         models = study.models(others["run_id"].tolist())
         for other, split_digest in zip(models, others[names.SPLIT_DIGEST], strict=True):

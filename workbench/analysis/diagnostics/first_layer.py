@@ -8,6 +8,7 @@ import numpy as np
 
 from workbench import standalone
 from workbench.arrays import FloatArray
+from workbench.metrics import MSE, measure
 from workbench.model.model import Member
 
 
@@ -20,7 +21,9 @@ def squared_errors(network: Member, sums: FloatArray, actual: FloatArray) -> Flo
     """Each variant's MSE, (variants, outputs), from its sums, (variants, rows, neurons)."""
     activated = standalone.ACTIVATIONS[network.activations[0]](sums.reshape(-1, sums.shape[2]))
     outputs = network.encoder.decode(standalone.forward(network.document["layers"][1:], activated))
-    return np.square(outputs.reshape(len(sums), *actual.shape) - actual).mean(axis=1)
+    return np.array(
+        [measure(MSE, actual, own) for own in outputs.reshape(len(sums), *actual.shape)]
+    )
 
 
 def neuron_count(network: Member) -> int:

@@ -6,9 +6,11 @@ import pandas as pd
 from workbench.analysis.diagnostics.chosen import Chosen, evenly
 from workbench.analysis.diagnostics.classes import Roc, confusion, roc
 from workbench.arrays import IntArray
+from workbench.data.splitting.split import PARTS
+from workbench.metrics import recalls
 from workbench.report import style
 from workbench.report.blocks import Block, Chart, Listing
-from workbench.report.style import PART_NAMES, add_legend, new_figure, plain
+from workbench.report.style import add_legend, new_figure, plain
 
 _MOST_NAMED = 12
 MOST_CURVES = 6
@@ -16,15 +18,16 @@ MOST_CURVES = 6
 
 def classification_blocks(chosen: Chosen) -> list[Block]:
     part, classes = chosen.parts[chosen.judged_part], chosen.model.classes
-    rows = f"{len(part.rows):,} {PART_NAMES[chosen.judged_part]} rows"
+    rows = f"{len(part.rows):,} {PARTS[chosen.judged_part]} rows"
     counts = confusion(part)
-    curves = {name: roc(part, index) for index, name in enumerate(classes)}
+    # A flat model's rounding errors can order the rows perfectly.
+    curves = {n: None if chosen.is_flat else roc(part, k) for k, n in enumerate(classes)}
     by_class = pd.DataFrame(
         {
             "Class": classes,
             "Training rows": chosen.parts["train"].actual.sum(axis=0).astype(int),
-            f"{PART_NAMES[chosen.judged_part].capitalize()} rows": counts.sum(axis=1),
-            "Recall (%)": 100 * counts.diagonal() / counts.sum(axis=1),
+            f"{PARTS[chosen.judged_part].capitalize()} rows": counts.sum(axis=1),
+            "Recall (%)": 100 * recalls(part.actual, part.outputs),
             "Precision (%)": 100 * counts.diagonal() / counts.sum(axis=0),
             "Area under ROC": [curve.area if curve else np.nan for curve in curves.values()],
         }

@@ -7,18 +7,20 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from workbench.analysis.diagnostics.chosen import Chosen, evenly
-from workbench.analysis.diagnostics.errors import error_summary, relative_errors
 from workbench.arrays import FloatArray
 from workbench.data.calendar import dates_like
+from workbench.data.splitting.split import PARTS
+from workbench.metrics import METRICS, measure, relative_errors
 from workbench.report import style
 from workbench.report.blocks import Block, Chart, Listing
 from workbench.report.chosen.inputs import label_input, peers_noun
-from workbench.report.style import PART_COLOURS, PART_NAMES, add_legend, new_figure, plain
+from workbench.report.style import PART_COLOURS, add_legend, new_figure, plain
 
 MOST_TARGETS = 4  # that get figures; the tables cover all
 _MOST_POINTS = 500  # per part
 _MOST_DATES = 1_500
 _MOST_IN_ORDER = 60
+_SUMMARY = ("rmse", "mae", "largest_error", "r2", "median_relative", "within_5")
 _MOST_LISTED = 10_000
 
 
@@ -51,7 +53,7 @@ def _scatter(axes: Axes, points: dict[str, tuple[FloatArray, FloatArray]]) -> st
             markersize=4 if total < 200 else 3.2,
             markeredgewidth=0,
             alpha=0.85 if total < 200 else 0.7,
-            label=PART_NAMES[part],
+            label=PARTS[part],
         )
     thinned = any(len(x) > _MOST_POINTS for x, _ in points.values())
     return f" At most {_MOST_POINTS} rows of each part are drawn." if thinned else ""
@@ -104,7 +106,7 @@ def _fit_by_row(chosen: Chosen, index: int) -> Chart:
         axes.plot(places, actual[:, index], "_", color=style.INK, markersize=6, label="target")
         points[name] = places.astype(float), outputs[:, index]
     _scatter(axes, points)
-    judged = PART_NAMES[chosen.judged_part]
+    judged = PARTS[chosen.judged_part]
     axes.set_xlabel("Row" if small else f"{judged.capitalize()} rows, in the table’s order")
     axes.set_ylabel(plain(chosen.model.target_names[index], 30))
     axes.locator_params(axis="x", integer=True)
@@ -136,7 +138,7 @@ def _histogram(chosen: Chosen) -> Chart:
         counts = np.histogram(own, edges)[0]
         look: dict[str, Any] = {
             "color": PART_COLOURS[name],
-            "label": PART_NAMES[name],
+            "label": PARTS[name],
             "edgecolor": "white",
         }
         filled = np.flatnonzero(counts)
@@ -167,8 +169,9 @@ def _summary(chosen: Chosen) -> Listing:
     targets = chosen.model.target_names
     rows = [
         ({"Target": target} if len(targets) > 1 else {})
-        | {"Part": PART_NAMES[name]}
-        | error_summary(part.actual[:, index], part.outputs[:, index])
+        | {"Part": PARTS[name]}
+        | {"Rows": len(part.rows)}
+        | {METRICS[key].title: measure(key, part.actual, part.outputs)[index] for key in _SUMMARY}
         for index, target in enumerate(targets)
         for name, part in chosen.parts.items()
     ]
@@ -185,7 +188,7 @@ def _row_errors(chosen: Chosen) -> Listing:
         rows, actual, outputs = part.head(most)
         columns = {
             "Row": np.repeat(chosen.table.row_numbers[rows], len(targets)),
-            "Part": PART_NAMES[name],
+            "Part": PARTS[name],
             **({"Of": np.tile(targets, len(rows))} if len(targets) > 1 else {}),
             "Target": actual.ravel(),
             "Output": outputs.ravel(),

@@ -12,6 +12,7 @@ from matplotlib.colors import CenteredNorm, LogNorm
 from workbench.analysis.diagnostics.chosen import Chosen
 from workbench.analysis.diagnostics.surface import error_surface
 from workbench.arrays import FloatArray
+from workbench.data.splitting.split import PARTS
 from workbench.model.model import Member
 from workbench.report import style
 from workbench.report.blocks import Chart
@@ -56,7 +57,7 @@ def _error_chart(history: pd.DataFrame, run: pd.Series) -> Chart:
     measure = "cross_entropy" if "cross_entropy/train" in history else "mse"
     figure, (axes,) = new_figure()
     log_axis(axes)
-    for dashes, (part, name) in zip(style.DASHES, style.PART_NAMES.items(), strict=False):
+    for dashes, (part, name) in zip(style.DASHES, PARTS.items(), strict=False):
         if (key := f"{measure}/{part}") in history:
             axes.plot(_loggable(history[key]), dashes, color=style.PART_COLOURS[part], label=name)
     goal = pd.to_numeric(run.get("stop.goal"), errors="coerce")

@@ -3,12 +3,13 @@
 import numpy as np
 
 from workbench.analysis.comparison import Comparison
-from workbench.analysis.criterion import MSE
 from workbench.analysis.curves import Band, band, histories
+from workbench.data.splitting.split import PARTS
+from workbench.metrics import MSE
 from workbench.report.blocks import Chart
 from workbench.report.study.drawing import drawable, goal_line, representative, tags
-from workbench.report.style import PART_NAMES, add_legend, log_axis, new_figure, series
-from workbench.report.wording import capitalised, loss_name
+from workbench.report.style import add_legend, log_axis, new_figure, series
+from workbench.report.wording import capitalised
 
 _LONG = 100  # epochs; a longer axis is logarithmic, since the early ones matter most
 _HEADROOM = 100  # a diverging curve leaves the picture this far above the starting errors
@@ -56,7 +57,7 @@ def _chart(comparison: Comparison, bands: dict[str, Band], part: str, by: str, n
         log_axis(axes, "x")
     else:
         axes.locator_params(axis="x", integer=True)
-    name = f"{PART_NAMES[part]} {loss_name(contest.criterion)}"
+    name = f"{PARTS[part]} {contest.criterion.loss_name}"
     axes.set(xlabel="Epoch" if by == "epoch" else "Seconds of training", ylabel=capitalised(name))
     add_legend(figure)
     caption = (

@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.contests import Entry
-from workbench.analysis.statistics import Interval
+from workbench.analysis.findings import Interval
+from workbench.analysis.labels import goal_text
 from workbench.report.style import HALF, INK, MUTED, log_axis, new_figure, plain
-from workbench.report.wording import capitalised, goal_text, measure
+from workbench.report.wording import capitalised
 
 MOST_ROWS = 15
 MOST_LINES = 6
@@ -89,7 +90,7 @@ def fit_log_axis(axes: Axes, which: Literal["x", "y"], values: Any, limits: Any 
 
 
 def measure_label(comparison: Comparison) -> str:
-    return capitalised(measure(comparison.contest.criterion))
+    return capitalised(comparison.contest.criterion.measure)
 
 
 def goal_line(axes: Axes, goal: float) -> None:

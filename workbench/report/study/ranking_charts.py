@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from workbench.analysis.comparison import Comparison
+from workbench.analysis.findings import Interval
+from workbench.analysis.labels import goal_text
 from workbench.analysis.pairs import Pair
-from workbench.analysis.statistics import Interval, best_of
+from workbench.analysis.statistics import best_of
+from workbench.data.splitting.split import PARTS
 from workbench.report.blocks import Chart
 from workbench.report.numbers import format_number
 from workbench.report.study.drawing import (
@@ -28,14 +31,13 @@ from workbench.report.style import (
     MUTED,
     PART_COLOURS,
     PART_MARKERS,
-    PART_NAMES,
     add_legend,
     log_axis,
     new_figure,
     plain,
     series,
 )
-from workbench.report.wording import capitalised, goal_text, loss_name, measure
+from workbench.report.wording import capitalised
 
 _MOST_DOTS = 60
 _WILD = 5  # a seed this many times worse than nearly all the others is drawn at the edge
@@ -130,7 +132,7 @@ def restarts_chart(comparison: Comparison) -> Chart | None:
         caption = "What restarts buy: the chance that at least one of k seeds reaches the goal."
     else:
         fit_log_axis(axes, "y", shown)
-        axes.set_ylabel(f"Best {measure(contest.criterion)}")
+        axes.set_ylabel(f"Best {contest.criterion.measure}")
         caption = "What restarts buy: half of those who keep the best of k seeds do this well."
     axes.set_xlabel("Restarts, k")
     add_legend(figure)
@@ -152,16 +154,16 @@ def gaps_chart(comparison: Comparison) -> Chart | None:
         style: dict[str, Any] = {
             "color": PART_COLOURS[part],
             "markersize": 5,
-            "label": PART_NAMES[part],
+            "label": PARTS[part],
         }
         axes.plot(values, rows, PART_MARKERS[part], **style)
     for row, values in enumerate(errors):
         note_row(axes, row, f"×{format_number(values[-1] / values[0])}")
     fit_log_axis(axes, "x", errors)
-    axes.set_xlabel(f"Typical {loss_name(comparison.contest.criterion)}")
+    axes.set_xlabel(f"Typical {comparison.contest.criterion.loss_name}")
     add_legend(figure)
     caption = (
-        f"The gap between known and new rows. The factor is {PART_NAMES[parts[-1]]} error over "
+        f"The gap between known and new rows. The factor is {PARTS[parts[-1]]} error over "
         "training error; a large one means overfitting."
     )
     return Chart("gaps", caption + note, figure)
@@ -176,7 +178,7 @@ def inputs_chart(comparison: Comparison, pairs: dict[str, Pair]) -> Chart | None
     axes.axvline(1, color=MUTED, linewidth=1)
     draw_intervals(axes, ratios, [COLOURS[1] if p.better or p.worse else INK for _, p in ordered])
     fit_log_axis(axes, "x", [1, *(ratio.value for ratio in ratios)], ratios)
-    axes.set_xlabel(f"{capitalised(measure(comparison.contest.criterion))}, relative to all inputs")
+    axes.set_xlabel(f"{capitalised(comparison.contest.criterion.measure)}, relative to all inputs")
     caption = (
         "Leaving out one input at a time, with 95% intervals. Right of 1 the input is missed; "
         "orange marks a clear effect."

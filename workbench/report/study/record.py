@@ -5,22 +5,21 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from workbench.analysis.commands import behind
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.contests import STUDY
+from workbench.analysis.ranking import data_name, target_names
 from workbench.engine.stop_reasons import STOP_REASONS
 from workbench.report.blocks import Block, Code, Listing, Paragraph, Section
-from workbench.report.numbers import counted
-from workbench.report.wording import data_name, target_names
 from workbench.run import names
 
-_MOST_COMMANDS = 20
 
-
-def record_sections(comparisons: Sequence[Comparison]) -> list[Section]:
+def record_sections(comparisons: Sequence[Comparison], hold: Sequence[str]) -> list[Section]:
     runs = pd.concat([comparison.contest.runs for comparison in comparisons])
+    runs = runs[runs[names.ROLE] == names.TRAINING]
     return [
-        Section("How the runs ended", _endings(comparisons, runs)),
-        Section("Reproduce this report", _reproduction(comparisons, runs)),
+        Section("How the runs ended", _endings(comparisons, runs) if len(runs) else []),
+        Section("Reproduce this report", _reproduction(comparisons, hold)),
     ]
 
 
@@ -42,12 +41,16 @@ def _endings(comparisons: Sequence[Comparison], runs: pd.DataFrame) -> list[Bloc
     return blocks
 
 
-def _reproduction(comparisons: Sequence[Comparison], runs: pd.DataFrame) -> list[Block]:
+def _reproduction(comparisons: Sequence[Comparison], hold: Sequence[str]) -> list[Block]:
     studies = comparisons[0].contest.studies
-    commands = list(filter(None, runs.sort_values("started")[names.COMMAND].unique()))
-    lines = commands[:_MOST_COMMANDS]
-    if left := len(commands) - len(lines):
-        lines.append(f"# and {counted(left, 'more command')}: see the runs' {names.COMMAND} tag")
+    commands = [
+        command
+        for study in studies.values()
+        for command in behind(study.commands, study.conclusion)
+    ]
+    # A repeated command counts where it came last, since that is when it concluded.
+    lines = list(dict.fromkeys(line for c in commands[::-1] for line in c.repeat[::-1]))[::-1]
+    flags = [word for item in hold for word in ("--hold", item)]
     contests = {comparison.contest.data: comparison.contest for comparison in comparisons}
     data = pd.DataFrame(
         [
@@ -56,9 +59,9 @@ def _reproduction(comparisons: Sequence[Comparison], runs: pd.DataFrame) -> list
         ],
         columns=["Data", "Target", "Task", "Digest"],
     )
-    versions = dict.fromkeys(study.notes.get(names.VERSIONS) for study in studies.values())
+    versions = dict.fromkeys(command.versions for command in commands)
     return [
-        Code("\n".join([*lines, shlex.join(["workbench", "report", *studies])])),
+        Code("\n".join([*lines, shlex.join(["workbench", "report", *studies, *flags])])),
         Listing("data", "The data. Its digest changes when any name or value does.", data),
         *(Paragraph(f"Trained with {line}.") for line in versions if line),
     ]

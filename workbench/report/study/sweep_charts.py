@@ -15,6 +15,7 @@ from workbench.analysis import axes as swept
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.contests import Entry
 from workbench.analysis.labels import HIDDEN, words
+from workbench.data.splitting.split import PARTS
 from workbench.report.blocks import Chart
 from workbench.report.study.drawing import MOST_LINES, drawable, fit_log_axis, measure_label
 from workbench.report.style import (
@@ -22,7 +23,6 @@ from workbench.report.style import (
     MARKERS,
     MUTED,
     PART_COLOURS,
-    PART_NAMES,
     SEQUENTIAL,
     add_colour_bar,
     add_legend,
@@ -32,7 +32,6 @@ from workbench.report.style import (
     series,
     text_width,
 )
-from workbench.report.wording import loss_name
 
 _MOST_OF_A_KIND = 3
 _MOST_TICKS = 8
@@ -91,7 +90,7 @@ def _along(comparison: Comparison, axis: swept.Axis, axes: Axes, lines: list[lis
         if part in comparison.parts:
             errors = drawable([comparison.error(entry, part) for entry in lines[0]])
             style = series(index) | {"color": PART_COLOURS[part], "linewidth": 1.1}
-            axes.plot(places, errors, label=PART_NAMES[part], **style)
+            axes.plot(places, errors, label=PARTS[part], **style)
             others += list(errors)
     intervals = np.hstack(drawn)
     fit_log_axis(axes, "y", [*intervals[0], *others], intervals)
@@ -100,7 +99,7 @@ def _along(comparison: Comparison, axis: swept.Axis, axes: Axes, lines: list[lis
         log_axis(axes, "x")
     elif all(value.is_integer() for value in values):
         axes.locator_params(axis="x", integer=True)
-    label = f"Typical {loss_name(criterion)}" if with_parts else measure_label(comparison)
+    label = f"Typical {criterion.loss_name}" if with_parts else measure_label(comparison)
     axes.set(xlabel=axis.name if "." in axis.name else axis.name.capitalize(), ylabel=label)
     gaps = " A missing point had no finite result." if np.isnan(intervals[0]).any() else ""
     more = f" Only the best {MOST_LINES} lines are drawn." if len(lines) > MOST_LINES else ""

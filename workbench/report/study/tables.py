@@ -1,18 +1,17 @@
 """The ranking, and the tables of pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from workbench.analysis.choice import best_run
 from workbench.analysis.comparison import Comparison
-from workbench.analysis.contests import Entry
-from workbench.analysis.pairs import Pair
-from workbench.analysis.statistics import ALPHA
+from workbench.analysis.findings import PairResult, Ranking, Standing
+from workbench.analysis.labels import goal_text
+from workbench.analysis.study import Study
+from workbench.data.splitting.split import PARTS
 from workbench.report.blocks import Listing
-from workbench.report.style import PART_NAMES
-from workbench.report.wording import capitalised, goal_text, loss_name, measure, rounded
+from workbench.report.wording import capitalised
 
 _MOST_LINKS = 200  # as many rows as the page shows
 _SMALLEST_P = 1e-4  # far below this, a p-value is only as good as its assumptions about the tails
@@ -20,81 +19,62 @@ _ABOUT_P = f"p is corrected for many comparisons; {_SMALLEST_P} stands for that 
 _BROKEN = "∞: too many runs diverged or failed."
 
 
-def ranking_table(comparison: Comparison) -> Listing:
-    contest, best = comparison.contest, comparison.best
-    close = set(comparison.close)
-    judging = best.estimate.measurable and best.estimate.value < np.inf
+def ranking_table(ranking: Ranking, studies: Mapping[str, Study]) -> Listing:
     rows = []
-    for rank, entry in enumerate(comparison.entries, 1):
-        value, low, high = entry.estimate.interval
-        ratio, p_value = comparison.over_best[entry]
-        judged = judging and entry is not best and entry.estimate.measurable and not entry.dropped
-        chance = comparison.chance_best_beats(entry) if judged else np.nan
+    for rank, entry in enumerate(ranking.entries, 1):
+        (value, low, high), (ratio, p_value) = entry.estimate, entry.over_best
         rows.append(
             {
                 "Configuration": entry.label,
-                "Study": ", ".join(contest.holders(entry)),
+                "Study": ", ".join(entry.studies),
                 "Rank": rank,
-                capitalised(measure(contest.criterion)): value,
+                capitalised(ranking.measure): value,
                 "95% from": low,
                 "95% to": high,
-                "Ratio to the best": np.nan if entry is best else ratio.value,
-                "p": max(p_value, _SMALLEST_P) if judged else np.nan,
-                "Loses, %": round(100 * chance, 1),
-                "Standing": _standing(comparison, entry, judged=judged, close=entry in close),
+                "Ratio to the best": np.nan if rank == 1 else ratio.value,
+                "p": np.nan if np.isnan(entry.loses) else max(p_value, _SMALLEST_P),
+                "Loses, %": round(100 * entry.loses, 1),
+                "Standing": entry.standing,
             }
         )
     frame = pd.DataFrame(rows).dropna(axis=1, how="all")
-    frame = frame if len(contest.studies) > 1 else frame.drop(columns="Study")
+    frame = frame if len(studies) > 1 else frame.drop(columns="Study")
     frame = frame if len(frame) > 1 else frame.drop(columns=["Rank", "Standing"])
-    caption = f"{capitalised(measure(contest.criterion))}, the best first. "
+    caption = f"{capitalised(ranking.measure)}, the best first. "
     if "p" in frame:
         caption += (
             f"{_ABOUT_P} “Loses” is how often one of its runs loses to one of the best’s, with a "
             "draw as half. "
         )
-    if comparison.entries[-1].estimate.value == np.inf:
-        caption += "∞: no run reached the goal. " if contest.criterion.cost else f"{_BROKEN} "
+    if ranking.entries[-1].estimate.value == np.inf:
+        caption += "∞: no run reached the goal. " if ranking.cost else f"{_BROKEN} "
     caption += "Names link to runs while workbench ui is running."
-    return Listing("ranking", caption, frame, _links(comparison))
+    links = tuple(_link(entry, studies) for entry in ranking.entries[:_MOST_LINKS])
+    return Listing("ranking", caption, frame, links)
 
 
-def _standing(comparison: Comparison, entry: Entry, *, judged: bool, close: bool) -> str:
-    if not len(comparison.contest.usable(entry)):
-        return "no result"
-    if entry is comparison.best:
-        return "leads" if comparison.tied else "best"
-    if entry.dropped:
-        return "dropped early"
-    if not judged:
-        return "not judged"
-    if comparison.over_best[entry].p_value < ALPHA:
-        return "slightly worse" if comparison.is_as_good(entry) else "worse"
-    if comparison.is_as_good(entry):
-        return "as good"
-    return "cannot tell" if close else "looks worse"
-
-
-def _links(comparison: Comparison) -> tuple[str, ...]:
-    contest, links = comparison.contest, []
-    for entry in comparison.entries[:_MOST_LINKS]:
-        ((study, _, (run_id,)),) = contest.by_study(np.array([best_run(contest, entry)]))
-        links.append(study.link(run_id))
-    return tuple(links)
+def _link(entry: Standing, studies: Mapping[str, Study]) -> str:
+    holders = [studies[name] for name in entry.studies]
+    study = next((each for each in holders[:-1] if each.run(entry.run_id) is not None), holders[-1])
+    return study.link(entry.run_id)
 
 
 def results_table(comparison: Comparison) -> Listing:
-    loss = loss_name(comparison.contest.criterion)
+    loss = comparison.contest.criterion.loss_name
     rows = []
     for entry in comparison.entries:
-        errors = {part: comparison.error(entry, part) for part in PART_NAMES}
+        errors = {part: comparison.error(entry, part) for part in PARTS}
+        logged = np.nan if entry.fitted else comparison.logged_error(entry, "val")
         rows.append(
             {
                 "Configuration": entry.label,
                 "Weights": entry.weights,
                 "Runs": len(entry.runs),
                 "Diverged or failed": comparison.n_broken(entry),
-                **{capitalised(f"{PART_NAMES[part]} {loss}"): errors[part] for part in PART_NAMES},
+                **{capitalised(f"{PARTS[part]} {loss}"): errors[part] for part in PARTS},
+                "Validation, no allowance": logged
+                if not np.isclose(logged, errors["val"], atol=0)
+                else np.nan,
                 "Test / training": errors["test"] / errors["train"],
                 "Test R²": comparison.median(entry, "test_r2"),
                 "Test accuracy, %": 100 * comparison.median(entry, "test_accuracy"),
@@ -103,13 +83,13 @@ def results_table(comparison: Comparison) -> Listing:
             }
         )
     frame = pd.DataFrame(rows).dropna(axis=1, how="all")
-    caption = "Typical errors as logged, and medians of the other results, in the ranking’s order."
+    caption = "Typical errors over the seeds, and medians of the other results, in rank order."
+    if "Validation, no allowance" in frame:
+        caption += " The validation error includes the allowance for picking the best epoch."
     if not frame["Diverged or failed"].any():
         frame = frame.drop(columns="Diverged or failed")
     elif frame.isin([np.inf]).any(axis=None):
         caption += f" {_BROKEN}"
-    if (baseline := comparison.baseline) and not np.isnan(baseline.test_error):
-        caption += f" Plain {baseline.name} has a test {loss} of {rounded(baseline.test_error)}."
     return Listing("results", caption, frame)
 
 
@@ -123,18 +103,23 @@ def goal_table(comparison: Comparison) -> Listing:
     return Listing("goal", caption, pd.DataFrame(rows, columns=columns))
 
 
-def pairs_table(name: str, caption: str, pairs: Sequence[Pair], sides: tuple[str, str]) -> Listing:
-    rows = [
-        {
-            sides[0]: pair.changed.label,
-            sides[1]: pair.reference.label,
-            "Weights": f"{pair.changed.weights:,.0f} against {pair.reference.weights:,.0f}",
-            "Ratio": pair.ratio.value,
-            "95% from": pair.ratio.low,
-            "95% to": pair.ratio.high,
-            "p": max(pair.p_value, _SMALLEST_P),
-            "Effect": "helps" if pair.better else "hurts" if pair.worse else "cannot tell",
-        }
-        for pair in pairs
-    ]
+def pairs_table(
+    name: str, caption: str, ranking: Ranking, pairs: Sequence[PairResult], sides: tuple[str, str]
+) -> Listing:
+    rows = []
+    for pair in pairs:
+        changed, reference = ranking.entries[pair.changed], ranking.entries[pair.reference]
+        (ratio, low, high), p_value = pair.contrast
+        rows.append(
+            {
+                sides[0]: changed.label,
+                sides[1]: reference.label,
+                "Weights": f"{changed.weights:,.0f} against {reference.weights:,.0f}",
+                "Ratio": ratio,
+                "95% from": low,
+                "95% to": high,
+                "p": np.nan if pair.effect == "not judged" else max(p_value, _SMALLEST_P),
+                "Effect": pair.effect,
+            }
+        )
     return Listing(name, f"{caption} {_ABOUT_P}", pd.DataFrame(rows).dropna(axis=1, how="all"))

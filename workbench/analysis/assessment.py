@@ -1,0 +1,254 @@
+"""Judges one model: its expected error, its gain on the baselines, and what is wrong with it.
+
+Sweeps, single runs and `fit` all end here. Test rows are read after every choice is made.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from workbench import metrics
+from workbench.analysis.baseline import Learner, guess, plain_regression
+from workbench.analysis.findings import (
+    FEWEST_ROWS_TO_JUDGE,
+    GUESSING,
+    BaselineScore,
+    Coverage,
+    Evidence,
+    Findings,
+    Score,
+)
+from workbench.analysis.held_out import HeldOut, Predicted
+from workbench.analysis.statistics import ALPHA, chance_of_gain
+from workbench.arrays import FloatArray
+from workbench.data.columns import abridge, counted
+from workbench.data.splitting.split import PARTS, Split
+from workbench.data.table import Dataset, SomeRows
+from workbench.model.model import Model
+from workbench.notes import Note
+
+# With fewer independent test rows than this, validation rows that had no say count as well.
+_ENOUGH_ALONE = 50
+_FEWEST_UNITS = 3
+_LEAST_GAIN = 0.02  # in MSE; on many rows even less would be significant, and still useless
+_FLAT = 0.01  # of the target's standard deviation
+_FEWEST_OF_A_CLASS = 7  # with fewer, the default split expects less than one test row of it
+_MISSED_COVERAGE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Assessor:
+    dataset: Dataset
+    model: Model
+    split: Split
+    # Predictions for validation rows by models of the same make, a piece for each fold.
+    validation: Sequence[Predicted] = ()
+    # How many runs were compared on those rows; 0 if the rows had no say in this model.
+    picked_among: int = 0
+
+    @cached_property
+    def actual(self) -> FloatArray:
+        return self.model.members[0].encoder.actual(self.dataset.table.columns)
+
+    @cached_property
+    def parts(self) -> dict[str, Predicted]:
+        return {
+            part: Predicted(self.split, rows, self.model.values(SomeRows(self.dataset.table, rows)))
+            for part in PARTS
+            if len(rows := getattr(self.split, part))
+        }
+
+    @cached_property
+    def _uses_validation(self) -> bool:
+        tested = len(np.unique(self.split.groups_of(self.split.test)))
+        if not (self.validation and tested) or self.split.holds_for == "later dates":
+            return bool(self.validation)  # a drift shows only over a long time
+        if self.picked_among:
+            return tested < FEWEST_ROWS_TO_JUDGE and len(self.validation) > 1
+        return tested < _ENOUGH_ALONE
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        pieces = [*self.validation] if self._uses_validation else []
+        pieces += [self.parts["test"]] if "test" in self.parts else []
+        return HeldOut(pieces or [self.parts["train"]], self.actual, self.split)
+
+    @np.errstate(all="ignore")  # a wild network's error is simply infinite
+    def findings(self, *, regression: bool = True) -> Findings:
+        """`regression` adds that baseline, which for classes loads scikit-learn."""
+        errors = {
+            part: self.scores(self.actual[p.rows], p.values) for part, p in self.parts.items()
+        }
+        cautions = [*self._flatness(), *self._classes()]
+        if not (self._uses_validation or "test" in self.parts):
+            return Findings(estimates=errors["train"], errors=errors, cautions=cautions)
+        learners = [guess, *([plain_regression(self.dataset, self.model)] if regression else [])]
+        baselines = [score for learner in learners for score in self._against(learner)]
+        intervals = self._intervals()
+        held, tested = self.held_out, len(self.split.test)
+        return Findings(
+            holds_for=self.split.holds_for,
+            estimates=list(self._estimates()),
+            baselines=baselines,
+            beats_guessing=any(score.beaten for score in baselines if score.name == GUESSING),
+            cautions=[*cautions, *self._misses(intervals)],
+            evidence=Evidence(
+                tested,
+                len(held.rows) - tested,
+                len(self.validation) > 1,
+                held.n_units,
+                held.rows_ahead,
+            ),
+            errors=errors,
+            intervals=intervals,
+        )
+
+    def scores(self, actual: FloatArray, values: FloatArray) -> list[Score]:
+        targets = self.dataset.targets
+        if self.model.classes:
+            kinds = ("accuracy", "balanced_accuracy", metrics.CROSS_ENTROPY)
+            return [Score(targets[0], k, float(metrics.measure(k, actual, values))) for k in kinds]
+        errors = metrics.measure("rmse", actual, values).tolist()
+        return [Score(name, "rmse", error) for name, error in zip(targets, errors, strict=True)]
+
+    def _estimates(self) -> Iterator[Score]:
+        held, targets = self.held_out, self.dataset.targets
+        if not self.model.classes:
+            yield from (Score(name, "rmse", *held.rmse(k)) for k, name in enumerate(targets))
+            return
+        right = metrics.hits(held.actual, held.values)
+        yield Score(targets[0], "accuracy", *held.share(right))
+        weights = held.actual @ (1 / np.maximum(held.actual.sum(axis=0), 1))
+        if weights.any():
+            yield Score(targets[0], "balanced_accuracy", *held.share(right, weights))
+
+    def _against(self, learner: Learner) -> Iterator[BaselineScore]:
+        held = self.held_out
+        theirs = np.concatenate(
+            [learner.predict(self.actual, piece.split.train, piece.rows) for piece in held.pieces]
+        )
+        ours, others = (self.scores(held.actual, values) for values in (held.values, theirs))
+        if self.model.classes:
+            # A gain in the probabilities that changes no answer is not worth the name.
+            better = any(a.value > b.value for a, b in zip(ours[:2], others[:2], strict=True))
+            beaten = [better and self._beats(learner, theirs, slice(None))] * len(ours)
+        else:
+            beaten = [self._beats(learner, theirs, slice(k, k + 1)) for k in range(len(ours))]
+        for own, other, is_beaten in zip(ours, others, beaten, strict=True):
+            yield BaselineScore(
+                learner.name, own.target, own.metric, other.value, own.value, is_beaten
+            )
+
+    def _beats(self, learner: Learner, theirs: FloatArray, outputs: slice) -> bool:
+        """By squared error, which for classes is the Brier score: one row cannot decide that."""
+        held = self.held_out
+        if len(held.rows) < FEWEST_ROWS_TO_JUDGE or held.n_units < _FEWEST_UNITS:
+            return False
+        actual, values = held.actual[:, outputs], held.values[:, outputs]
+        level = ALPHA / 2 / max(self.picked_among * self._uses_validation, 1)
+        if len(self.dataset.targets) > 1:
+            level /= len(self.dataset.targets)
+
+        def gains_on(rival: FloatArray, least: float) -> bool:
+            weights = np.ones(actual.shape[1])
+            own, other = (
+                metrics.row_losses(metrics.MSE, actual, v, weights) for v in (values, rival)
+            )
+            return own.mean() < (1 - least) * other.mean() and (
+                chance_of_gain(own, other, held.units) < level
+            )
+
+        if not gains_on(theirs[:, outputs], _LEAST_GAIN):
+            return False
+        if not (held.in_time and learner.name == GUESSING):
+            return True
+        # Where the level wanders, a useless model is often nearer to it than the mean is, for a
+        # long while. A real one also follows the target from row to row, or beats its last level.
+        recent = np.concatenate([self._recent(piece)[:, outputs] for piece in held.pieces])
+        order = np.argsort(self.split.groups_of(held.rows), kind="stable")
+        return _follows(actual[order], values[order], level) or gains_on(recent, 0.5)
+
+    def _recent(self, piece: Predicted) -> FloatArray:
+        train = piece.split.train
+        train = train[np.argsort(self.split.groups_of(train), kind="stable")]
+        last = train[-max(len(train) // 20, 3) :]
+        return guess.predict(self.actual, last, piece.rows)
+
+    def _intervals(self) -> list[Coverage]:
+        if not (interval := self.model.interval):
+            return []
+        inside = np.full(len(self.dataset.targets), np.nan)
+        if test := self.parts.get("test"):
+            inside = (np.abs(test.values - self.actual[test.rows]) <= interval.half_widths).mean(0)
+        return [
+            Coverage(name, interval.coverage, float(width), float(share))
+            for name, width, share in zip(
+                self.dataset.targets, interval.half_widths, inside, strict=True
+            )
+        ]
+
+    def _misses(self, intervals: Sequence[Coverage]) -> Iterator[Note]:
+        rows = len(self.split.test)
+        for target, promised, _, held in (vars(each).values() for each in intervals):
+            missed = held < promised - _MISSED_COVERAGE
+            if missed and special.bdtr(round(held * rows), rows, promised) < ALPHA:
+                text = (
+                    f"The {promised:.0%} interval for {target} misses: it holds only {held:.0%} of "
+                    f"the {rows:,} test rows, so take it as too narrow."
+                )
+                yield Note("interval_misses", text, (target,))
+
+    def _flatness(self) -> Iterator[Note]:
+        train = self.parts["train"]
+        if is_flat(self.actual[train.rows], train.values):
+            text = "The model is flat: it gives practically the same answer whatever the inputs."
+            yield Note("flat", text)
+
+    def _classes(self) -> Iterator[Note]:
+        if not self.model.classes or len(self.parts) + bool(self.validation) < 2:
+            return
+        target, held = self.dataset.targets, self.held_out
+        labels = self.dataset.table.columns[target[0]][self.dataset.answered]
+        names, sizes = np.unique(labels.astype(str), return_counts=True)
+        rare = [
+            f"“{name}” ({counted(int(size), 'row')})"
+            for name, size in zip(names, sizes, strict=True)
+            if size < _FEWEST_OF_A_CLASS
+        ]
+        if rare:
+            text = f"Too rare to be learnt and tested reliably: class {abridge(rare)}."
+            yield Note("rare_classes", text, target)
+        found = metrics.recalls(held.actual, held.values)
+        if missed := [n for n, share in zip(self.model.classes, found, strict=True) if share == 0]:
+            text = (
+                f"The model never recognised {abridge(missed)} among the held-out rows, whatever "
+                "its accuracy. More such rows, or split.balance=true, may help."
+            )
+            yield Note("missed_classes", text, target)
+
+    def on_same_rows(self, model: Model, validation: Sequence[Predicted]) -> list[Score]:
+        """Another model's scores on the rows that the estimates rest on."""
+        held = replace(self, model=model, validation=validation).held_out
+        return self.scores(held.actual, held.values)
+
+
+def is_flat(actual: FloatArray, values: FloatArray) -> bool:
+    """Whether predictions hardly vary, beside each output's true standard deviation."""
+    spread = actual.std(axis=0)
+    return bool((np.ptp(values, axis=0) <= _FLAT * spread)[spread > 0].all() and spread.any())
+
+
+def _follows(actual: FloatArray, values: FloatArray, level: float) -> bool:
+    """Whether their changes correlate. No two changes share a row, so that they are independent."""
+    lags = [lag for lag in (1, 4) if len(actual) >= lag * FEWEST_ROWS_TO_JUDGE]
+    for lag in lags:
+        moves, answers = (np.diff(own[::lag], axis=0)[::2] for own in (actual, values))
+        products = (moves * answers).sum(axis=1)
+        if products.std() > 0:
+            score = products.mean() / products.std(ddof=1) * np.sqrt(len(products))
+            if special.stdtr(len(products) - 1, -score) < level:
+                return True
+    return False

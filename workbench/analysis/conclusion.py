@@ -1,0 +1,85 @@
+"""From stored runs to findings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from workbench.analysis.assessment import Assessor
+from workbench.analysis.comparison import Comparison
+from workbench.analysis.contests import Contest, Entry
+from workbench.analysis.findings import ChosenModel, Findings
+from workbench.analysis.held_out import Predicted
+from workbench.analysis.ranking import rankings
+from workbench.analysis.rows import dataset_of
+from workbench.analysis.study import Study
+from workbench.data.columns import counted
+from workbench.data.table import SomeRows, Table
+from workbench.notes import Note
+from workbench.run import names
+
+
+def findings_on(
+    study: Study,
+    run_id: str | None,
+    comparisons: Sequence[Comparison] = (),
+    cautions: Sequence[Note] = (),
+) -> Findings:
+    """About the study's run `run_id`, and the comparisons that led to it, if any did."""
+    findings = Findings()
+    if run_id and (run := study.run(run_id)) is not None and pd.notna(run.get("final/train_mse")):
+        contests = [comparison.contest for comparison in comparisons]
+        findings = _assessed(study, run, contests)
+    deleted = sum(int(comparison.contest.runs["deleted"].sum()) for comparison in comparisons)
+    text = f"Deleted in the UI, but still counted: {counted(deleted, 'run')}."
+    own = [*findings.cautions, *([Note("deleted_runs", text)] if deleted else [])]
+    return replace(findings, rankings=rankings(comparisons), cautions=[*cautions, *own])
+
+
+def _assessed(study: Study, run: pd.Series, contests: Sequence[Contest]) -> Findings:
+    digest = run[names.DATA_DIGEST]
+    table, split = study.table(digest), study.split(digest, run[names.SPLIT_DIGEST])
+    contest, entry = next(_entries_with(run, contests), (None, None))
+    chosen = ChosenModel(run["run_id"], entry.label if entry else run[names.LABEL], study.name)
+    cautions = list(_untrained(run))
+    if table is None or split is None:
+        text = "The table is not in the store, so the chosen model cannot be set against guessing."
+        return Findings(chosen, run[names.HOLDS_FOR], cautions=[*cautions, Note("no_table", text)])
+    (model,) = study.models([run["run_id"]])
+    validation = [Predicted(split, split.val, model.values(SomeRows(table, split.val)))]
+    if not len(split.val):
+        validation = []
+    elif contest and entry:
+        validation = list(_typical_replicate(contest, entry, table)) or validation
+    rivals = len(contest.entries) + 1 if contest else 2  # the best epoch is a choice too
+    assessor = Assessor(dataset_of(model, table), model, split, validation, rivals)
+    findings = assessor.findings(regression=bool(contests))
+    return replace(findings, chosen=chosen, cautions=[*cautions, *findings.cautions])
+
+
+def _entries_with(run: pd.Series, contests: Sequence[Contest]) -> Iterator[tuple[Contest, Entry]]:
+    for contest in contests:
+        for place in np.flatnonzero(contest.runs[names.IDENTITY] == run[names.IDENTITY]):
+            yield from ((contest, entry) for entry in contest.entries if place in entry.runs)
+
+
+def _typical_replicate(contest: Contest, entry: Entry, table: Table) -> Iterator[Predicted]:
+    """Of the middling seed, since the chosen one was picked for its luck on these rows."""
+    errors = entry.scores.replicates
+    if not (usable := int(np.isfinite(errors).sum())):
+        return
+    middling = entry.runs[entry.scores.replicate_of_run == np.argsort(errors)[usable // 2]]
+    for study, runs, run_ids in contest.by_study(middling):
+        digests = contest.runs[names.SPLIT_DIGEST].iloc[runs]
+        for digest, model in zip(digests, study.models(run_ids), strict=True):
+            if (split := study.split(contest.data[0], digest)) and len(split.val):
+                yield Predicted(split, split.val, model.values(SomeRows(table, split.val)))
+
+
+def _untrained(run: pd.Series) -> Iterator[Note]:
+    if run.get("final/best_epoch") == 0:
+        given = run["init"] in ("file", "run")
+        outcome = "is the one that training started from" if given else "is untrained"
+        reason = "no epoch did better than" if run["final/epochs"] else "it has only"
+        yield Note("untrained", f"The network {outcome}: {reason} its starting weights.")

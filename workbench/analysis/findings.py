@@ -1,0 +1,216 @@
+"""What a verdict says, as data: the content of findings.json. docs/findings.md describes it."""
+
+import dataclasses
+import json
+import math
+import types
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
+
+from workbench.data.splitting.split import HoldsFor
+from workbench.notes import Note
+
+T = TypeVar("T")
+
+GUESSING = "guessing"
+FEWEST_ROWS_TO_JUDGE = 10
+
+
+class Interval(NamedTuple):
+    """A value and its 95% limits, which are NaN where the evidence is too little to give any."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Contrast(NamedTuple):
+    ratio: Interval
+    p_value: float  # two-sided; 1 where the evidence is too little to tell
+
+
+@dataclass(frozen=True)
+class Score:
+    """In the target's own units."""
+
+    target: str
+    metric: str  # a key of METRICS
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+
+
+@dataclass(frozen=True)
+class BaselineScore:
+    """On the rows that the estimates rest on."""
+
+    name: str
+    target: str
+    metric: str
+    value: float
+    model_value: float  # the chosen model's, on the same rows
+    beaten: bool
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """A model's prediction interval for one target, and how it fared on the test rows."""
+
+    target: str
+    promised: float
+    half_width: float
+    on_test_rows: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The held-out rows behind the estimates."""
+
+    test_rows: int = 0
+    validation_rows: int = 0
+    cross_validated: bool = False
+    units: int = 0  # the independent rows, groups or stretches among them
+    rows_ahead: int = 0  # for later dates: how far past the table the estimates reach
+
+    @property
+    def rows(self) -> int:
+        return self.test_rows + self.validation_rows
+
+
+@dataclass(frozen=True)
+class ChosenModel:
+    run_id: str
+    label: str
+    study: str = ""
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One configuration in a ranking."""
+
+    label: str
+    configuration: str
+    run_id: str  # its best run
+    studies: tuple[str, ...]
+    hidden: tuple[int, ...] | None  # None for an ensemble
+    weights: float
+    runs: int
+    replicates: int
+    goal_hits: int
+    estimate: Interval
+    measurable: bool  # whether its luck could be measured
+    over_best: Contrast  # corrected for many comparisons
+    loses: float  # how often one of its runs loses to one of the best's
+    standing: str  # as docs/reports.md lists them
+    close: bool  # level with the best even without the correction
+    limited_by_rows: bool
+    errors: dict[str, float]  # the typical one on each part that has rows
+
+
+@dataclass(frozen=True)
+class PairResult:
+    """Two configurations that differ in one thing."""
+
+    subject: str  # the input that was left out, if that is the difference
+    changed: int  # places in the ranking
+    reference: int
+    contrast: Contrast
+    effect: str  # helps, hurts, cannot tell or not judged
+
+
+@dataclass(frozen=True)
+class RankedBaseline:
+    name: str
+    value: float
+    over_best: Contrast | None  # None where a cost is ranked
+
+
+@dataclass(frozen=True)
+class Ranking:
+    title: str  # what sets it apart from the others; empty for a lone one
+    measure: str  # what is ranked, in words
+    part: str
+    cost: str | None
+    goal: float
+    has_rows: bool  # whether the luck of the validation rows could be measured
+    diverged: int
+    failed: int
+    entries: list[Standing]  # the best first
+    depth: list[PairResult]
+    inputs: list[PairResult]
+    baseline: RankedBaseline | None
+
+    @property
+    def best(self) -> Standing:
+        return self.entries[0]
+
+    @property
+    def runs(self) -> int:
+        return sum(entry.runs for entry in self.entries)
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """What only `fit` has."""
+
+    candidates: int
+    single: ChosenModel | None  # None where it is the chosen model
+    single_scores: list[Score]  # on the rows that the estimates rest on
+
+
+@dataclass(frozen=True)
+class Findings:
+    chosen: ChosenModel | None = None
+    holds_for: HoldsFor = "training rows"
+    estimates: list[Score] = field(default_factory=list)
+    baselines: list[BaselineScore] = field(default_factory=list)
+    beats_guessing: bool = False
+    cautions: list[Note] = field(default_factory=list)
+    evidence: Evidence = Evidence()
+    errors: dict[str, list[Score]] = field(default_factory=dict)  # the chosen model's, by part
+    intervals: list[Coverage] = field(default_factory=list)
+    rankings: list[Ranking] = field(default_factory=list)
+    search: SearchResult | None = None
+
+
+def to_json(record: Any) -> bytes:
+    """Strict JSON, in which NaN is null and an infinity is the text "inf"."""
+    return json.dumps(_plain(record), ensure_ascii=False, indent=1).encode(errors="replace")
+
+
+def from_json(kind: type[T], content: bytes) -> T:
+    record: T = _typed(kind, json.loads(content))
+    return record
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
+    if dataclasses.is_dataclass(value) or hasattr(value, "_fields"):
+        return {name: _plain(getattr(value, name)) for name in _fields(type(value))}
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return value.item() if hasattr(value, "item") else value
+
+
+_fields: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
+
+
+def _typed(kind: Any, value: Any) -> Any:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if kind is float:
+        return math.nan if value is None else float(value)
+    if value is None or origin is Literal or not isinstance(value, dict | list):
+        return value
+    if origin is types.UnionType:
+        return _typed(arguments[0], value)
+    if isinstance(value, list):
+        return origin(_typed(arguments[0], item) for item in value)
+    if origin is dict:
+        return {key: _typed(arguments[1], item) for key, item in value.items()}
+    return kind(**{k: _typed(own, value[k]) for k, own in _fields(kind).items() if k in value})

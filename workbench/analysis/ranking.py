@@ -1,0 +1,139 @@
+"""A comparison as it stands in the findings."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench.analysis.choice import best_run
+from workbench.analysis.comparison import Comparison
+from workbench.analysis.contests import Contest, Entry
+from workbench.analysis.criterion import broken
+from workbench.analysis.findings import Contrast, PairResult, RankedBaseline, Ranking, Standing
+from workbench.analysis.labels import goal_text, input_names
+from workbench.analysis.pairs import Pair, depth_pairs, left_out_inputs
+from workbench.analysis.statistics import ALPHA
+from workbench.data.columns import abridge
+from workbench.run import names
+
+
+@np.errstate(all="ignore")  # a ratio of errors that are zero or infinite is unknown
+def rankings(comparisons: Sequence[Comparison]) -> list[Ranking]:
+    titles = contest_titles([comparison.contest for comparison in comparisons])
+    return list(map(_ranking, titles, comparisons))
+
+
+def _ranking(title: str, comparison: Comparison) -> Ranking:
+    contest, baseline = comparison.contest, comparison.baseline
+    places = {entry: place for place, entry in enumerate(comparison.entries)}
+    failed, close = int((contest.runs["status"] == "FAILED").sum()), set(comparison.close)
+
+    def result(subject: str, pair: Pair) -> PairResult:
+        sides = (pair.changed, pair.reference)
+        judged = all(e.estimate.measurable for e in sides) and any(
+            math.isfinite(e.estimate.value) for e in sides
+        )
+        clear = "helps" if pair.better else "hurts" if pair.worse else "cannot tell"
+        contrast = Contrast(pair.ratio, pair.p_value)
+        effect = clear if judged else "not judged"
+        return PairResult(subject, places[pair.changed], places[pair.reference], contrast, effect)
+
+    return Ranking(
+        title=title,
+        measure=contest.criterion.measure,
+        part=contest.criterion.part,
+        cost=contest.criterion.cost,
+        goal=contest.goal,
+        has_rows=comparison.has_rows,
+        diverged=int(broken(contest.runs).sum()) - failed,
+        failed=failed,
+        entries=[_standing(comparison, entry, entry in close) for entry in comparison.entries],
+        depth=[result("", pair) for pair in depth_pairs(contest)],
+        inputs=[result(name, pair) for name, pair in left_out_inputs(contest).items()],
+        baseline=RankedBaseline(
+            baseline.name, baseline.estimate.value, comparison.baseline_over_best()
+        )
+        if baseline
+        else None,
+    )
+
+
+def _standing(comparison: Comparison, entry: Entry, close: bool) -> Standing:
+    contest, best = comparison.contest, comparison.best
+    judged = best.estimate.measurable and best.estimate.value < np.inf and entry is not best
+    judged = judged and entry.estimate.measurable and not entry.dropped
+    return Standing(
+        label=entry.label,
+        configuration=contest.runs[names.CONFIGURATION].iat[entry.runs[0]],
+        run_id=contest.runs["run_id"].iat[best_run(contest, entry)],
+        studies=tuple(contest.holders(entry)),
+        hidden=None if entry.fitted else entry.hidden,
+        weights=float(entry.weights),
+        runs=len(entry.runs),
+        replicates=len(entry.scores.replicates),
+        goal_hits=comparison.hits(entry),
+        estimate=entry.estimate.interval,
+        measurable=bool(entry.estimate.measurable),
+        over_best=comparison.over_best[entry],
+        loses=comparison.chance_best_beats(entry) if judged else math.nan,
+        standing=_in_words(comparison, entry, judged=judged, close=close),
+        close=close,
+        limited_by_rows=bool(comparison.limited_by_rows(entry)),
+        errors={part: comparison.error(entry, part) for part in comparison.parts},
+    )
+
+
+def _in_words(comparison: Comparison, entry: Entry, *, judged: bool, close: bool) -> str:
+    if not len(comparison.contest.usable(entry)):
+        return "no result"
+    if entry is comparison.best:
+        return "leads" if comparison.tied else "best"
+    if entry.dropped:
+        return "dropped early"
+    if not judged:
+        return "not judged"
+    if comparison.over_best[entry].p_value < ALPHA:
+        return "slightly worse" if comparison.is_as_good(entry) else "worse"
+    if comparison.is_as_good(entry):
+        return "as good"
+    return "cannot tell" if close else "looks worse"
+
+
+def contest_titles(contests: Sequence[Contest]) -> list[str]:
+    """What sets each contest apart from the others; empty for a lone one."""
+    titles = []
+    for contest in contests:
+        same_data = [other for other in contests if other.data == contest.data]
+        parts = [_data_title(contest, contests)] if len(same_data) < len(contests) else []
+        same_part = [c for c in same_data if c.criterion.part == contest.criterion.part]
+        if len(same_part) < len(same_data):
+            parts.append(f"{'with' if contest.criterion.part == 'val' else 'no'} validation rows")
+        alike = [c for c in same_part if c.holds_for == contest.holds_for]
+        if contest.criterion.part == "val" and len(alike) < len(same_part):
+            parts.append(f"validated on {contest.holds_for}")
+        elif len(same_part) > 1:
+            parts.append(f"goal {goal_text(contest.goal)}" if contest.goal else "no goal")
+        titles.append(", ".join(parts))
+    return titles
+
+
+def data_name(contest: Contest) -> str:
+    return str(contest.runs["data"].iloc[0])
+
+
+def target_names(contest: Contest) -> str:
+    return abridge(input_names(contest.data[1]) or [contest.data[1]])
+
+
+def _data_title(contest: Contest, contests: Sequence[Contest]) -> str:
+    digest, targets, task = contest.data
+    namesakes = [other.data for other in contests if data_name(other) == data_name(contest)]
+    digests, all_targets, tasks = map(set, zip(*namesakes, strict=True))
+    title = f"data {data_name(contest)}"
+    if len(digests) > 1:
+        sizes = [key for key in ("data.rows", "data.noise", "data.bits") if key in contest.runs]
+        details = contest.runs[sizes].iloc[0].dropna()
+        words = [f"{key.removeprefix('data.')}={value}" for key, value in details.items()]
+        title += f" ({' '.join(words) or f'version {digest[:8]}'})"
+    title += f", target {target_names(contest)}" if all_targets != {targets} else ""
+    return title + (f", {task}" if len(tasks) > 1 else "")
