@@ -105,7 +105,7 @@ class Lethal(int):
 def test_a_run_that_always_kills_its_worker_fails_alone():
     planner = Planner()
     plan = plan_requests([single_request({"seed": seed}) for seed in range(5)], planner)
-    jobs = [job for job, _ in plan.studies["triangle"].values()]
+    jobs = [each.job for each in plan.studies["triangle"].values()]
     jobs[2] = jobs[2]._replace(seed=Lethal(2))
     records = []
     with closing(PoolExecutor(2, planner.datasets, [])) as executor:

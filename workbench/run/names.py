@@ -67,7 +67,7 @@ def table_key(data_digest: Text, targets: Text, task: Text) -> Text:
 
 
 # Columns of a table of runs that are not params, metrics or tags.
-RUN_COLUMNS = ("run_id", "name", "status", "started")
+RUN_COLUMNS = ("run_id", "name", "status", "started", "deleted")
 
 
 def table_file(data_digest: str) -> str:

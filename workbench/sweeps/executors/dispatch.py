@@ -4,6 +4,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any
 
 from workbench.run.job import Job
 from workbench.run.record import RunRecord, failed_record
@@ -26,7 +27,7 @@ class Dispatcher:
         self._keep = keep
         self._update = update
         self._waiting: deque[Job] = deque()
-        self._running: dict[Future[list[RunRecord]], list[Job]] = {}
+        self._running: dict[Future[Any], list[Job]] = {}
         self._deaths: Counter[str] = Counter()
         self._done = 0
         self._deadline: float | None = None

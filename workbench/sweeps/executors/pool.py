@@ -1,7 +1,9 @@
 """Runs batches in local worker processes, which start without re-running the main script."""
 
+import itertools
 import multiprocessing
 import os
+import pickle
 import signal
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
@@ -43,6 +45,7 @@ class PoolExecutor:
         board_file = Path(self._folder.name, "board")
         board_file.touch()
         self._board = Board(board_file)
+        self._batches = itertools.count()
         self._start = (os.getpid(), datasets, board_file, list(filter(is_compiled, trainers)))
         self._pool = self._new_pool(fork=_can_fork())
 
@@ -60,13 +63,13 @@ class PoolExecutor:
             pool.submit(int)
         return pool
 
-    def _submit(self, function: Callable[[Any], Any], argument: Any) -> Future[Any]:
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         try:
-            future: Future[Any] = self._pool.submit(function, argument)
+            future: Future[Any] = self._pool.submit(function, *arguments)
         except BrokenProcessPool:
             self._pool.shutdown(kill_workers=True)
             self._pool = self._new_pool()
-            future = self._pool.submit(function, argument)
+            future = self._pool.submit(function, *arguments)
         return future
 
     def compile(self, trainers: Sequence[str]) -> None:
@@ -76,14 +79,18 @@ class PoolExecutor:
                 # A run that needs what failed here tries again, and reports the failure.
                 future.exception()
 
-    def submit(self, jobs: Sequence[Job]) -> Future[list[RunRecord]]:
-        return self._submit(pool_worker.run_batch, jobs)
+    def submit(self, jobs: Sequence[Job]) -> Future[Path]:
+        file = Path(self._folder.name, str(next(self._batches)))
+        return self._submit(pool_worker.run_batch, jobs, file)
 
-    def result(self, batch: Future[list[RunRecord]]) -> list[RunRecord]:
+    def result(self, batch: Future[Path]) -> list[RunRecord]:
         try:
-            return batch.result()
+            file = batch.result()
         except BrokenProcessPool as error:
             raise WorkerDiedError from error
+        records: list[RunRecord] = pickle.loads(file.read_bytes())
+        file.unlink()
+        return records
 
     def activity(self) -> str:
         return self._board.latest()

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pickle
 import signal
 import threading
 import time
@@ -12,7 +13,6 @@ from workbench.data.table import Dataset
 from workbench.engine.train import compile_trainer
 from workbench.run.execute import Worker
 from workbench.run.job import Job
-from workbench.run.record import RunRecord
 from workbench.sweeps.executors.board import Board
 
 _worker: Worker
@@ -40,5 +40,7 @@ def start(
     gc.freeze()
 
 
-def run_batch(jobs: Sequence[Job]) -> list[RunRecord]:
-    return _worker.run_batch(jobs)
+def run_batch(jobs: Sequence[Job], file: Path) -> Path:
+    """Records go by file: a worker killed while it fills a pipe leaves the reader waiting."""
+    file.write_bytes(pickle.dumps(_worker.run_batch(jobs), pickle.HIGHEST_PROTOCOL))
+    return file
