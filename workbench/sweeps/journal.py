@@ -6,7 +6,6 @@ from dataclasses import replace
 from importlib.metadata import version
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from workbench import __version__
@@ -20,19 +19,15 @@ from workbench.analysis.ranking import rankings
 from workbench.analysis.study import Study
 from workbench.config.request import Execution, FitSpec
 from workbench.data.columns import counted
-from workbench.data.splitting.kinds import Fold
-from workbench.data.table import Dataset, SomeRows
+from workbench.data.table import Dataset
 from workbench.errors import StoreError
-from workbench.model.file import model_from_json
-from workbench.model.model import Model
 from workbench.notes import Note
 from workbench.run import names
-from workbench.run.execute import Worker
 from workbench.run.record import new_run_id, now_ms
 from workbench.run.spec import RunSpec
-from workbench.sweeps.plan import Planner, table_key_of
+from workbench.sweeps.plan import table_key_of
 from workbench.sweeps.repeat import repeat_lines
-from workbench.sweeps.stretches import check_stretches
+from workbench.sweeps.stretches import on_stretches
 
 if TYPE_CHECKING:
     from workbench.tracking.store import Store
@@ -130,7 +125,7 @@ class Journal:
         contests = [comparison.contest for comparison in comparisons]
         chosen = {table: run for table in command.tables if (run := choose(contests, table, own))}
         if run_id := chosen.get(command.table):
-            cautions += self._on_stretches(run_id)
+            cautions += on_stretches(self._store, run_id, self._datasets[command.table])
         findings = findings_on(study, run_id, comparisons, cautions)
         self._finish(findings, runs[kept][names.IDENTITY].tolist(), chosen)
         return Concluded(study, comparisons)
@@ -157,30 +152,6 @@ class Journal:
             return bool(next(self._store.artifacts([run_id], names.CONFIG_FILE)))
         except StoreError:
             return False
-
-    def _on_stretches(self, run_id: str) -> list[Note]:
-        from workbench.sweeps.stored_run import read_run
-
-        if not self._store.find_run(run_id):
-            return []
-        run = read_run(self._store, run_id)
-        if run.start_file or not run.model_file or not len(run.split.train):
-            return []
-        data = run.spec.data
-        dataset = replace(self._datasets[self._command.table], inputs=data.inputs)
-        model = model_from_json(run.model_file)
-        rows = np.union1d(run.split.train, run.split.val)
-        columns = SomeRows(dataset.table, rows)
-        errors = model.values(columns) - model.members[0].encoder.actual(columns)
-
-        def train(folds: list[Fold]) -> list[Model | None]:
-            planner = Planner(checks=False)
-            jobs = [planner.job(replace(run.spec, split=s), dataset, split=own) for s, own in folds]
-            records = map(Worker(planner.datasets).run, jobs)
-            files = [record.artifacts.get(names.MODEL_FILE) for record in records]
-            return [model_from_json(file) if file else None for file in files]
-
-        return check_stretches(dataset, Fold(run.spec.split, run.split), rows, errors, train)
 
 
 def _changed(group: str, settings: object, defaults: object) -> dict[str, object]:

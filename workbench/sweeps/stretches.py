@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,8 +14,15 @@ from workbench.data.splitting.settle import EQUAL_INPUTS, STRETCHES
 from workbench.data.splitting.split import Split, stretches
 from workbench.data.table import Dataset, SomeRows
 from workbench.metrics import measure
+from workbench.model.file import model_from_json
 from workbench.model.model import Model
 from workbench.notes import Note
+from workbench.run import names
+from workbench.run.execute import Worker
+from workbench.sweeps.plan import Planner
+
+if TYPE_CHECKING:
+    from workbench.tracking.store import Store
 
 _STRETCHES = 4
 
@@ -60,6 +68,31 @@ def check_stretches(
         "rows are a new series or batch; split=block then tests on the last stretch."
     )
     return [Note("shared_errors", text, dataset.targets)]
+
+
+def on_stretches(store: "Store", run_id: str, dataset: Dataset) -> list[Note]:
+    from workbench.sweeps.stored_run import read_run
+
+    if not store.find_run(run_id):
+        return []
+    run = read_run(store, run_id)
+    if run.start_file or not run.model_file or not len(run.split.train):
+        return []
+    data = run.spec.data
+    dataset = replace(dataset, inputs=data.inputs)
+    model = model_from_json(run.model_file)
+    rows = np.union1d(run.split.train, run.split.val)
+    columns = SomeRows(dataset.table, rows)
+    errors = model.values(columns) - model.members[0].encoder.actual(columns)
+
+    def train(folds: list[Fold]) -> list[Model | None]:
+        planner = Planner(checks=False)
+        jobs = [planner.job(replace(run.spec, split=s), dataset, split=own) for s, own in folds]
+        records = map(Worker(planner.datasets).run, jobs)
+        files = [record.artifacts.get(names.MODEL_FILE) for record in records]
+        return [model_from_json(file) if file else None for file in files]
+
+    return check_stretches(dataset, Fold(run.spec.split, run.split), rows, errors, train)
 
 
 def _spec(spec: SplitSpec, number: int) -> SplitSpec:
