@@ -132,6 +132,6 @@ def of_format_1(notes: Mapping[str, str], runs: pd.DataFrame) -> Command:
 def ranked_in_format_1(runs: pd.DataFrame) -> pd.DataFrame:
     """Without the final networks of a fit, which nothing can judge."""
     runs = _runs_1(runs)
-    validated = runs.get("final/val_rows", 0) > 0
+    validated = runs.get(names.result("rows", "val"), 0) > 0
     trained = runs[names.ROLE] == names.TRAINING
     return runs[trained & (validated | (runs[names.ORIGIN] != "fit")) & ~runs["deleted"]]

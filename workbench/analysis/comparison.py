@@ -116,15 +116,15 @@ class Comparison:
 
     def median(self, entry: Entry, name: str) -> float:
         """Of a final result, over the runs that have it."""
-        values = self._results[name][entry.runs] if name in self._results else np.empty(0)
+        if name not in self._results:
+            self._results[name] = result(self.contest.runs, name)
+        values = self._results[name][entry.runs]
         known = values[~np.isnan(values)]
         return float(np.median(known)) if len(known) else np.nan
 
     @cached_property
     def _results(self) -> dict[str, FloatArray]:
-        runs = self.contest.runs
-        keys = [key.removeprefix("final/") for key in runs if key.startswith("final/")]
-        return {name: result(runs, name) for name in keys}
+        return {}
 
     @cached_property
     def _errors(self) -> dict[str, FloatArray]:

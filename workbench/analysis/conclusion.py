@@ -28,7 +28,7 @@ def findings_on(
 ) -> Findings:
     """About the study's run `run_id`, and the comparisons that led to it, if any did."""
     findings = Findings()
-    if run_id and (run := study.run(run_id)) is not None and pd.notna(run.get("final/train_mse")):
+    if run_id and (run := study.run(run_id)) is not None and pd.notna(run.get(names.TRAIN_MSE)):
         contests = [comparison.contest for comparison in comparisons]
         findings = _assessed(study, run, contests)
     deleted = sum(int(comparison.contest.runs["deleted"].sum()) for comparison in comparisons)
@@ -78,8 +78,8 @@ def _typical_replicate(contest: Contest, entry: Entry, table: Table) -> Iterator
 
 
 def _untrained(run: pd.Series) -> Iterator[Note]:
-    if run.get("final/best_epoch") == 0:
+    if run.get(names.BEST_EPOCH) == 0:
         given = run["init"] in ("file", "run")
         outcome = "is the one that training started from" if given else "is untrained"
-        reason = "no epoch did better than" if run["final/epochs"] else "it has only"
+        reason = "no epoch did better than" if run[names.EPOCHS] else "it has only"
         yield Note("untrained", f"The network {outcome}: {reason} its starting weights.")

@@ -144,7 +144,7 @@ def _pooled_runs(ranked: Mapping[Study, pd.DataFrame]) -> pd.DataFrame:
         for place in runs.index[runs[names.ROLE] != names.TRAINING]:
             losses = study.validation_losses(runs.at[place, "run_id"])
             for name, value in {**losses.mean(), "rows": len(losses)}.items():
-                frames[-1].loc[place, f"final/val_{name}"] = value
+                frames[-1].loc[place, names.result(name, "val")] = value
     runs = pd.concat(frames).sort_values("status", ascending=False, kind="stable")
     runs = runs.drop_duplicates(names.IDENTITY).reset_index(drop=True)
     texts = (*_DATA_KEYS, *_TEXTS, labels.GOAL)

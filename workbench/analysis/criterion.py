@@ -18,7 +18,7 @@ _LARGEST_ALLOWANCE = 1.0
 
 def result(runs: pd.DataFrame, name: str) -> FloatArray:
     """One final result per run; NaN where a run has none."""
-    key = f"final/{name}"
+    key = names.result(name)
     return runs[key].to_numpy(dtype=float) if key in runs else np.full(len(runs), np.nan)
 
 

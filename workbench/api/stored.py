@@ -32,7 +32,7 @@ def load_described(model: str | Path, tracking_uri: str | None) -> tuple[Model, 
         if (found := store.find_run(run_id)) is None:
             raise InputError(f"There is no run {run_id}.")
         study, run = found[0], found[1].dropna()
-        if "final/train_mse" not in run:
+        if names.TRAIN_MSE not in run:
             raise InputError(f"Run {run_id} failed or diverged, and left no model.")
         file = next(store.artifacts([run_id], names.MODEL_FILE))
     table, date = run.get("data.path", run["data"]), run["started"].to_pydatetime().astimezone()

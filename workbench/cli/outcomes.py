@@ -72,26 +72,26 @@ def print_run(study: str, run: pd.Series, findings: Findings) -> None:
     print(f"Run {run['run_id']} in study {study}: {run[names.LABEL]}, seed {run['seed']}")
     if run["status"] == "FAILED":
         return
-    epochs, best = int(run["final/epochs"]), int(run["final/best_epoch"])
+    epochs, best = int(run[names.EPOCHS]), int(run[names.BEST_EPOCH])
     reason = run[names.STOP_REASON]
     ending = "(diverged), as" if reason == "diverged" else "by"
     print(
         f"Stopped at epoch {epochs:,} {ending} {STOP_REASONS[reason]}.\n"
-        f"Kept the {int(run['final/weights']):,} weights of epoch {best:,}. "
-        f"Training took {format_number(run['final/seconds'])} s.\n"
+        f"Kept the {int(run[names.WEIGHTS]):,} weights of epoch {best:,}. "
+        f"Training took {format_number(run[names.SECONDS])} s.\n"
     )
     _print_errors(run, findings)
     print_verdict([note.text for note in findings.cautions if not is_caution(note)])
 
 
 def _print_errors(run: pd.Series, findings: Findings) -> None:
-    parts = [part for part in PARTS if f"final/{part}_rows" in run]
-    columns = {"rows": [int(run[f"final/{part}_rows"]) for part in parts]}
+    parts = [part for part in PARTS if names.result("rows", part) in run]
+    columns = {"rows": [int(run[names.result("rows", part)]) for part in parts]}
     several = len({score.target for score in findings.estimates}) > 1
     for key in _MEASURES:
-        if f"final/train_{key}" in run and not (several and key == "rmse"):
+        if names.result(key, "train") in run and not (several and key == "rmse"):
             title = f"scaled {METRICS[key].title}" if several and key == MSE else METRICS[key].title
-            columns[title] = [run.get(f"final/{part}_{key}", math.nan) for part in parts]
+            columns[title] = [run.get(names.result(key, part), math.nan) for part in parts]
     for scores in zip(*(findings.errors[part] for part in parts), strict=True) if several else ():
         columns[f"RMSE {scores[0].target}"] = [score.value for score in scores]
     widths = [max(len(title) + 2, 12) for title in columns]
@@ -104,6 +104,6 @@ def _print_errors(run: pd.Series, findings: Findings) -> None:
     ]
     for title, cells in lines:
         print(f"{title:<10}" + "".join(map(str.rjust, cells, widths)))
-    if pd.notna(run.get("final/gap")):
-        gap = format_number(run["final/gap"])
+    if pd.notna(run.get(names.GAP)):
+        gap = format_number(run[names.GAP])
         print(f"\nGap, test minus training {'scaled ' * several}MSE: {gap}")

@@ -13,11 +13,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _RESULTS = {
-    "final/epochs": "epochs",
-    "final/train_mse": "train mse",
-    "final/val_mse": "val mse",
-    "final/test_mse": "test mse",
-    "final/test_accuracy": "test accuracy",
+    names.EPOCHS: "epochs",
+    **{names.result("mse", part): f"{part} mse" for part in ("train", "val", "test")},
+    names.result("accuracy", "test"): "test accuracy",
 }
 
 

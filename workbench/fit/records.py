@@ -59,7 +59,7 @@ def _record(found: Found, chosen: Refitted, role: str) -> RunRecord:
     model_file = model_to_json(chosen.model)
     scorer = Scorer(dataset, found.split, prepared)
     results = scorer.score(chosen.model.values(SomeRows(dataset.table, prepared.rows)))
-    results["final/weights"] = chosen.model.n_weights
+    results[names.WEIGHTS] = chosen.model.n_weights
     # A single network keeps all its settings; an ensemble, those that its members share.
     params = {
         key: text

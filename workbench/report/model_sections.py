@@ -51,7 +51,7 @@ def model_sections(study: Study, run_id: str, hold: Sequence[str]) -> list[Secti
     if len(model.members) == 1:
         training += surface_charts(chosen) if chosen else []
         training.append(weights_chart(model.members[0]))
-    rows = len(chosen.split.train) if chosen else run.get("final/train_rows")
+    rows = len(chosen.split.train) if chosen else run.get(names.result("rows", "train"))
     sections = [
         Section("The chosen model", fit),
         *([prediction_section(chosen)] if chosen else []),
@@ -82,6 +82,6 @@ def _introduction(run: pd.Series, model: Model) -> str:
         return f"{text}, stored as run {run['run_id']}."
     return (
         f"{text}, from “{run[names.LABEL]}” with seed {run['seed']} (run {run['run_id']}). After "
-        f"{counted(int(run['final/epochs']), 'epoch')} it stopped on "
+        f"{counted(int(run[names.EPOCHS]), 'epoch')} it stopped on "
         f"{STOP_REASONS[run[names.STOP_REASON]]}."
     )

@@ -94,9 +94,9 @@ class Worker:
         with np.errstate(all="ignore"):
             results = scorer.score(prepared.encoder.decode(trained.outputs))
         results |= _training_results(trained, problem)
-        results["final/weights"] = float(networks * count_weights(sizes))
+        results[names.WEIGHTS] = float(networks * count_weights(sizes))
         artifacts = {names.HISTORY_FILE: _history_csv(trained.history)}
-        if math.isfinite(results["final/train_mse"]) and _finite(trained):
+        if math.isfinite(results[names.TRAIN_MSE]) and _finite(trained):
             network = Member(prepared.encoder, spec.network.activations, trained.layers)
             artifacts[names.MODEL_FILE] = model_to_json(Model((network,)))
         searched = spec.search.epochs if spec.search else 0
@@ -146,17 +146,17 @@ def _finite(trained: Trained) -> bool:
 def _training_results(trained: Trained, problem: Problem) -> dict[str, float]:
     history = trained.history
     results = {
-        "final/epochs": float(trained.epochs),
-        "final/best_epoch": float(trained.best_epoch),
-        "final/seconds": float(history["seconds"][-1]),
-        "final/inputs": float(problem.inputs.shape[1]),
-        "final/outputs": float(problem.targets.shape[1]),
+        names.EPOCHS: float(trained.epochs),
+        names.BEST_EPOCH: float(trained.best_epoch),
+        names.SECONDS: float(history["seconds"][-1]),
+        names.INPUTS: float(problem.inputs.shape[1]),
+        names.OUTPUTS: float(problem.targets.shape[1]),
     }
     if problem.n_val:
-        results["final/val_optimism"] = float(trained.val_optimism)
+        results[names.VAL_OPTIMISM] = float(trained.val_optimism)
     if "effective_parameters" in history:
         effective = history["effective_parameters"][trained.best_epoch]
-        results["final/effective_parameters"] = float(effective)
+        results[names.EFFECTIVE_PARAMETERS] = float(effective)
     return results
 
 

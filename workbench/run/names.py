@@ -1,6 +1,9 @@
 """The names under which runs are stored. Changing one changes the stored format."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 Text = TypeVar("Text", bound=Any)
@@ -34,6 +37,33 @@ FIRST_DATA = "workbench.first_data"  # runs on any other data say so in their la
 # Params.
 LABEL = "config"
 REPLICATE_KEYS = ("seed", "split.seed", "split.fold")
+
+# Metrics: results, which are logged once, and curves by epoch.
+RESULT_PREFIX, TARGET_PREFIX = "final/", "target/"
+CURVE_MEASURES = ("mse", "cross_entropy", "accuracy")
+
+
+def result(name: str, part: str = "") -> str:
+    return f"{RESULT_PREFIX}{part}_{name}" if part else RESULT_PREFIX + name
+
+
+@lru_cache(maxsize=4096)
+def target_result(number: int, target: str, name: str, part: str) -> str:
+    """MLflow keys allow letters of any script but little punctuation."""
+    safe = re.sub(r"\W+", "_", unicodedata.normalize("NFC", target)).strip("_")
+    return f"{TARGET_PREFIX}{number}_{safe[:60]}/{part}_{name}"
+
+
+def curve(measure: str, part: str) -> str:
+    """Also the column of the history file."""
+    return f"{measure}/{part}"
+
+
+TRAIN_MSE = result("mse", "train")  # a run has it if, and only if, it has a model
+EPOCHS, BEST_EPOCH, SECONDS = result("epochs"), result("best_epoch"), result("seconds")
+INPUTS, OUTPUTS, WEIGHTS = result("inputs"), result("outputs"), result("weights")
+GAP, GAP_RATIO = result("gap"), result("gap_ratio")
+VAL_OPTIMISM, EFFECTIVE_PARAMETERS = result("val_optimism"), result("effective_parameters")
 
 # Artifacts of a run.
 MODEL_FILE = "model.json"

@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # reading a store must not load all that training needs
     from workbench.run.job import Job
 
 _SHARED_POINTS = 38  # with a run's kept and last epochs, at most 40
-_CURVES = ("mse/", "cross_entropy/", "accuracy/")
+_CURVES = tuple(names.curve(measure, "") for measure in names.CURVE_MEASURES)
 NO_STEPS: IntArray = np.empty(0, dtype=np.int64)
 _LONGEST_REASON = 2000
 

@@ -1,8 +1,6 @@
 """The results of a run: the errors of what `predict` gives, under their stored names."""
 
 import math
-import re
-import unicodedata
 
 import numpy as np
 
@@ -11,12 +9,7 @@ from workbench.data.prepare import Prepared
 from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset
 from workbench.metrics import CROSS_ENTROPY, MSE, measure
-
-
-def target_key(number: int, name: str) -> str:
-    """MLflow keys allow letters of any script but little punctuation."""
-    safe = re.sub(r"\W+", "_", unicodedata.normalize("NFC", name)).strip("_")
-    return f"target/{number}_{safe[:60]}"
+from workbench.run import names
 
 
 class Scorer:
@@ -34,10 +27,7 @@ class Scorer:
             # Rows that balancing repeated come last, and count once.
             rows = slice(span.start, span.start + len(getattr(split, part)))
             self._parts[part] = rows, actual[rows]
-        several = len(dataset.targets) > 1
-        self._target_keys = [
-            target_key(number, name) for number, name in enumerate(dataset.targets, 1) if several
-        ]
+        self._targets = dataset.targets
 
     def score(self, values: FloatArray) -> dict[str, float]:
         """`values` holds each of the problem's rows, in the user's units or as probabilities."""
@@ -46,23 +36,25 @@ class Scorer:
             for part, (rows, actual) in self._parts.items():
                 results |= self._part(part, actual, values[rows])
             if "test" in self._parts:
-                train, test = results["final/train_mse"], results["final/test_mse"]
-                results["final/gap"] = test - train
-                results["final/gap_ratio"] = test / train if train else math.nan
+                train, test = results[names.TRAIN_MSE], results[names.result(MSE, "test")]
+                results[names.GAP] = test - train
+                results[names.GAP_RATIO] = test / train if train else math.nan
         return results
 
     def _part(self, part: str, actual: FloatArray, values: FloatArray) -> dict[str, float]:
         errors = measure(MSE, actual, values)
-        results = {f"final/{part}_mse": float(errors @ self._weights)}
-        results[f"final/{part}_rows"] = float(len(actual))
+        results = {names.result(MSE, part): float(errors @ self._weights)}
+        results[names.result("rows", part)] = float(len(actual))
         if self._class_metrics:
             for name in self._class_metrics:
-                results[f"final/{part}_{name}"] = float(measure(name, actual, values))
+                results[names.result(name, part)] = float(measure(name, actual, values))
             return results
         if not math.isnan(explained := float(measure("r2", actual, values).mean())):
-            results[f"final/{part}_r2"] = explained
+            results[names.result("r2", part)] = explained
+        if len(self._targets) == 1:
+            return results | {names.result("rmse", part): math.sqrt(errors[0])}
         # Several targets have no common unit, so each has its own RMSE.
-        for key, error in zip(self._target_keys or ["final"], errors.tolist(), strict=True):
-            results[f"{key}/{part}_rmse"] = math.sqrt(error)
-            results.setdefault(f"{key}/{part}_mse", error)
+        for number, (target, error) in enumerate(zip(self._targets, errors, strict=True), 1):
+            results[names.target_result(number, target, "rmse", part)] = math.sqrt(error)
+            results[names.target_result(number, target, MSE, part)] = float(error)
         return results

@@ -45,7 +45,7 @@ def rerun(run: ReadRun, progress: Progress) -> Rerun:
             differences[key] = run.row.get(key), record.tags.get(key)
     for key, new in record.results.items():
         old = run.row.get(key, np.nan)
-        if key != "final/seconds" and not np.array_equal(old, new, equal_nan=True):
+        if key != names.SECONDS and not np.array_equal(old, new, equal_nan=True):
             differences[key] = old, new
     weights = zip(
         _weights(run.model_file), _weights(record.artifacts.get(names.MODEL_FILE)), strict=False

@@ -58,7 +58,7 @@ def read_run(store: Store, run_id: str) -> ReadRun:
         dataset = Dataset(
             row["data"], table_from_bytes(table), data.inputs, data.target, task, time=time
         )
-    has_model = "final/train_mse" in row
+    has_model = names.TRAIN_MSE in row
     return ReadRun(
         row,
         spec,

@@ -8,12 +8,13 @@ from functools import cache
 from typing import NamedTuple, Protocol
 
 from workbench.errors import StoreError
+from workbench.run import names
 from workbench.run.record import RunRecord
 from workbench.tracking.address import display, redact
 
 FINISHED = "FINISHED"
 FAILED = "FAILED"
-RESULT_PREFIXES = ("final/", "target/")
+RESULT_PREFIXES = (names.RESULT_PREFIX, names.TARGET_PREFIX)
 # The identity of a run that another has replaced. It never counts again, even if restored.
 REPLACED = "replaced"
 _WRITE_REFUSED = ("readonly database", "read-only transaction")

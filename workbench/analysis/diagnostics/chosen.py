@@ -93,7 +93,7 @@ def load_chosen(study: Study, run: pd.Series, model: Model) -> Chosen | None:
     if len(peers) == 1:
         runs = study.ranked
         others = runs[(runs[names.CONFIGURATION] == run[names.CONFIGURATION]) & ~broken(runs)]
-        others = others[(others["run_id"] != run["run_id"]) & others["final/train_mse"].notna()]
+        others = others[(others["run_id"] != run["run_id"]) & others[names.TRAIN_MSE].notna()]
         others = others.iloc[evenly(np.arange(len(others)), MOST_PEERS - 1)]
         models = study.models(others["run_id"].tolist())
         for other, split_digest in zip(models, others[names.SPLIT_DIGEST], strict=True):

@@ -7,6 +7,7 @@ import pandas as pd
 from workbench.model.model import Model
 from workbench.report.blocks import Block, Listing, Paragraph
 from workbench.report.numbers import counted, format_number
+from workbench.run import names
 
 
 class Rule(NamedTuple):
@@ -32,7 +33,7 @@ def sample_size_blocks(model: Model, run: pd.Series, rows: int) -> list[Block]:
     ensemble = len(model.members) > 1
     # Networks joined side by side hold zeros that are not weights.
     networks = len(model.target_names) if run.get("network.per_target") == "true" else 1
-    weights = network.n_weights if networks == 1 else int(run["final/weights"]) // networks
+    weights = network.n_weights if networks == 1 else int(run[names.WEIGHTS]) // networks
     widest = max((len(layer.biases) for layer in network.layers[:-1]), default=0) // networks
     rules = sample_rules(len(network.encoder.feature_names), widest, weights)
 
@@ -45,7 +46,7 @@ def sample_size_blocks(model: Model, run: pd.Series, rows: int) -> list[Block]:
         text += (
             " So few rows cannot settle so many weights, and a small training error says little."
         )
-    if not ensemble and pd.notna(effective := run.get("final/effective_parameters")):
+    if not ensemble and pd.notna(effective := run.get(names.EFFECTIVE_PARAMETERS)):
         text += f" Bayesian regularisation leaves about {effective:.0f} of the weights in use."
     if rows < 2 * weights and not ensemble and run.get("split") != "kfold":
         text += " Cross-validation (split=kfold) makes the most of a small table."

@@ -18,6 +18,7 @@ from workbench.report import style
 from workbench.report.blocks import Chart
 from workbench.report.numbers import counted, format_number
 from workbench.report.style import add_colour_bar, add_legend, log_axis, new_figure, plain
+from workbench.run import names
 
 _STATE = {
     "gradient": "Gradient",
@@ -54,17 +55,17 @@ def history_charts(history: pd.DataFrame, run: pd.Series) -> list[Chart]:
 
 
 def _error_chart(history: pd.DataFrame, run: pd.Series) -> Chart:
-    measure = "cross_entropy" if "cross_entropy/train" in history else "mse"
+    measure = "cross_entropy" if names.curve("cross_entropy", "train") in history else "mse"
     figure, (axes,) = new_figure()
     log_axis(axes)
     for dashes, (part, name) in zip(style.DASHES, PARTS.items(), strict=False):
-        if (key := f"{measure}/{part}") in history:
+        if (key := names.curve(measure, part)) in history:
             axes.plot(_loggable(history[key]), dashes, color=style.PART_COLOURS[part], label=name)
     goal = pd.to_numeric(run.get("stop.goal"), errors="coerce")
     if measure == "mse" and goal > 0:
         axes.axhline(goal, color=style.INK, linestyle=":", linewidth=1, label="goal")
     caption = "This run’s error by epoch."
-    if (best := int(run["final/best_epoch"])) < history.index[-1]:
+    if (best := int(run[names.BEST_EPOCH])) < history.index[-1]:
         axes.axvline(best, color=style.MUTED, linewidth=0.8)
         caption += f" The upright line marks epoch {best:,}, whose weights were kept."
     axes.set(xlabel="Epoch", ylabel="MSE" if measure == "mse" else "Cross-entropy")

@@ -10,6 +10,7 @@ from workbench.report.blocks import Chart
 from workbench.report.study.drawing import drawable, goal_line, representative, tags
 from workbench.report.style import add_legend, log_axis, new_figure, series
 from workbench.report.wording import capitalised
+from workbench.run import names
 
 _LONG = 100  # epochs; a longer axis is logarithmic, since the early ones matter most
 _HEADROOM = 100  # a diverging curve leaves the picture this far above the starting errors
@@ -28,7 +29,7 @@ def curve_charts(comparison: Comparison) -> list[Chart]:
         views = [("train", "epoch"), ("val", "epoch"), ("val", "seconds")]
     charts = []
     for part, by in views:
-        key = f"{contest.criterion.loss}/{part}"
+        key = names.curve(contest.criterion.loss, part)
         bands = {label: band(found, key, by) for label, found in runs.items()}
         if any((~np.isnan(drawable(b.median))).sum() > 1 for b in bands.values()):
             charts.append(_chart(comparison, bands, part, by, note))
