@@ -112,9 +112,12 @@ class Study:
         """Failed and diverged runs have no model."""
         return map(model_from_json, self._source.artifacts(run_ids, names.MODEL_FILE))
 
+    def history_files(self, run_ids: Sequence[str]) -> Iterator[bytes]:
+        return self._source.artifacts(run_ids, names.HISTORY_FILE)
+
     def histories(self, run_ids: Sequence[str]) -> Iterator[pd.DataFrame]:
         """Every epoch of each run. Failed runs have no history."""
-        for content in self._source.artifacts(run_ids, names.HISTORY_FILE):
+        for content in self.history_files(run_ids):
             yield pd.read_csv(io.BytesIO(content), index_col="epoch", dtype="float64")
 
     def table(self, data_digest: str) -> Table | None:

@@ -55,7 +55,7 @@ def write_report(
 ) -> WrittenReport:
     """`comparisons` are those of a study that has just concluded, which saves making them again."""
     if len(studies) == 1:
-        comparisons, findings = _as_concluded(studies[0], comparisons)
+        comparisons, findings = as_concluded(studies[0], comparisons)
     else:
         comparisons, findings = _side_by_side(studies)
     about_model = []
@@ -80,7 +80,7 @@ def write_report(
     return WrittenReport(report.verdict, folder, page)
 
 
-def _as_concluded(
+def as_concluded(
     study: Study, comparisons: Sequence[Comparison]
 ) -> tuple[Sequence[Comparison], Findings]:
     """The recorded findings, wherever they are about this model and all of these runs."""

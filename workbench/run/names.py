@@ -19,6 +19,7 @@ SPLIT_DIGEST = "workbench.split_digest"  # equal for runs with the same rows in 
 HOLDS_FOR = "workbench.holds_for"  # what its held-out rows stand for
 ORIGIN = "workbench.origin"  # the kind of command that trained it: run, sweep or fit
 STOP_REASON = "workbench.stop_reason"
+RANKING = "workbench.ranking"  # which Leaderboard it is a row of, from 1
 FAILURE = "workbench.failure"
 THREADS = "workbench.threads"
 COMMAND = "workbench.command"
@@ -30,9 +31,12 @@ TRAINING = "training"
 SUMMARY = "summary"
 ENSEMBLE = "ensemble"  # the two models that `fit` ends with
 SINGLE = "single"
+STANDING = "configuration"  # a row of the UI's Leaderboard, derived from the findings
+NOT_RUNS = (SUMMARY, STANDING)  # only MLflow takes these for runs
 
 # Notes on a study.
 FIRST_DATA = "workbench.first_data"  # runs on any other data say so in their label
+VIEWS = "workbench.views"  # what the UI's Leaderboards were made from
 
 # Params.
 LABEL = "config"
