@@ -20,18 +20,21 @@ def test_test_errors_change_neither_order_nor_choice():
         return runs_of("4", [2, 1, 3], test_mse=first), runs_of("8", [2, 1, 3], test_mse=second)
 
     for frames in (study([1, 9, 1], 0.1), study([0.1, 0.2, 0.01], 9.0)):
-        assert ranked(*frames) == ["2-4-1", "2-8-1"]
+        assert ranked(*frames) == ["2-4-1 lm", "2-8-1 lm"]
         assert chosen(study_of(*frames)) == frames[0]["run_id"][1]
 
 
 def test_the_flattery_of_the_best_epoch_is_taken_back():
     stopped = runs_of("4", near(1.0), val_optimism=0.2)
-    assert ranked(stopped, runs_of("4", near(1.1), trainer="br", val_optimism=0.0)) == ["br", "lm"]
+    assert ranked(stopped, runs_of("4", near(1.1), trainer="br", val_optimism=0.0)) == [
+        "2-4-1 br",
+        "2-4-1 lm",
+    ]
 
 
 def test_a_diverged_run_counts_as_worst_even_with_a_fine_best_epoch():
     wild = runs_of("8", near(0.1), stop=["diverged"] * 4 + ["epochs"] * 6)
-    assert ranked(wild, runs_of("4", near(1.0))) == ["2-4-1", "2-8-1"]
+    assert ranked(wild, runs_of("4", near(1.0))) == ["2-4-1 lm", "2-8-1 lm"]
     assert chosen(study_of(runs_of("8", near(0.1), stop="diverged"))) is None
 
 
@@ -86,7 +89,7 @@ def test_the_chosen_run_is_the_best_seed_of_a_middling_fold():
 
 def test_running_only_the_easy_folds_does_not_win():
     complete = [runs_of("4", near(level, 3), fold=fold) for fold, level in enumerate([1, 10, 10])]
-    assert ranked(*complete, runs_of("8", near(1.5, 3), fold=0)) == ["2-4-1", "2-8-1"]
+    assert ranked(*complete, runs_of("8", near(1.5, 3), fold=0)) == ["2-4-1 lm", "2-8-1 lm"]
 
 
 def test_labels_name_only_what_varies_and_not_a_trainers_own_defaults():
@@ -95,7 +98,7 @@ def test_labels_name_only_what_varies_and_not_a_trainers_own_defaults():
         runs_of("4", near(1), stop__epochs="1000", trainer__mu="0.001"),
         runs_of("4", near(2), trainer__momentum="0.5", **gdm),
         runs_of("4", near(3), trainer__momentum="0.0", **gdm),
-    ) == ["lm", "gdm momentum=0.5", "gdm momentum=0"]
+    ) == ["2-4-1 lm", "2-4-1 gdm, momentum 0.5", "2-4-1 gdm, momentum 0"]
 
 
 def test_depth_is_compared_at_equal_weights_and_equal_settings():
@@ -120,7 +123,7 @@ def test_each_left_out_input_is_set_against_all_inputs():
     frames = [runs_of("4", near(level), data__inputs=text) for text, level in levels.items()]
     pairs = left_out_inputs(contests(study_of(*frames))[0])
     assert {name: pair.worse for name, pair in pairs.items()} == {"a": True, "c": False}
-    assert ranked(*frames)[2:] == ["without a", "only b"]
+    assert ranked(*frames)[2:] == ["2-4-1 lm, without a", "2-4-1 lm, only b"]
 
 
 def test_only_crossed_settings_make_a_grid():
@@ -141,9 +144,9 @@ def test_only_crossed_settings_make_a_grid():
 
 
 def test_a_choice_left_at_its_default_is_not_named():
-    usual = runs_of("4", near(1), scale="minmax").assign(config="4 lm")
-    other = runs_of("8", near(2), scale="max").assign(config="8 lm scale=max")
-    assert ranked(usual, other) == ["2-4-1", "2-8-1 scale=max"]
+    usual = runs_of("4", near(1), scale="minmax")
+    other = runs_of("8", near(2), scale="max")
+    assert ranked(usual, other) == ["2-4-1 lm", "2-8-1 lm, max scaling"]
 
 
 def test_the_allowance_alone_never_makes_a_clear_difference():
@@ -157,10 +160,10 @@ def test_the_allowance_alone_never_makes_a_clear_difference():
 def test_a_candidate_that_fit_dropped_comes_last():
     complete = [runs_of("4", near(2, 1), fold=fold) for fold in range(3)]
     frames = [*complete, runs_of("8", near(1, 1), fold=0)]
-    assert ranked(*frames) == ["2-8-1", "2-4-1"]
+    assert ranked(*frames) == ["2-8-1 lm", "2-4-1 lm"]
     assert ranked(*(frame.assign(**{names.ORIGIN: "fit"}) for frame in frames)) == [
-        "2-4-1",
-        "2-8-1",
+        "2-4-1 lm",
+        "2-8-1 lm",
     ]
 
 
@@ -169,7 +172,7 @@ def test_crowded_labels_leave_out_the_usual_values():
     odd = {"scale": "minmax", "stop__epochs": "5", "trainer__mu": "2", "init": "uniform"}
     frames = [runs_of("4", near(1), **usual), runs_of("5", near(2), **usual)]
     assert ranked(*frames, runs_of("6", near(3), **odd)) == [
-        "2-4-1",
-        "2-5-1",
-        "2-6-1 init=uniform scale=minmax epochs=5 mu=2",
+        "2-4-1 lm",
+        "2-5-1 lm",
+        "2-6-1 lm, 5 epochs, mu 2, uniform initial weights, minmax scaling",
     ]

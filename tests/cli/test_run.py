@@ -174,7 +174,7 @@ def test_a_model_refuses_another_unit(folder, workbench):
     for unit in ("kg", "lb"):
         frame.assign(a=frame["a"].astype(str) + f" {unit}").to_csv(f"{unit}.csv", index=False)
     run = run_id(workbench("run", "data.path=kg.csv"))
-    assert f"Model: run {run} of kg (10 lm)" in workbench("predict", "kg", "kg.csv").stderr
+    assert f"Model: run {run} of kg (2-10-1 lm)" in workbench("predict", "kg", "kg.csv").stderr
     assert (
         "in lb, but the model learnt it in kg"
         in workbench("predict", run, "lb.csv", status=2).stderr

@@ -11,16 +11,26 @@ from workbench.tracking.store import open_store
 STUDY = "[red]臭氧"
 
 
+def configured(run, settings=None):
+    run.params.update({"network.hidden": "4", "trainer": "lm", "data": "t", "data.target": '["y"]'})
+    run.params.update(settings or {})
+    run.tags.update({names.CONFIGURATION: repr(settings), names.DATA_DIGEST: "d"})
+    if run.results:
+        run.results.update({names.INPUTS: 7, names.OUTPUTS: 1})
+    return run
+
+
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    odd = {names.LABEL: "=臭氧 [bold]\x1b[2J"}
     with open_store(str(tmp_path_factory.mktemp("runs")), create=True) as store:
         store.open_study("older", {})
-        labels = ("4 lm logsig goal=0.1", "4 lm logsig goal=0.01")
-        store.write("older", [record(n, params={names.LABEL: labels[n]}) for n in range(2)])
+        goals = [{"stop.goal": goal, "network.activation": "logsig"} for goal in ("0.1", "0.01")]
+        store.write("older", [configured(record(n), goals[n]) for n in range(2)])
         store.open_study(STUDY, {})
-        small = record(2, results={"final/test_mse": 0.0009}, start_ms=2_000_000_000_000)
-        store.write(STUDY, [record(10), small, failed(4), record(11, params=odd)])
+        small = record(2, start_ms=2_000_000_000_000)
+        small.results["final/test_mse"] = 0.0009
+        odd = configured(record(11), {"split.group": "=臭氧 [bold]\x1b[2J"})
+        store.write(STUDY, [*map(configured, [record(10), small, failed(4)]), odd])
     return f"tracking.uri={store.uri}"
 
 
@@ -34,9 +44,9 @@ def test_runs_stand_by_configuration_and_seed(workbench, address):
     header, *rows = text.splitlines()
     assert header.split()[:5] == ["run", "id", "config", "seed", "stopped"]
     assert [row.split()[1:5] for row in rows[:3]] == [
-        ["4", "lm", "2", "epochs"],
-        ["4", "lm", "4", "failed"],
-        ["4", "lm", "10", "epochs"],
+        ["7-4-1", "lm", "2", "epochs"],
+        ["7-4-1", "lm", "4", "failed"],
+        ["7-4-1", "lm", "10", "epochs"],
     ]
     assert rows[0].endswith("0.000900")
     assert "=臭氧 [bold]" in rows[3]
@@ -46,8 +56,8 @@ def test_runs_stand_by_configuration_and_seed(workbench, address):
 
 def test_settings_that_every_run_shares_are_left_out(workbench, address):
     _, first, second = workbench("runs", "older", address).stdout.splitlines()
-    assert "  4 lm goal=0.1  " in first
-    assert "  4 lm goal=0.01  " in second
+    assert "  7-4-1 lm, goal 0.1  " in first
+    assert "  7-4-1 lm, goal 0.01  " in second
 
 
 def test_csv_has_every_column_and_digit_and_no_formula(workbench, address):
@@ -56,7 +66,7 @@ def test_csv_has_every_column_and_digit_and_no_formula(workbench, address):
     expected = record(10)
     assert table.loc[10, list(expected.results)].to_dict() == expected.results
     assert {*expected.params, *expected.tags} - {"seed"} <= set(table)
-    assert table.loc[11, names.LABEL].startswith("'=")
+    assert table.loc[11, "split.group"].startswith("'=")
 
 
 def test_a_missing_study_or_store_gets_one_line(workbench, address, folder):

@@ -31,7 +31,7 @@ CASES = {
     ),
     "goals": (
         (*TINY, "split=none", "network.hidden=1,10", "stop.goal=1e-3,1e-12", "seed=range(8)"),
-        "Goal 0.001: 1-10-1 wins.",
+        "Goal 0.001: “1-10-1 lm” wins.",
         {"goal", "ranking", "ranking-2", "curves-train-seconds"},
     ),
     "inputs": (
@@ -51,7 +51,7 @@ CASES = {
     ),
     "setting": (
         (*GDM, "trainer.momentum=0,0.5,0.9", "tracking.store_data=false", "seed=range(3)"),
-        "momentum=",
+        ", momentum 0.",
         {"setting"},
     ),
 }
@@ -116,8 +116,8 @@ def test_the_command_compares_studies_and_says_how_to_reproduce_them(home, workb
     report("small", *TINY, "network.hidden=1", "seed=range(8)")
     report("large", *TINY, "network.hidden=10", "seed=range(8)")
     *verdict, last = workbench("report", "small", "large").stdout.splitlines()
-    assert verdict[0].startswith("1-10-1 wins")
-    assert "1-10-1 in “large” (rank 1" in verdict[1]
+    assert verdict[0].startswith("“1-10-1 lm” wins")
+    assert "“1-10-1 lm” in “large” (rank 1" in verdict[1]
     folder = Path(last.removeprefix("Report: ")).parent
     assert pd.read_csv(folder / "tables/ranking.csv")["Study"].tolist() == ["large", "small"]
     text = (folder / "report.md").read_text()

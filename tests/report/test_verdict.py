@@ -5,10 +5,10 @@ from tests.analysis.tables import chosen, contests, near, runs_of, study_of
 from workbench.analysis.comparison import Comparison, compare
 from workbench.analysis.estimate import against_best
 from workbench.analysis.findings import ChosenModel, Findings, from_json, to_json
-from workbench.analysis.labels import goal_text
 from workbench.analysis.ranking import rankings
 from workbench.report.verdict import verdict
 from workbench.report.wording import rounded
+from workbench.run.labels import goal_text
 
 
 def on_seeds(contest):
@@ -40,15 +40,15 @@ def test_two_networks_that_both_diverged_are_not_called_alike():
 
 def test_a_clear_winner_comes_with_its_margin():
     text = said(runs_of("8", [1.0] * 10), runs_of("4", [2.0] * 10))
-    assert text.startswith("2-8-1 wins with a typical validation MSE of 1")
-    assert "The runner-up, 2-4-1, has 2" in text
+    assert text.startswith("“2-8-1 lm” wins with a typical validation MSE of 1")
+    assert "The runner-up, “2-4-1 lm”, has 2" in text
     assert "p < 0.001" in text
     assert "No smaller network is shown to be as good." in text
 
 
 def test_two_seeds_are_too_few_however_large_the_gap():
     text = said(runs_of("8", near(1, 2)), runs_of("4", near(100, 2)))
-    assert text.startswith("Too few seeds to tell. 2-8-1 leads")
+    assert text.startswith("Too few seeds to tell. “2-8-1 lm” leads")
     assert "wins" not in text
     assert "interval" not in text
 
@@ -56,9 +56,9 @@ def test_two_seeds_are_too_few_however_large_the_gap():
 def test_as_good_needs_evidence_and_not_just_doubt():
     best, scattered = runs_of("8", near(1)), runs_of("2", np.geomspace(0.2, 7, 10))
     text = said(best, runs_of("4", near(1.03)), scattered, runs_of("1", near(5)))
-    assert "The smallest network that is as good (within 10%) is 2-4-1" in text
-    assert "may be as good is 2-2-1 (9 weights against 33), but the data cannot tell" in text
-    assert "2-1-1 is clearly worse" in text
+    assert "The smallest network that is as good (within 10%) is “2-4-1 lm”" in text
+    assert "may be as good is “2-2-1 lm” (9 weights against 33), but the data cannot tell" in text
+    assert "“2-1-1 lm” is clearly worse" in text
 
 
 @pytest.mark.parametrize(
@@ -66,14 +66,16 @@ def test_as_good_needs_evidence_and_not_just_doubt():
 )
 def test_the_second_layer(level, effect):
     text = said(runs_of("9", near(1)), runs_of("4-4", near(level)))
-    assert f"a second hidden layer {effect}: 2-4-4-1 (37 weights) against 2-9-1 (37)" in text
+    assert (
+        f"a second hidden layer {effect}: “2-4-4-1 lm” (37 weights) against “2-9-1 lm” (37)" in text
+    )
 
 
 def test_failed_and_diverged_runs_are_counted():
     failed = runs_of("8", [np.nan] * 3).assign(status="FAILED")
     text = said(runs_of("4", near(1), stop=["diverged"] + ["epochs"] * 9), failed)
     assert "Of 13 runs, 1 diverged and 3 failed" in text
-    assert "2-8-1, too often diverges or fails" in text
+    assert "“2-8-1 lm”, too often diverges or fails" in text
 
 
 def test_each_version_of_a_table_has_its_own_verdict():
@@ -97,15 +99,15 @@ def test_a_gap_that_only_the_correction_doubts_is_said_to_look_worse():
     level, luck = np.ones(4), np.array([0.8, 1.25, 0.9, 1.11])
     rivals = {"5": 1.01 * luck, "6": 1.02 * luck, "7": 1.5 * luck}
     text = said(runs_of("4", level), *(runs_of(size, errors) for size, errors in rivals.items()))
-    assert "2-5-1 and 2-6-1 cannot be told apart from it. One more looks worse" in text
+    assert "“2-5-1 lm” and “2-6-1 lm” cannot be told apart from it. One more looks worse" in text
 
 
 def test_a_configuration_that_two_studies_hold_is_credited_to_both():
     shared = runs_of("8", near(1))
     studies = [study_of(shared, name="a"), study_of(shared, runs_of("4", near(2)), name="b")]
     text = said_of(*studies)
-    assert "2-8-1 in “a” (rank 1" in text
-    assert "2-8-1 in “b” (rank 1" in text
+    assert "“2-8-1 lm” in “a” (rank 1" in text
+    assert "“2-8-1 lm” in “b” (rank 1" in text
 
 
 def test_size_is_not_discussed_unless_it_was_swept():

@@ -89,7 +89,7 @@ def test_a_failing_run_is_stored_listed_and_tried_again(folder, monkeypatch, cap
     with monkeypatch.context() as patch:
         patch.setattr(execute, "initial_layers", unlucky)
         assert sweep_command(arguments) == 1
-    assert "Failed: MemoryError: no room\n  10 lm seed=1" in capsys.readouterr().err
+    assert "Failed: MemoryError: no room\n  1-10-1 lm, seed 1" in capsys.readouterr().err
     assert stored_runs("triangle").set_index("seed")[names.FAILURE].dropna().to_dict() == {
         "1": "MemoryError: no room"
     }

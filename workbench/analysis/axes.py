@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from workbench.analysis.contests import Entry
-from workbench.analysis.labels import HIDDEN, is_number
+from workbench.run.settings import HIDDEN
 
 
 class Axis(NamedTuple):
@@ -36,9 +36,9 @@ def setting_axes(entries: Iterable[Entry]) -> list[Axis]:
     """Those with the most values come first."""
     places: dict[str, dict[Entry, float]] = defaultdict(dict)
     for entry in entries:
-        for key, text in entry.own.items():
-            if key != HIDDEN and is_number(text):
-                places[key][entry] = float(text)
+        for key, value in entry.own.items():
+            if isinstance(value, int | float) and not isinstance(value, bool):
+                places[key][entry] = float(value)
     axes = [Axis(key, key, found) for key, found in places.items()]
     return sorted((a for a in axes if len(a.values) > 1), key=lambda axis: -len(axis.values))
 

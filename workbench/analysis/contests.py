@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from workbench.analysis import labels
 from workbench.analysis.criterion import (
     COSTS,
     Criterion,
@@ -22,11 +21,18 @@ from workbench.analysis.statistics import typical
 from workbench.analysis.study import Study
 from workbench.arrays import FloatArray, IntArray
 from workbench.errors import InputError
-from workbench.run import names
+from workbench.run import labels, names
+from workbench.run.settings import (
+    Settings,
+    Value,
+    all_inputs,
+    replicate_numbers,
+    settings_by_configuration,
+)
 
 STUDY = "workbench.study"  # a column that is added here: the study that holds the run
 _DATA_KEYS = [names.DATA_DIGEST, "data.target", "data.task"]
-_TEXTS = (names.STOP_REASON, names.SPLIT_DIGEST, names.FAILURE, names.COMMAND, names.LABEL)
+_TEXTS = (names.STOP_REASON, names.SPLIT_DIGEST, names.FAILURE, names.COMMAND)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +40,8 @@ class Entry:
     """One configuration."""
 
     label: str
-    settings: labels.Settings
-    own: labels.Settings  # those in which others differ from it
+    settings: Settings
+    own: labels.Shown  # those in which others differ from it
     runs: IntArray  # places in the contest's table of runs
     weights: float  # NaN if every run failed
     scores: Scores
@@ -45,9 +51,9 @@ class Entry:
 
     @property
     def hidden(self) -> tuple[int, ...]:
-        return tuple(int(size) for size in self.settings[labels.HIDDEN].split("-") if size != "0")
+        return self.settings.hidden
 
-    def apart_from(self, *keys: str) -> tuple[tuple[str, str], ...]:
+    def apart_from(self, *keys: str) -> tuple[tuple[str, Value], ...]:
         """Equal for configurations that differ in nothing else."""
         return tuple(item for item in self.own.items() if item[0] not in keys)
 
@@ -80,7 +86,7 @@ class Contest:
 
     @cached_property
     def all_inputs(self) -> list[str]:
-        return labels.all_inputs(self.runs)
+        return all_inputs(entry.settings for entry in self.entries)
 
     def usable(self, entry: Entry) -> IntArray:
         """The entry's runs that ended with a model."""
@@ -113,9 +119,10 @@ def contests_of(
     """Those on the table `first` lead, then the data trained on most recently; then by goal."""
     runs = _pooled_runs(ranked)
     by_name = {study.name: study for study in ranked}
-    goals = pd.to_numeric(runs[labels.GOAL], errors="coerce").fillna(0)
+    settings = settings_by_configuration(runs)
+    goals = runs[names.CONFIGURATION].map({key: each.goal for key, each in settings.items()})
     about_fitting = ((goals > 0) & (rank_by in COSTS)) | (rank_by == "train_error")
-    validated = _has_validation(runs) & ~about_fitting
+    validated = _has_validation(runs, settings) & ~about_fitting
     # Validation can judge a goal like any other setting, but training errors merely obey it.
     # Errors on later dates, on new groups and on rows like the known ones are different things.
     keys = [validated, runs[names.HOLDS_FOR].where(validated, ""), goals.mask(validated, 0)]
@@ -147,44 +154,37 @@ def _pooled_runs(ranked: Mapping[Study, pd.DataFrame]) -> pd.DataFrame:
                 frames[-1].loc[place, names.result(name, "val")] = value
     runs = pd.concat(frames).sort_values("status", ascending=False, kind="stable")
     runs = runs.drop_duplicates(names.IDENTITY).reset_index(drop=True)
-    texts = (*_DATA_KEYS, *_TEXTS, labels.GOAL)
+    texts = (*_DATA_KEYS, *_TEXTS)
     return runs.assign(**{key: runs[key].fillna("") if key in runs else "" for key in texts})
 
 
-def _has_validation(runs: pd.DataFrame) -> pd.Series:
+def _has_validation(runs: pd.DataFrame, settings: Mapping[str, Settings]) -> pd.Series:
     """A configuration whose every run failed is taken at its word."""
     counted = pd.DataFrame(
         {"val": result(runs, "val_rows") > 0, "any": result(runs, "train_rows") > 0}, runs.index
     )
     counted = counted.groupby(runs[names.CONFIGURATION]).transform("any")
-    wanted = (runs["split"] != "none") & (_numbers(runs, "split.val", 1) > 0)
+    wanted = runs[names.CONFIGURATION].isin(
+        [k for k, s in settings.items() if s.asks_for_validation]
+    )
     return counted["val"] | (~counted["any"] & wanted)
-
-
-def _numbers(runs: pd.DataFrame, key: str, absent: float) -> FloatArray:
-    if key not in runs:
-        return np.full(len(runs), float(absent))
-    return runs[key].astype(float).fillna(absent).to_numpy()
 
 
 def _entries(runs: pd.DataFrame, criterion: Criterion) -> list[Entry]:
     members = list(runs.groupby(names.CONFIGURATION).indices.values())
-    sizes = np.column_stack([result(runs, name) for name in ("inputs", "outputs", "weights")])
-    sizes = np.array([np.fmax.reduce(sizes[places]) for places in members])
+    weights = result(runs, "weights")
     firsts = runs.iloc[[places[0] for places in members]]
     fitted = (firsts[names.ROLE] != names.TRAINING).to_numpy()
     raced = (firsts[names.ORIGIN] == "fit").to_numpy() & ~fitted
-    trained = iter(labels.describe(firsts[~fitted], sizes[~fitted, :2]) if (~fitted).any() else ())
-    several = runs[STUDY].nunique() > 1
-    described = [
-        labels.of_fitted(role, study if several else "") if is_fitted else next(trained)
-        for is_fitted, role, study in zip(fitted, firsts[names.ROLE], firsts[STUDY], strict=True)
-    ]
+    described = labels.describe(runs[runs[names.ROLE] == names.TRAINING])
+    for _, run in firsts[fitted].iterrows():
+        role = run[names.ROLE]
+        label = f"{role} of {run[STUDY]}" if runs[STUDY].nunique() > 1 else role
+        settings = Settings(trainer="fit")
+        described[run[names.CONFIGURATION]] = labels.Described(label, settings, {"fit": role})
 
     errors = criterion.ranked_errors(runs)
-    seeds, split_seeds, folds = (
-        _numbers(runs, key, 0).astype(np.int64) for key in names.REPLICATE_KEYS
-    )
+    seeds, split_seeds, folds = replicate_numbers(runs).to_numpy().T
     levelling = _levelling(errors, pd.factorize(runs[names.SPLIT_DIGEST])[0], members)
     values, logged = errors * levelling, criterion.errors(runs, criterion.part) * levelling
     if criterion.cost:
@@ -195,7 +195,7 @@ def _entries(runs: pd.DataFrame, criterion: Criterion) -> list[Entry]:
     reached, n_folds = reached_goal(runs), len(set(folds))
 
     entries = []
-    for number, (description, places) in enumerate(zip(described, members, strict=True)):
+    for number, (key, places) in enumerate(zip(firsts[names.CONFIGURATION], members, strict=True)):
         scores = every[places]
         if criterion.cost:
             estimate = estimate_cost(scores, reached[places])
@@ -203,8 +203,9 @@ def _entries(runs: pd.DataFrame, criterion: Criterion) -> list[Entry]:
             estimate = estimate_error(scores, worst)
             estimate = with_allowance_noise(estimate, typical(scores.pooled(logged[places])))
         dropped = bool(raced[number]) and len(set(scores.folds)) < n_folds
+        size = np.fmax.reduce(weights[places])
         entries.append(
-            Entry(*description, places, sizes[number, 2], scores, estimate, dropped, fitted[number])
+            Entry(*described[key], places, size, scores, estimate, dropped, fitted[number])
         )
     return in_rank_order(entries, errors)
 

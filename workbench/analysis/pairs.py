@@ -9,8 +9,8 @@ import numpy as np
 
 from workbench.analysis.contests import Contest, Entry
 from workbench.analysis.findings import Interval
-from workbench.analysis.labels import HIDDEN, INPUTS, input_names
 from workbench.analysis.statistics import ALPHA, adjust_for_many
+from workbench.run.settings import HIDDEN, INPUTS
 
 # Weight counts that differ by no more than this factor count as equal.
 EQUAL_WEIGHTS = 1.25
@@ -50,9 +50,9 @@ def left_out_inputs(contest: Contest) -> dict[str, Pair]:
     """By input: the best configuration that has all inputs, with and without that one."""
     everything = set(contest.all_inputs)
     unused = {
-        entry: everything - set(input_names(entry.own[INPUTS]))
+        entry: everything - set(entry.settings.inputs)
         for entry in contest.entries
-        if input_names(entry.own.get(INPUTS, ""))
+        if INPUTS in entry.own and entry.settings.inputs
     }
     full = next((entry for entry, missing in unused.items() if not missing), None)
     if full is None:

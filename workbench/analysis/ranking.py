@@ -10,11 +10,12 @@ from workbench.analysis.comparison import Comparison
 from workbench.analysis.contests import Contest, Entry
 from workbench.analysis.criterion import broken
 from workbench.analysis.findings import Contrast, PairResult, RankedBaseline, Ranking, Standing
-from workbench.analysis.labels import goal_text, input_names
 from workbench.analysis.pairs import Pair, depth_pairs, left_out_inputs
 from workbench.analysis.statistics import ALPHA
 from workbench.data.columns import abridge
 from workbench.run import names
+from workbench.run.labels import goal_text
+from workbench.run.settings import parsed
 
 
 @np.errstate(all="ignore")  # a ratio of errors that are zero or infinite is unknown
@@ -122,7 +123,8 @@ def data_name(contest: Contest) -> str:
 
 
 def target_names(contest: Contest) -> str:
-    return abridge(input_names(contest.data[1]) or [contest.data[1]])
+    targets = parsed("data.target", contest.data[1])
+    return abridge(targets if isinstance(targets, tuple) else [targets])
 
 
 def _data_title(contest: Contest, contests: Sequence[Contest]) -> str:

@@ -7,7 +7,8 @@ from rich.cells import cell_len
 
 from workbench.cli.arguments import CommandParser
 from workbench.report.numbers import MISSING, format_number
-from workbench.run import names
+from workbench.run import labels, names
+from workbench.run.settings import parsed, replicate_numbers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,30 +51,33 @@ def _study_columns(studies: "pd.DataFrame") -> list[list[str]]:
 
 def _run_columns(runs: "pd.DataFrame") -> list[list[str]]:
     """Each configuration's runs stand together, by seed. No result affects the order."""
-    keys = [key for key in names.REPLICATE_KEYS if key in runs]
-    shown = [key for key in keys if key == "seed" or runs[key].nunique() > 1]
-    labels = runs[names.LABEL].fillna(runs["name"]) if names.LABEL in runs else runs["name"]
-    order = runs[shown].astype("float64").assign(label=labels.factorize()[0])
-    runs = runs.assign(label=labels).loc[order.sort_values(["label", *shown]).index]
+    numbers = replicate_numbers(runs)
+    shown = [key for key in numbers if key == "seed" or (key in runs and runs[key].nunique() > 1)]
+    runs = runs.assign(label=_labels(runs))
+    order = numbers.assign(label=runs["label"].factorize()[0])
+    runs = runs.loc[order.sort_values(["label", *shown]).index]
     return [
         _words("run id", runs["run_id"]),
-        _words("config", _shortened(runs["label"])),
+        _words("config", runs["label"]),
         *(_words(key, runs[key]) for key in shown),
         _words("stopped", runs[names.STOP_REASON].mask(runs["status"] == "FAILED", "failed")),
         *(_numbers(title, runs[key]) for key, title in _RESULTS.items() if key in runs),
     ]
 
 
-def _shortened(labels: "pd.Series") -> "pd.Series":
-    """Each label without the settings that all share, but for its network and trainer."""
-    words = {label: label.split(" ") for label in labels.unique()}
-    shared = set.intersection(*map(set, words.values())) if len(words) > 1 else set()
-    return labels.map(
-        {
-            label: " ".join(parts[:2] + [word for word in parts[2:] if word not in shared])
-            for label, parts in words.items()
-        }
-    )
+def _labels(runs: "pd.DataFrame") -> "pd.Series":
+    """As in the report. The models that `fit` ends with go by their role."""
+    from workbench.run.describe import digest
+
+    trained = runs[runs[names.ROLE] == names.TRAINING]
+    tables = trained.groupby([names.DATA_DIGEST, "data.target"])
+    texts = {}
+    for (content, targets), on_table in tables:
+        key = digest(content, parsed("data.target", targets))
+        table = labels.on_table(on_table["data"].iloc[0], key)
+        for configuration, described in labels.describe(on_table).items():
+            texts[configuration] = described.label + table * (len(tables) > 1)
+    return runs[names.CONFIGURATION].map(texts).fillna(runs[names.ROLE])
 
 
 def _words(title: str, cells: "pd.Series") -> list[str]:

@@ -1,7 +1,7 @@
 """Composes a sweep's configs: once per choice of groups, then by applying plain values."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import cast
@@ -17,7 +17,7 @@ from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
+from yaml import YAMLError, safe_load
 
 from workbench.config.advice import advise_key, advise_value
 from workbench.config.folders import CONF
@@ -62,7 +62,11 @@ def job_tree(config: DictConfig, *, resolve: bool) -> Tree:
 
 
 class Composer:
-    def __init__(self, loader: ConfigLoader, config_name: str = ROOT_CONFIG) -> None:
+    def __init__(
+        self, loader: ConfigLoader, config_name: str = ROOT_CONFIG, defaults: Collection[str] = ()
+    ) -> None:
+        """`defaults` are choices, such as `trainer=lm`, that are known to change nothing."""
+        self._defaults = defaults
         self.loader = loader
         self.config_name = config_name
         self._validator = Validator()
@@ -108,7 +112,9 @@ class Composer:
 
     def _base(self, groups: Sequence[Setting]) -> tuple[Tree, bool]:
         """The config before any value is set, and whether it holds an interpolation."""
-        lines = tuple(group.line for group in groups)
+        # Hydra keeps the order of additions, but not that of choices.
+        ordered = sorted(groups, key=lambda group: "~" if group.prefix else group.key)
+        lines = tuple(group.line for group in ordered if group.line not in self._defaults)
         if lines not in self._bases:
             for group in groups:
                 options = self.options(group.key)
@@ -147,7 +153,9 @@ def _unknown_option(group: Setting, options: list[str]) -> InputError:
 
 @cache
 def shipped_composer() -> Composer:
-    return Composer(make_loader())
+    listed = safe_load((CONF / f"{ROOT_CONFIG}.yaml").read_bytes())["defaults"]
+    defaults = {f"{k}={v}" for item in listed if isinstance(item, dict) for k, v in item.items()}
+    return Composer(make_loader(), defaults=defaults)
 
 
 def single_request(settings: Mapping[str, object]) -> Request:
@@ -171,5 +179,11 @@ def choices_of(spec: RunSpec) -> dict[str, str]:
 
 
 def default_spec(spec: RunSpec) -> RunSpec:
-    """The shipped defaults for the trainer, search and kind of split that `spec` chose."""
-    return single_request(choices_of(spec)).spec
+    """The shipped defaults for the options that `spec` chose."""
+    choices = choices_of(spec) | {"scale": spec.scale.name}
+    # Given weights have no defaults. Naming the table lets the sweep's own composition serve.
+    choices |= {} if spec.init.path or spec.init.id else {"init": spec.init.name}
+    choices |= (
+        {"data": spec.data.name} if spec.data.name in shipped_composer().options("data") else {}
+    )
+    return single_request(choices).spec

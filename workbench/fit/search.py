@@ -78,7 +78,7 @@ class Search:
             *layout.on_time_input(dataset, used, transform),
             *slips,
         ]
-        self._planner = Planner(command, "fit", checks=False)
+        self._planner = Planner(command, "fit", checks=False, typed=request.typed)
         self._planner.dataset_key(used)
         output = usual_output(used.task)
         self._prepared = prepare(used, self._folds.final.split, spec.scale, transform, output)

@@ -20,6 +20,7 @@ from workbench.report.chosen.training import history_charts, surface_charts, wei
 from workbench.report.numbers import counted
 from workbench.report.style import report_style
 from workbench.run import names
+from workbench.run.settings import Settings
 
 _NO_DATA = (
     "The table is not in the store (see tracking.store_data), so its fit, the inputs’ effects "
@@ -76,7 +77,7 @@ def _introduction(run: pd.Series, model: Model) -> str:
     text += f" ({', '.join(network.activations)})"
     if network.encoder.document["pca"]:
         text += f" on principal components of the {len(model.input_names):,} inputs"
-    if run.get("network.per_target") == "true" and len(model.target_names) > 1:
+    if Settings.of(run).per_target and len(model.target_names) > 1:
         text += ", made of one network for each target, side by side"
     if run[names.ROLE] != names.TRAINING:
         return f"{text}, stored as run {run['run_id']}."

@@ -4,11 +4,11 @@ import math
 
 from workbench.analysis.comparison import AS_GOOD
 from workbench.analysis.findings import Interval, PairResult, Ranking, Standing
-from workbench.analysis.labels import goal_text
 from workbench.analysis.scores import FEWEST_REPLICATES
 from workbench.analysis.statistics import ALPHA
 from workbench.report.numbers import counted, format_share
 from workbench.report.wording import capitalised, evidence, listed, named, rounded
+from workbench.run.labels import goal_text
 
 _MOST_TALLIES = 4
 _DEPTH_EFFECTS = {"helps": "helped", "hurts": "did harm", "cannot tell": "made no clear difference"}

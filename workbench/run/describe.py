@@ -1,4 +1,4 @@
-"""A run's spec as text: its config file, its params, its label and its hashes."""
+"""A run's spec as text: its config file, its params and its hashes."""
 
 import dataclasses
 import hashlib
@@ -10,7 +10,6 @@ import yaml
 
 from workbench.data.spec import Task
 from workbench.engine.spec import (
-    InitSpec,
     NetworkSpec,
     OutputActivation,
     SearchSpec,
@@ -113,22 +112,3 @@ def determining(params: dict[str, str]) -> dict[str, str]:
 
 def usual_output(task: Task | None) -> OutputActivation:
     return "softmax" if task == "classification" else "purelin"
-
-
-def label_of(spec: RunSpec, defaults: RunSpec) -> str:
-    """The network, the trainer and whatever else differs from the defaults for its choices."""
-    params, usual = params_of(spec), params_of(defaults)
-    usual |= {"split": "auto", "scale": "minmax", "init": InitSpec.name, "search": "none"}
-    usual["network.output"] = usual_output(spec.data.task)
-    words = [params["network.hidden"], params["trainer"]]
-    for key, text in determining(params).items():
-        if key in ("network.hidden", "trainer") or text == usual.get(key):
-            continue
-        group, _, name = key.partition(".")
-        if key == "network.activation":
-            words.append(text)
-        else:
-            words.append(
-                f"{name if name and group in ('network', 'trainer', 'stop') else key}={text}"
-            )
-    return " ".join(words)

@@ -19,6 +19,7 @@ _SHARED_POINTS = 38  # with a run's kept and last epochs, at most 40
 _CURVES = tuple(names.curve(measure, "") for measure in names.CURVE_MEASURES)
 NO_STEPS: IntArray = np.empty(0, dtype=np.int64)
 _LONGEST_REASON = 2000
+_LONGEST_NAME = 230  # with the seed, within MLflow's 250 characters
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,7 @@ def job_record(
         files[names.START_FILE] = setup.start_file
     return RunRecord(
         run_id=new_run_id(),
-        name=f"{setup.params['network.hidden']} {setup.spec.trainer.name} #{job.seed}",
+        name=f"{setup.label[:_LONGEST_NAME]} #{job.seed}",
         status="FAILED" if names.FAILURE in tags else "FINISHED",
         start_ms=int(started * 1000),
         end_ms=now_ms(),

@@ -1,7 +1,8 @@
 """Settles and checks every job of a sweep before the first one trains."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ import numpy as np
 from workbench import __version__
 from workbench.config.compose import default_spec
 from workbench.config.request import Execution, Request
-from workbench.data.columns import abridge
 from workbench.data.load import load_datasets
 from workbench.data.prepare import Prepared
 from workbench.data.roles import Reserved
@@ -23,29 +23,44 @@ from workbench.engine.cache import NUMERICS_VERSION
 from workbench.engine.memory import check_memory
 from workbench.engine.problem import Problem
 from workbench.engine.spec import NetworkSpec
+from workbench.errors import InputError
 from workbench.notes import Note, is_caution
-from workbench.run import names
+from workbench.run import labels, names
 from workbench.run.describe import (
     config_text,
     determining,
     digest,
-    label_of,
     param_text,
     params_of,
     usual_output,
 )
 from workbench.run.job import Job, Preparation, Setup, layer_sizes
+from workbench.run.settings import INPUTS, Settings, Value
 from workbench.run.spec import RunSpec
 from workbench.sweeps.start import Start, adopt, check_fit, keep_old_parts, read_start
+
+# What a split finds in the table, unless the user sets it.
+_FOUND = frozenset({"split.group", "split.time", "transform.calendar"})
 
 
 class Planner:
     """Makes jobs, doing once whatever they share."""
 
     def __init__(
-        self, command: str = "", origin: str = "", concurrent: int = 1, *, checks: bool = True
+        self,
+        command: str = "",
+        origin: str = "",
+        concurrent: int = 1,
+        *,
+        checks: bool = True,
+        typed: Collection[str] = (),
     ) -> None:
-        """Checking prepares each table here, as worker processes will again."""
+        """Checking prepares each table here, as worker processes will again.
+
+        `typed` are the keys that the user gave, for jobs that come with their split settled.
+        """
+        self._typed = typed
+        self._ends: dict[tuple[object, ...], tuple[int, ...]] = {}
         self._origin = origin
         self._checks = checks
         self.datasets: dict[str, Dataset] = {}
@@ -101,7 +116,7 @@ class Planner:
     def _setup(
         self, asked: RunSpec, dataset: Dataset, start: Start | None, split: Split | None
     ) -> tuple[Setup, str]:
-        spec = asked
+        spec, found = asked, () if split is None else _FOUND.difference(self._typed)
         if split is None:
             layout = self._layout(dataset, asked.split)
             split = self._split(layout, asked.split, start)
@@ -118,12 +133,11 @@ class Planner:
         if dataset.task == "classification" and spec.network.output != "softmax":
             determinants.append("probabilities")  # format 1 scored these outputs in other units
         configuration = digest(*determinants)
-        # What the split found in the table is no setting of the user's.
-        shown = replace(spec, split=asked.split, transform=asked.transform)
-        words = [label_of(shown, default_spec(shown))]
-        if spec.init.name != "run":  # which takes its inputs from the stored run
-            words += _input_words(asked.data)
-        label = " ".join([*words, f"start={origin[:4]}"] if origin else words)
+        shown = _unusual(replace(asked, network=spec.network), dataset)
+        shown = {key: value for key, value in shown.items() if key not in found}
+        if origin and spec.init.path:
+            shown["init.path"] = labels.version_of(spec.init.path, origin)
+        label = labels.label(Settings.of(params), self._network_ends(preparation), shown)
         tags = {
             names.ROLE: names.TRAINING,
             names.CONFIGURATION: configuration,
@@ -195,6 +209,18 @@ class Planner:
         preparation = Preparation(key, dataset_key, split, *choices, encoder)
         return self._preparations.setdefault(key, preparation)
 
+    def _network_ends(self, preparation: Preparation) -> tuple[int, ...]:
+        """The numbers of inputs and outputs on the first split, so that folds share a label."""
+        table = preparation.key if preparation.encoder else preparation.dataset_key
+        key = (table, preparation.transform, preparation.output)
+        if key not in self._ends:
+            self._ends[key] = ()
+            with suppress(InputError):  # unchecked jobs are left to fail as runs
+                dataset = self.datasets[preparation.dataset_key]
+                problem = self._outlines.get(preparation.key) or preparation.apply(dataset).problem
+                self._ends[key] = problem.inputs.shape[1], problem.targets.shape[1]
+        return self._ends[key]
+
     def _check(self, spec: RunSpec, preparation: Preparation, start: Start | None) -> None:
         if preparation.key not in self._outlines:
             self.prepared.clear()
@@ -238,9 +264,17 @@ def _settled(spec: RunSpec, dataset: Dataset) -> RunSpec:
     return replace(spec, data=replace(data, ignore=()), network=network)
 
 
-def _input_words(data: DataSpec) -> list[str]:
-    chosen = [f"from {abridge(data.inputs)}"] if data.inputs else []
-    return [*chosen, f"without {abridge(data.ignore)}"] if data.ignore else chosen
+def _unusual(spec: RunSpec, dataset: Dataset) -> dict[str, Value]:
+    """What differs from the defaults for the spec's choices, and the inputs asked for."""
+    usual = {**Settings.of(params_of(default_spec(spec))), **labels.USUAL_CHOICES}
+    usual |= {"split": "auto", "network.output": usual_output(dataset.task)}
+    own = Settings.of(params_of(spec))
+    shown = {key: value for key, value in own.items() if key != INPUTS and usual.get(key) != value}
+    if spec.init.name != "run":  # which takes these from the stored run
+        data = spec.data
+        chosen = {INPUTS: data.inputs, "data.ignore": data.ignore, "data.task": data.task}
+        shown |= {key: value for key, value in chosen.items() if value}
+    return shown
 
 
 Loader = Callable[[list[DataSpec], Reserved], dict[DataSpec, Dataset]]

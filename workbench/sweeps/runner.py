@@ -11,6 +11,7 @@ from workbench.data.table import Dataset
 from workbench.engine.cache import is_compiled
 from workbench.run import names
 from workbench.run.job import Job
+from workbench.run.labels import on_table
 from workbench.run.record import RunRecord
 from workbench.sweeps.executors.contract import Executor
 from workbench.sweeps.executors.dispatch import Dispatcher
@@ -43,7 +44,7 @@ class Outcome:
 
     def count(self, record: RunRecord) -> None:
         if record.status == "FAILED":
-            run = f"{record.params[names.LABEL]} seed={record.params['seed']}"
+            run = f"{record.params[names.LABEL]}, seed {record.params['seed']}"
             self.failures.append((run, record.tags[names.FAILURE]))
         else:
             self.finished += 1
@@ -102,7 +103,7 @@ class Runner:
                 )
             if setup.data_key != first_data:
                 # The UI groups by label, and must not pool runs on different data.
-                setup.params[names.LABEL] = f"{setup.label} on {dataset.name}@{setup.data_key[:4]}"
+                setup.params[names.LABEL] = setup.label + on_table(dataset.name, setup.data_key)
         self._store.add_shared_files(study, files)
         pending = [job for job in jobs if job.identity not in self.outcome.run_ids]
         reused = self._from_before.intersection(job.identity for job in jobs)

@@ -8,6 +8,7 @@ from workbench.model.model import Model
 from workbench.report.blocks import Block, Listing, Paragraph
 from workbench.report.numbers import counted, format_number
 from workbench.run import names
+from workbench.run.settings import Settings
 
 
 class Rule(NamedTuple):
@@ -32,7 +33,7 @@ def sample_size_blocks(model: Model, run: pd.Series, rows: int) -> list[Block]:
     network = max(model.members, key=lambda member: member.n_weights)
     ensemble = len(model.members) > 1
     # Networks joined side by side hold zeros that are not weights.
-    networks = len(model.target_names) if run.get("network.per_target") == "true" else 1
+    networks = len(model.target_names) if Settings.of(run).per_target else 1
     weights = network.n_weights if networks == 1 else int(run[names.WEIGHTS]) // networks
     widest = max((len(layer.biases) for layer in network.layers[:-1]), default=0) // networks
     rules = sample_rules(len(network.encoder.feature_names), widest, weights)

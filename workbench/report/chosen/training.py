@@ -19,6 +19,7 @@ from workbench.report.blocks import Chart
 from workbench.report.numbers import counted, format_number
 from workbench.report.style import add_colour_bar, add_legend, log_axis, new_figure, plain
 from workbench.run import names
+from workbench.run.settings import Settings
 
 _STATE = {
     "gradient": "Gradient",
@@ -61,7 +62,7 @@ def _error_chart(history: pd.DataFrame, run: pd.Series) -> Chart:
     for dashes, (part, name) in zip(style.DASHES, PARTS.items(), strict=False):
         if (key := names.curve(measure, part)) in history:
             axes.plot(_loggable(history[key]), dashes, color=style.PART_COLOURS[part], label=name)
-    goal = pd.to_numeric(run.get("stop.goal"), errors="coerce")
+    goal = Settings.of(run).goal
     if measure == "mse" and goal > 0:
         axes.axhline(goal, color=style.INK, linestyle=":", linewidth=1, label="goal")
     caption = "This run’s error by epoch."

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.contests import Entry
 from workbench.analysis.findings import Interval
-from workbench.analysis.labels import goal_text
 from workbench.report.style import HALF, INK, MUTED, log_axis, new_figure, plain
 from workbench.report.wording import capitalised
+from workbench.run.labels import goal_text
 
 MOST_ROWS = 15
 MOST_LINES = 6
@@ -35,7 +35,7 @@ def representative(comparison: Comparison) -> tuple[list[Entry], str]:
         return entries, ""
     first_of: dict[str, int] = {}
     for rank, entry in enumerate(entries):
-        first_of.setdefault(entry.settings["trainer"], rank)
+        first_of.setdefault(entry.settings.trainer, rank)
     ranks = list(first_of.values())[:MOST_LINES]
     while len(ranks) < MOST_LINES:
         ranks.append(int(np.abs(np.arange(len(entries))[:, None] - ranks).min(axis=1).argmax()))

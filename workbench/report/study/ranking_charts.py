@@ -7,7 +7,6 @@ import numpy as np
 
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.findings import Interval
-from workbench.analysis.labels import goal_text
 from workbench.analysis.pairs import Pair
 from workbench.analysis.statistics import best_of
 from workbench.data.splitting.split import PARTS
@@ -38,6 +37,7 @@ from workbench.report.style import (
     series,
 )
 from workbench.report.wording import capitalised
+from workbench.run.labels import goal_text
 
 _MOST_DOTS = 60
 _WILD = 5  # a seed this many times worse than nearly all the others is drawn at the edge

@@ -7,7 +7,6 @@ import numpy as np
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.criterion import result
 from workbench.analysis.findings import Ranking
-from workbench.analysis.labels import goal_text
 from workbench.analysis.pairs import EQUAL_WEIGHTS, left_out_inputs
 from workbench.analysis.scores import FEWEST_REPLICATES
 from workbench.report.blocks import Block, Paragraph, Section
@@ -17,6 +16,7 @@ from workbench.report.study.curve_charts import curve_charts
 from workbench.report.study.sweep_charts import sweep_charts
 from workbench.report.style import report_style
 from workbench.run import names
+from workbench.run.labels import goal_text
 
 _MOST_ILLUSTRATED = 4  # further contests get their tables only
 

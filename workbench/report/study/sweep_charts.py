@@ -14,7 +14,6 @@ from matplotlib.transforms import Bbox
 from workbench.analysis import axes as swept
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.contests import Entry
-from workbench.analysis.labels import HIDDEN, words
 from workbench.data.splitting.split import PARTS
 from workbench.report.blocks import Chart
 from workbench.report.study.drawing import MOST_LINES, drawable, fit_log_axis, measure_label
@@ -32,6 +31,8 @@ from workbench.report.style import (
     series,
     text_width,
 )
+from workbench.run.labels import words
+from workbench.run.settings import HIDDEN
 
 _MOST_OF_A_KIND = 3
 _MOST_TICKS = 8
@@ -172,7 +173,7 @@ def _name_points(axes: Axes, entries: Sequence[Entry]) -> None:
     marks = [Bbox([point - 2, point + 2]) for point in points]
     names: list[Bbox] = []
     for entry, place, (x, y) in zip(entries, places, points, strict=True):
-        text = entry.settings[HIDDEN]
+        text = "-".join(map(str, entry.hidden))
         width = text_width(text) * _NAME_SIZE
         for shift in (5, -5 - width):
             box = Bbox.from_bounds(x + shift, y - _NAME_SIZE / 2, width, _NAME_SIZE)

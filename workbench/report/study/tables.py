@@ -7,11 +7,11 @@ import pandas as pd
 
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.findings import PairResult, Ranking, Standing
-from workbench.analysis.labels import goal_text
 from workbench.analysis.study import Study
 from workbench.data.splitting.split import PARTS
 from workbench.report.blocks import Listing
 from workbench.report.wording import capitalised
+from workbench.run.labels import goal_text
 
 _MOST_LINKS = 200  # as many rows as the page shows
 _SMALLEST_P = 1e-4  # far below this, a p-value is only as good as its assumptions about the tails
