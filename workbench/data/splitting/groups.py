@@ -16,8 +16,13 @@ _MOST_REPLICATES = 60
 _MOST_DISTANCES = 20_000_000
 _FEWEST_PROBES, _MOST_PROBES = 40, 400
 # In interquartile ranges of each input: replicates lie closer together than this.
-_FURTHEST_REPLICATE = 0.2
-_JUMPS = (3, 6, 20)
+_FURTHEST_REPLICATE = 0.3
+# The factor of a jump in distance, and the least share of the rows that must show it.
+_JUMPS = {1.6: 0.8, 2: 0.7, 3: 0.5, 6: 0.4, 20: 0.2}
+_MOST_DIMENSIONS = 4
+_LEAST_CHANCE = 0.05
+_FEWEST_CLUSTERS = 10
+_WIDEST_CLUSTER = 0.6
 _SURE = 4.0  # standard errors
 
 
@@ -92,6 +97,11 @@ def replicates(columns: Sequence[Column]) -> tuple[IntArray, bool]:
     distances, nearest = KDTree(points).query(points, _MOST_REPLICATES, distance_upper_bound=radius)
     near = np.isfinite(distances)
     clusters = _components(len(points), np.array([np.nonzero(near)[0], nearest[near]]))
+    # A series of small steps along one input, as a design has, is no set of replicates.
+    frame = pd.DataFrame(points).groupby(clusters)
+    extents = (frame.transform("max") - frame.transform("min")).max(axis=1) * np.sqrt(len(numbers))
+    if count(clusters) < _FEWEST_CLUSTERS or extents[extents > 0].median() > _WIDEST_CLUSTER:
+        return groups, False
     return clusters[groups], True
 
 
@@ -99,7 +109,7 @@ def _replicate_radius(points: FloatArray) -> float | None:
     """A distance that parts replicates from other rows, if the table has such replicates.
 
     A replicate has a few very near neighbours and then a jump to the next. Among independent
-    rows a jump by a factor J has a chance below 1 / (J − 1), even along a single input.
+    rows that fill m dimensions, a jump by a factor J after j neighbours has the chance J^(−m·j).
     """
     probes = int(np.clip(_MOST_DISTANCES // points.size, _FEWEST_PROBES, _MOST_PROBES))
     chosen = np.random.default_rng(0).permutation(len(points))[:probes]
@@ -110,14 +120,22 @@ def _replicate_radius(points: FloatArray) -> float | None:
         squares = lengths - 2 * (points @ points[row]) + lengths[row]
         own[:] = np.sort(np.partition(squares, most + 1)[: most + 2])[1:]
     nearest = np.sqrt(np.maximum(nearest, 1e-14))
-    jumps = np.where(nearest[:, :-1] < _FURTHEST_REPLICATE, nearest[:, 1:] / nearest[:, :-1], 0)
+    ranks, ratios = np.arange(1, most + 1), nearest[:, 1:] / nearest[:, :-1]
+    # Of the first three ranks, the replicates' own jump spoils at most one.
+    usual = np.median(np.median(ranks[:3] * np.log(ratios[:, :3]), axis=0))
+    dimensions = np.clip(
+        0.8 * np.log(2) / max(usual, 1e-9), 1, min(points.shape[1], _MOST_DIMENSIONS)
+    )
+    jumps = np.where(nearest[:, :-1] < _FURTHEST_REPLICATE, ratios, 1)
     # Early jumps come easily by chance, so a later one counts for more.
-    last = (np.log(np.maximum(jumps, 1)) * np.sqrt(np.arange(1, most + 1))).argmax(axis=1)
+    last = (np.log(jumps) * np.sqrt(ranks)).argmax(axis=1)
     within, beyond = (nearest[np.arange(len(chosen)), last + step] for step in (0, 1))
-    for factor in _JUMPS:
-        marked, chance = jumps.max(axis=1) > factor, 1 / (factor - 1)
+    for factor, least in _JUMPS.items():
+        marked = jumps.max(axis=1) > factor
+        chance = max(1 - np.prod(1 - factor ** (-dimensions * ranks)), _LEAST_CHANCE)
         # Neighbours jump together, which halves the number of independent probes.
-        if marked.mean() > chance + _SURE * np.sqrt(2 * chance * (1 - chance) / len(chosen)):
+        doubt = np.sqrt(2 * chance * (1 - chance) / len(chosen))
+        if marked.mean() > max(least, chance + _SURE * doubt):
             typical = np.sqrt(np.median(within[marked]) * np.median(beyond[marked]))
             return float(min(typical, 3 * np.median(within[marked]), _FURTHEST_REPLICATE))
     return None
