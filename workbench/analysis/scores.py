@@ -13,6 +13,9 @@ from workbench.analysis.statistics import log_of, middle_half, typical
 from workbench.arrays import BoolArray, FloatArray, IntArray
 
 FEWEST_REPLICATES = 3
+# Costs have a long tail, and a sample that missed it looks both cheap and steady. So their variance
+# is raised by this number over that of the replicates, which simulation shows to be enough.
+_SKEW = 6
 _NORMAL_REACH = 1.96
 
 
@@ -98,7 +101,8 @@ def estimate_cost(scores: Scores, reached: BoolArray) -> Estimate:
     costs = np.nan_to_num(scores.values, nan=np.nanmax(scores.values))
     costs = np.maximum(costs, np.finfo(float).tiny)
     cost = float(costs.sum() / hits)
-    noise = _replicate_noise(scores, costs / costs.sum() - reached / hits, count)
+    shifts = costs / costs.sum() - reached / hits
+    noise = _replicate_noise(scores, shifts * math.sqrt(1 + _SKEW / count), count)
     return Estimate(cost, math.log(cost), noise, measurable, tally)
 
 

@@ -50,7 +50,7 @@ def counts(data, rows):
 )
 def test_the_yaml_holds_the_keys_of_its_kind(spec):
     config = yaml.safe_load(
-        (Path(__file__).parents[2] / f"conf/split/{spec.name}.yaml").read_text()
+        (Path(__file__).parents[3] / f"conf/split/{spec.name}.yaml").read_text()
     )
     spec = replace(spec, group="auto", time="auto")
     assert SplitSpec(**config) == spec
