@@ -152,24 +152,23 @@ class Assessor:
         if len(self.dataset.targets) > 1:
             level /= len(self.dataset.targets)
 
-        def gains_on(rival: FloatArray, least: float) -> bool:
+        def gains_on(rival: FloatArray, least: float, level: float = level) -> bool:
             weights = np.ones(actual.shape[1])
             own, other = (
                 metrics.row_losses(metrics.MSE, actual, v, weights) for v in (values, rival)
             )
-            return own.mean() < (1 - least) * other.mean() and (
-                chance_of_gain(own, other, held.units) < level
-            )
+            lower = own.mean() < (1 - least) * other.mean()
+            return bool(lower and chance_of_gain(own, other, held.units) < level)
 
-        if not gains_on(theirs[:, outputs], _LEAST_GAIN):
-            return False
         if not (held.in_time and learner.name == GUESSING):
-            return True
+            return gains_on(theirs[:, outputs], _LEAST_GAIN)
         # Where the level wanders, a useless model is often nearer to it than the mean is, for a
         # long while. A real one also follows the target from row to row, or beats its last level.
-        recent = np.concatenate([self._recent(piece)[:, outputs] for piece in held.pieces])
         order = np.argsort(self.split.groups_of(held.rows), kind="stable")
-        return _follows(actual[order], values[order], level) or gains_on(recent, 0.5)
+        if _follows(actual[order], values[order], level):
+            return gains_on(theirs[:, outputs], _LEAST_GAIN, level=1)
+        recent = np.concatenate([self._recent(piece)[:, outputs] for piece in held.pieces])
+        return gains_on(theirs[:, outputs], _LEAST_GAIN) and gains_on(recent, 0.5)
 
     def _recent(self, piece: Predicted) -> FloatArray:
         train = piece.split.train

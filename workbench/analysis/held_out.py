@@ -14,6 +14,7 @@ from workbench.arrays import FloatArray, IntArray
 from workbench.data.splitting.split import Split
 
 _AHEAD = 0.25  # estimates for later dates cover a further stretch of this share of the table
+_WANDERING = 0.5  # an interval allows for at least the growth of a random walk
 _DRIFT_FREEDOM = 2  # however many stretches there are, they show only a few turns of a drift
 
 
@@ -68,7 +69,7 @@ class HeldOut:
         errors = self._errors(target)
         sizes = np.abs(errors)
         if self.in_time:
-            later, freedom = self._later(errors)
+            later, freedom = self._later(errors, least_power=_WANDERING)
             growth = math.sqrt(later / np.square(errors).mean()) if errors.any() else 1.0
             doubt = _student_factor(freedom, (1 + coverage) / 2)
             return float(np.quantile(sizes, coverage, method="weibull")) * growth * doubt
@@ -93,7 +94,7 @@ class HeldOut:
     def rows_ahead(self) -> int:
         return math.ceil(_AHEAD * len(self._times)) if self.in_time else 0
 
-    def _later(self, errors: FloatArray) -> tuple[float, float]:
+    def _later(self, errors: FloatArray, least_power: float = 0.0) -> tuple[float, float]:
         """The MSE to expect after the table's end, and its degrees of freedom.
 
         A model learns the average level of its training rows. Where the level drifts, each
@@ -118,7 +119,7 @@ class HeldOut:
         steady = (sizes @ (means * far) / len(errors)) ** 2 / (reach * between)
         start = len(self._times) - self._places(self._final.train).mean()
         ahead = (start + self.rows_ahead / 2) ** 2 + self.rows_ahead**2 / 12
-        later_drift = float(drift * max(ahead / reach, 1) ** steady)
+        later_drift = float(drift * max(ahead / reach, 1) ** max(float(steady), least_power))
         later = observed - drift + later_drift
         share = later_drift / later
         return later, 1 / (share**2 / _DRIFT_FREEDOM + (1 - share) ** 2 / len(errors))

@@ -124,11 +124,8 @@ class Search:
                     [trials.job(leader, f, 0) for f in stretches], "Trying stretches"
                 )
 
-            errors = out_of_fold - result.averages.actual
             cautions = list(filter(is_caution, self.notes))
-            cautions += check_stretches(
-                dataset, folds.final, trials.rows(result.folds), errors, train
-            )
+            cautions += check_stretches(dataset, folds.final, train)
         split, outcome = folds.final.split, runner.outcome
         return Found(
             dataset,

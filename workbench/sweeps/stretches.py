@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from workbench.arrays import FloatArray, IntArray
+from workbench.arrays import IntArray
 from workbench.data.spec import SplitSpec
 from workbench.data.splitting.kinds import Fold
-from workbench.data.splitting.order import neighbours_share
+from workbench.data.splitting.order import neighbours_share_errors
 from workbench.data.splitting.settle import EQUAL_INPUTS, STRETCHES
 from workbench.data.splitting.split import Split, stretches
 from workbench.data.table import Dataset, SomeRows
@@ -28,25 +28,17 @@ _STRETCHES = 4
 
 
 def check_stretches(
-    dataset: Dataset,
-    final: Fold,
-    rows: IntArray,
-    errors: FloatArray,
-    train: Callable[[list[Fold]], list[Model | None]],
+    dataset: Dataset, final: Fold, train: Callable[[list[Fold]], list[Model | None]]
 ) -> list[Note]:
-    """`errors` are those of `rows`, none of which is a test row. `train` is called only at need."""
+    """A note with the error on held-out stretches, where that matters. No test row is used."""
     spec, split = final
     at_random = split.holds_for == "new rows" or spec.group == EQUAL_INPUTS
-    # The rows of a curve are in the order of its one input, and nothing comes after them.
-    if not (at_random and spec.name in ("random", "kfold") and len(dataset.inputs) > 1):
-        return []
-    order = np.argsort(rows)
-    firsts = order[np.sort(np.unique(split.groups_of(rows[order]), return_index=True)[1])]
-    if dataset.task == "classification" or not neighbours_share(
-        errors[firsts[:-1]], errors[firsts[1:]]
-    ):
+    if not (at_random and spec.name in ("random", "kfold")):
         return []
     known = np.union1d(split.train, split.val)
+    firsts = np.sort(np.unique(split.groups_of(known), return_index=True)[1])
+    if not neighbours_share_errors(dataset, known[firsts]):
+        return []
     stretch = stretches(split.groups_of(known), _STRETCHES)
     held = [known[stretch == number] for number in range(stretch.max() + 1)]
     folds = [
@@ -58,14 +50,16 @@ def check_stretches(
         return []
     pieces = zip(filter(None, models), held, strict=True)
     values = np.concatenate([model.values(SomeRows(dataset.table, own)) for model, own in pieces])
-    actual = np.column_stack(
-        [dataset.table.columns[n][np.concatenate(held)] for n in dataset.targets]
-    )
-    sizes = zip(dataset.targets, measure("rmse", actual, values), strict=True)
+    actual = next(filter(None, models)).members[0].encoder.actual(dataset.table.columns)
+    actual = actual[np.concatenate(held)]
+    if dataset.task == "classification":
+        result = f"accuracy is {measure('accuracy', actual, values):.1%}"
+    else:
+        sizes = zip(dataset.targets, measure("rmse", actual, values), strict=True)
+        result = f"RMSE is {', '.join(f'{size:.3g} for {name}' for name, size in sizes)}"
     text = (
-        "Neighbouring rows share their errors. On held-out stretches of the file the RMSE is "
-        f"{', '.join(f'{size:.3g} for {name}' for name, size in sizes)}. Expect that if the next "
-        "rows are a new series or batch; split=block then tests on the last stretch."
+        f"Neighbouring rows share their errors. On held-out stretches of the file the {result}. "
+        "Expect that if the next rows are a new series or batch; split=block tests on the last one."
     )
     return [Note("shared_errors", text, dataset.targets)]
 
@@ -78,12 +72,7 @@ def on_stretches(store: "Store", run_id: str, dataset: Dataset) -> list[Note]:
     run = read_run(store, run_id)
     if run.start_file or not run.model_file or not len(run.split.train):
         return []
-    data = run.spec.data
-    dataset = replace(dataset, inputs=data.inputs)
-    model = model_from_json(run.model_file)
-    rows = np.union1d(run.split.train, run.split.val)
-    columns = SomeRows(dataset.table, rows)
-    errors = model.values(columns) - model.members[0].encoder.actual(columns)
+    dataset = replace(dataset, inputs=run.spec.data.inputs)
 
     def train(folds: list[Fold]) -> list[Model | None]:
         planner = Planner(checks=False)
@@ -92,7 +81,7 @@ def on_stretches(store: "Store", run_id: str, dataset: Dataset) -> list[Note]:
         files = [record.artifacts.get(names.MODEL_FILE) for record in records]
         return [model_from_json(file) if file else None for file in files]
 
-    return check_stretches(dataset, Fold(run.spec.split, run.split), rows, errors, train)
+    return check_stretches(dataset, Fold(run.spec.split, run.split), train)
 
 
 def _spec(spec: SplitSpec, number: int) -> SplitSpec:

@@ -50,61 +50,61 @@ def whole_in_time(times: IntArray, groups: IntArray) -> IntArray:
     return (np.cumsum(closes) - closes)[times]
 
 
-def neighbours_share(before: FloatArray, after: FloatArray) -> bool:
-    """Whether errors, (pairs, outputs), clearly correlate with those of the next rows."""
-    if len(before) < _FEWEST_NEIGHBOURS:
-        return False
-    for column in range(before.shape[1]):
-        first, second = squashed(before[:, column]), squashed(after[:, column])
-        if first.std() and second.std():
-            correlation = np.corrcoef(first, second)[0, 1]
-            if correlation > max(_SHARED, _SURE / np.sqrt(len(before))):
-                return True
-    return False
-
-
 def is_log(dataset: Dataset, rows: IntArray) -> bool:
     """Whether undated rows run in time: neighbours share errors, and no plan set their order."""
     rows = rows[: int(_DECIDING_SHARE * len(rows))]
-    if len(rows) <= _FEWEST_NEIGHBOURS or _is_arranged(dataset, rows):
+    return not _is_designed(dataset, rows) and neighbours_share_errors(dataset, rows)
+
+
+def neighbours_share_errors(dataset: Dataset, rows: IntArray) -> bool:
+    """Whether a rough model's errors clearly correlate from row to row, and not by a sort."""
+    if len(rows) <= _FEWEST_NEIGHBOURS or _is_sorted(dataset, rows):
         return False
     places = np.unique(np.linspace(0, len(rows) - 2, _MOST_NEIGHBOURS).astype(np.int64))
     sample = np.union1d(places, places + 1)
     before = np.searchsorted(sample, places)
-    classes = dataset.task == "classification"
+    least = max(_SHARED, _SURE / np.sqrt(len(before)))
     # A curved model can soak up a drift, and a straight one can bury it under its misfit.
     for curved in (False, True):
         errors = rough_errors(dataset, rows[sample], curved=curved)
-        if classes:  # a few rows of a rare class side by side are no drift
+        if dataset.task == "classification":  # a few rows of a rare class together are no drift
             errors = errors[:, np.count_nonzero(errors > 0.5, axis=0) >= _FEWEST_MISSED]
-        if neighbours_share(errors[before], errors[before + 1]):
-            return True
+        for own in map(squashed, errors.T):
+            pairs = np.array([own[before], own[before + 1]])
+            if np.ptp(pairs, axis=1).all() and np.corrcoef(*pairs)[0, 1] > least:
+                return True
     return False
 
 
-def _is_arranged(dataset: Dataset, rows: IntArray) -> bool:
-    """Sorted by a column, or varying a few settings at a time: neighbours are alike by design."""
-    columns = dataset.table.columns
-    held = []
-    for name in (*dataset.inputs, *dataset.targets):
-        if name in dataset.inputs and _CLOCK.fullmatch(fold(name)) and len(dataset.inputs) > 1:
-            continue
-        steps = _steps(columns[name][rows])
-        rising, falling = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-        if name in dataset.targets:
-            changes = rising + falling
-            if not min(rising, falling) or (
-                dataset.task == "classification" and changes < 2 * len(set(columns[name][rows]))
-            ):
+def _is_sorted(dataset: Dataset, rows: IntArray) -> bool:
+    for name in (*_settings(dataset), *dataset.targets):
+        rising, falling = _turns(column := dataset.table.columns[name][rows])
+        if name in dataset.targets and holds_words(column):
+            if rising + falling < 2 * len(set(column)):
                 return True
-        elif max(rising, falling) > _MOSTLY_RISING * len(steps) or (
-            not min(rising, falling) and max(rising, falling) > 3
-        ):
+        elif not min(rising, falling) and max(rising, falling) > len(rows) / 10:
             return True
-        else:
-            held.append(1 - (rising + falling) / len(steps))
-    return not held or float(np.mean(held)) >= _MOSTLY_HELD
+    return len(dataset.inputs) == 1 and _is_designed(dataset, rows)  # the points of a curve
 
 
-def _steps(column: Column) -> FloatArray:
-    return np.diff(codes(column) * 1.0 if holds_words(column) else column)
+def _is_designed(dataset: Dataset, rows: IntArray) -> bool:
+    """Whether an input is stepped through its range, or most are held from one row to the next."""
+    turns = np.array([_turns(dataset.table.columns[name][rows]) for name in _settings(dataset)])
+    stepped = (
+        turns.max() > _MOSTLY_RISING * len(rows)
+        or ((turns.min(axis=1) == 0) & (turns.max(axis=1) > 3)).any()
+    )
+    return bool(stepped or turns.sum(axis=1).mean() < (1 - _MOSTLY_HELD) * len(rows))
+
+
+def _settings(dataset: Dataset) -> list[str]:
+    """The inputs, but for any that only tell the time beside them."""
+    return [name for name in dataset.inputs if not _CLOCK.fullmatch(fold(name))] or [
+        *dataset.inputs
+    ]
+
+
+def _turns(column: Column) -> tuple[int, int]:
+    """How often it rises from one row to the next, and how often it falls."""
+    steps = np.diff(codes(column) * 1.0 if holds_words(column) else column)
+    return int(np.count_nonzero(steps > 0)), int(np.count_nonzero(steps < 0))
