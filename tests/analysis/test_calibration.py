@@ -45,6 +45,10 @@ def test_among_twenty_equals_few_studies_call_any_worse(rng):
     assert np.mean([told_apart(one_split(rng, [1] * 20)).any() for _ in range(150)]) <= 0.1
 
 
+def test_among_twenty_equal_costs_few_studies_call_any_worse(rng):
+    assert np.mean([told_apart(racing(rng, [50] * 20)).any() for _ in range(500)]) <= 0.06
+
+
 @pytest.mark.parametrize("count", [2, 20])
 def test_a_clear_difference_is_found(rng, count):
     for design in (

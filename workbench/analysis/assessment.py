@@ -34,6 +34,7 @@ from workbench.notes import Note
 _ENOUGH_ALONE = 50
 _FEWEST_UNITS = 3
 _LEAST_GAIN = 0.02  # in MSE; on many rows even less would be significant, and still useless
+_LEAST_GAIN_IN_TIME = 0.1
 _FLAT = 0.01  # of the target's standard deviation
 _FEWEST_OF_A_CLASS = 7  # with fewer, the default split expects less than one test row of it
 _MISSED_COVERAGE = 0.1
@@ -166,7 +167,7 @@ class Assessor:
         # long while. A real one also follows the target from row to row, or beats its last level.
         order = np.argsort(self.split.groups_of(held.rows), kind="stable")
         if _follows(actual[order], values[order], level):
-            return gains_on(theirs[:, outputs], _LEAST_GAIN, level=1)
+            return gains_on(theirs[:, outputs], _LEAST_GAIN_IN_TIME, level=1)
         recent = np.concatenate([self._recent(piece)[:, outputs] for piece in held.pieces])
         return gains_on(theirs[:, outputs], _LEAST_GAIN) and gains_on(recent, 0.5)
 

@@ -19,6 +19,7 @@ from workbench.report.wording import capitalised, listed
 _MOST_IN_FULL = 3  # with more rankings, each gets only its winner
 _MOST_RANKINGS = 12
 _OVERFITTING = 2  # held-out MSE over training MSE
+_ROUNDING = 1e-16  # of the MSE of guessing
 _OPENING = ("identity",)
 
 
@@ -146,7 +147,10 @@ def _against_guessing(findings: Findings) -> str:
         return f"{claim}: {figures}. These rows do not show that the inputs predict the target."
     trained = {score.target: score.value for score in findings.errors["train"] if not classes}
     close = any(
-        s.model_value**2 > _OVERFITTING * trained.get(s.target, math.inf) ** 2 for s in scores
+        _OVERFITTING * trained.get(s.target, math.inf) ** 2
+        < s.model_value**2
+        > _ROUNDING * s.value**2
+        for s in scores
     )
     claim = "beats guessing, though it fits its training rows more closely than new ones"
     text = f"The chosen model {claim if close else 'generalises'}: {figures}."
