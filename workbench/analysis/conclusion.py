@@ -1,23 +1,30 @@
 """From stored runs to findings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from workbench.analysis.assessment import Assessor
-from workbench.analysis.comparison import Comparison
-from workbench.analysis.contests import Contest, Entry
+from workbench.analysis.comparison import Comparison, compare
+from workbench.analysis.contests import Contest, Entry, contests_of
 from workbench.analysis.findings import ChosenModel, Findings
 from workbench.analysis.held_out import Predicted
-from workbench.analysis.ranking import rankings
+from workbench.analysis.ranking import data_name, rankings
 from workbench.analysis.rows import dataset_of
 from workbench.analysis.study import Study
 from workbench.data.columns import counted
 from workbench.data.table import SomeRows, Table
 from workbench.notes import Note
 from workbench.run import names
+
+
+def compared(ranked: Mapping[Study, pd.DataFrame], rank_by: str, table: str) -> list[Comparison]:
+    """Those on `table` first. The order of training has no say, so that a repeat gives the same."""
+    contests = contests_of(ranked, rank_by)
+    contests.sort(key=lambda contest: (contest.table != table, data_name(contest), contest.table))
+    return list(map(compare, contests))
 
 
 def findings_on(
@@ -32,7 +39,7 @@ def findings_on(
         contests = [comparison.contest for comparison in comparisons]
         findings = _assessed(study, run, contests)
     deleted = sum(int(comparison.contest.runs["deleted"].sum()) for comparison in comparisons)
-    text = f"Deleted in the UI, but still counted: {counted(deleted, 'run')}."
+    text = f"Deleted in the UI, so never chosen but still counted: {counted(deleted, 'run')}."
     own = [*findings.cautions, *([Note("deleted_runs", text)] if deleted else [])]
     return replace(findings, rankings=rankings(comparisons), cautions=[*cautions, *own])
 

@@ -3,8 +3,11 @@
 import io
 import json
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import pandas as pd
 
@@ -20,9 +23,12 @@ from workbench.model.file import model_from_json
 from workbench.model.model import Model
 from workbench.run import names
 
+T = TypeVar("T")
+
 
 class StudySource(Protocol):
     def runs(self, study: str, *, deleted: bool = False) -> pd.DataFrame: ...
+    def identities(self, study: str) -> dict[str, str]: ...
     def notes(self, study: str) -> dict[str, str]: ...
     def artifacts(self, run_ids: Sequence[str], name: str) -> Iterator[bytes]: ...
     def shared_file(self, study: str, name: str) -> bytes | None: ...
@@ -35,13 +41,15 @@ class Study:
         self,
         name: str,
         source: StudySource,
-        elsewhere: Callable[[pd.Series], Table | None] = lambda run: None,
+        elsewhere: Callable[[pd.Series, str], Table | None] | None = None,
     ) -> None:
-        """`elsewhere` looks for a run's table if that was kept out of the store."""
+        """`elsewhere` looks in a file for a run's table, if that was kept out of the store."""
         self._elsewhere = elsewhere
         self.name = name
         self._source = source
         self._tables: dict[str, Table | None] = {}
+        self._outside: set[str] = set()
+        self._records: dict[str, Command | None] = {}
         self._splits: dict[tuple[str, str], Split | None] = {}
 
     @cached_property
@@ -61,24 +69,54 @@ class Study:
     @cached_property
     def commands(self) -> list[Command]:
         """The oldest first."""
-        files = sorted(self._source.shared_file_names(self.name, names.COMMANDS_FOLDER))
-        contents = (self._source.shared_file(self.name, file) for file in files)
-        recorded = [from_json(Command, content) for content in contents if content]
+        return self._recorded(self._command_files)
+
+    @cached_property
+    def deciding(self) -> list[Command]:
+        """The commands that bear on the conclusion, which spares reading those of earlier runs."""
+        files = self._command_files
+        some = self._recorded([f for f in files if f == files[-1] or not f.endswith("run.json")])
+        return some if some and some[-1].finished_ms else self.commands
+
+    @cached_property
+    def _command_files(self) -> list[str]:
+        return sorted(self._source.shared_file_names(self.name, names.COMMANDS_FOLDER))
+
+    def _recorded(self, files: Sequence[str]) -> list[Command]:
+        """Nothing before a damaged record counts, as that may have superseded it."""
+        found: list[Command] = []
+        for file in reversed(files):
+            if file not in self._records:
+                self._records[file] = self._read(Command, file)
+            if (command := self._records[file]) is None:
+                return found[::-1]
+            found.append(command)
         notes = self._source.notes(self.name)
-        if commands.is_format_1(notes):
-            return [commands.of_format_1(notes, self.all_runs), *recorded]
-        return recorded
+        old = commands.of_format_1(notes, self.all_runs) if commands.is_format_1(notes) else []
+        lost = old and not files and (self.all_runs[names.FORMAT] != "1").any()
+        return [] if lost else [*old, *reversed(found)]
+
+    def _read(self, kind: type[T], file: str) -> T | None:
+        """None if the file is lost or cut short."""
+        try:
+            return from_json(kind, self._source.shared_file(self.name, file) or b"")
+        except (ValueError, TypeError):
+            return None
 
     @cached_property
     def conclusion(self) -> Command:
         """The command that the study's model and report come from."""
-        return commands.concluding(self.name, self.commands)
+        return commands.concluding(self.name, self.deciding)
 
     @cached_property
     def findings(self) -> Findings | None:
-        """As the concluding command recorded them."""
-        content = self._source.shared_file(self.name, names.findings_file(self.conclusion.id))
-        return from_json(Findings, content) if content else None
+        """As the concluding command recorded them; None in format 1, which recorded none."""
+        if self.conclusion.id == commands.FORMAT_1:
+            return None
+        findings = self._read(Findings, names.findings_file(self.conclusion.id))
+        if findings is None:
+            raise self._lost("its findings")
+        return _named(findings, self.name)
 
     @cached_property
     def ranked(self) -> pd.DataFrame:
@@ -87,18 +125,40 @@ class Study:
         if command.id == commands.FORMAT_1:
             return commands.ranked_in_format_1(runs)
         if command.kind == "run":
-            return self.runs[self.runs[names.ORIGIN] != "fit"]
-        content = self._source.shared_file(self.name, names.ranked_file(command.id))
-        if not content:
-            raise StoreError(f"The study {self.name!r} has lost its files. Repeat its command.")
-        identities = content.decode().split()
+            return self.whole(self.runs[self.runs[names.ORIGIN] != "fit"])
+        if not (identities := self.ranked_by(command)):
+            raise self._lost("its list of runs")
         runs = runs[runs[names.IDENTITY].isin(identities)]
         if gone := len(identities) - len(runs):
-            raise StoreError(
-                f"The study {self.name!r} rests on {counted(gone, 'run')} that MLflow has removed "
-                "for good. Repeat its command to train them again."
-            )
+            raise self._lost(f"{counted(gone, 'run')} that its verdict rests on")
         return runs
+
+    def ranked_by(self, command: Command) -> list[str]:
+        """The identities that a finished command's findings rest on."""
+        content = self._source.shared_file(self.name, names.ranked_file(command.id))
+        return (content or b"").decode(errors="replace").split()
+
+    def whole(self, runs: pd.DataFrame) -> pd.DataFrame:
+        """Those of the runs that have lost no file."""
+        kept = runs[names.IDENTITY].isin(self._source.identities(self.name))
+        kept |= runs[names.TRAIN_MSE].isna() if names.TRAIN_MSE in runs else True
+        for place, run_id in runs["run_id"][runs["deleted"] & ~kept].items():
+            with suppress(StoreError):
+                kept[place] = bool(next(self._source.artifacts([run_id], names.MODEL_FILE)))
+        return runs[kept]
+
+    def _lost(self, what: str) -> StoreError:
+        return StoreError(
+            f"The study {self.name!r} has lost {what}. Repeat its {self.conclusion.kind}; runs "
+            "that are whole are not trained again."
+        )
+
+    def no_model(self, run_id: str) -> str:
+        """What to say when the chosen run has been deleted."""
+        return (
+            f"The model of {self.name!r}, run {run_id}, was deleted. Restore it in the UI, or "
+            f"repeat the {self.conclusion.kind} that made it."
+        )
 
     def validation_losses(self, run_id: str) -> pd.DataFrame:
         """For a model from `fit`: each kind of loss, by table row."""
@@ -124,11 +184,31 @@ class Study:
         """None when the data was kept out of the store, and is not at hand."""
         if data_digest not in self._tables:
             content = self._source.shared_file(self.name, names.table_file(data_digest))
-            self._tables[data_digest] = table_from_bytes(content) if content else None
-            runs = self.runs[self.runs[names.DATA_DIGEST] == data_digest]
-            if not content and len(runs):
-                self._tables[data_digest] = self._elsewhere(runs.iloc[-1])
+            if not content:
+                self._outside.add(data_digest)
+            self._tables[data_digest] = (
+                table_from_bytes(content) if content else self._at_hand(data_digest)
+            )
         return self._tables[data_digest]
+
+    def stores_table(self, data_digest: str) -> bool:
+        self.table(data_digest)
+        return data_digest not in self._outside
+
+    def as_stored(self) -> "Study":
+        """The same study, without the tables that are only at hand."""
+        bare = copy(self)
+        bare._tables, bare._elsewhere = {}, None
+        return bare
+
+    def _at_hand(self, data_digest: str) -> Table | None:
+        runs = self.runs[self.runs[names.DATA_DIGEST] == data_digest]
+        if runs.empty or not self._elsewhere:
+            return None
+        run = runs.sort_values("deleted", ascending=False, kind="stable").iloc[-1]
+        tables = (item for command in reversed(self.commands) for item in command.tables.items())
+        files = dict.fromkeys(file for key, file in tables if key.startswith(data_digest))
+        return next(filter(None, (self._elsewhere(run, file) for file in files)), None)
 
     def split(self, data_digest: str, split_digest: str) -> Split | None:
         key = (data_digest, split_digest)
@@ -136,3 +216,13 @@ class Study:
             content = self._source.shared_file(self.name, names.split_file(*key))
             self._splits[key] = Split.from_json(content) if content else None
         return self._splits[key]
+
+
+def _named(findings: Findings, study: str) -> Findings:
+    """The study may have been renamed since they were recorded."""
+    rankings = [
+        replace(ranking, entries=[replace(entry, studies=(study,)) for entry in ranking.entries])
+        for ranking in findings.rankings
+    ]
+    chosen = findings.chosen and replace(findings.chosen, study=study)
+    return replace(findings, chosen=chosen, rankings=rankings)

@@ -1,6 +1,7 @@
 """Reading models and runs back."""
 
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,20 +16,22 @@ if TYPE_CHECKING:
     from workbench.tracking.store import Store
 
 
-def load(model: str | Path, tracking_uri: str | None = None) -> Model:
-    """A model file, a run by its id, or a study's chosen model."""
-    return load_described(model, tracking_uri)[0]
+def load(model: str | Path, tracking_uri: str | None = None, *, quiet: bool = False) -> Model:
+    """A model file, a run by its id, or a study's chosen model, which is named unless `quiet`."""
+    loaded, described = load_described(model, tracking_uri)
+    if not (quiet or _is_run_id(model) or _is_file(model)):
+        print(described, file=sys.stderr)
+    return loaded
 
 
 def load_described(model: str | Path, tracking_uri: str | None) -> tuple[Model, str]:
     """The model, and a line that says which one it is."""
-    path = Path(model).expanduser()
-    if isinstance(model, Path) or path.suffix.lower() == ".json" or _is_model_file(path):
-        return load_model(path), f"Model: {path}."
+    if _is_file(model):
+        return load_model(model), f"Model: {Path(model).expanduser()}."
     from workbench.tracking.store import open_store
 
     with open_store(tracking_uri) as store:
-        run_id = model if re.fullmatch("[0-9a-f]{32}", model) else _chosen(store, model)
+        run_id, remark = (str(model), "") if _is_run_id(model) else _chosen(store, str(model))
         if (found := store.find_run(run_id)) is None:
             raise InputError(f"There is no run {run_id}.")
         study, run = found[0], found[1].dropna()
@@ -39,27 +42,38 @@ def load_described(model: str | Path, tracking_uri: str | None) -> tuple[Model, 
     described = (
         f"run {run_id} of {study} ({run[names.LABEL]}), trained on {table}, {date:%Y-%m-%d %H:%M}"
     )
-    return model_from_json(file), f"Model: {described}."
+    return model_from_json(file), f"Model: {described}.{remark}"
 
 
-def _chosen(store: "Store", name: str) -> str:
-    """Never another model in its place."""
-    from workbench.analysis.choice import chosen_run
+def _chosen(store: "Store", name: str) -> tuple[str, str]:
+    """The study's model and never another in its place, with a remark if a newer one is due."""
     from workbench.analysis.study import Study
 
     study = Study(name, store)
-    if (run_id := chosen_run(study)) is None:
-        raise InputError(f"Every run of {name!r} diverged or failed, so it has no model.")
-    if store.find_run(run_id) is None:
+    command, last = study.conclusion, study.deciding[-1]
+    if not (run_id := command.chosen.get(command.table)):
+        from workbench.analysis.choice import chosen_run  # slow to load, and seldom needed
+
+        run_id = chosen_run(study)
+    if run_id is None:
         raise InputError(
-            f"The model of {name!r}, run {run_id}, was deleted. Restore it in the UI, or repeat "
-            f"the {study.conclusion.kind} that made it."
+            f"The {command.kind} of {name!r} left no model: every run diverged or failed. "
+            "Train again with other settings."
         )
-    return run_id
+    if store.find_run(run_id) is None:
+        raise InputError(study.no_model(run_id))
+    return run_id, "" if last.finished_ms else f" A later {last.kind} has not finished."
 
 
-def _is_model_file(path: Path) -> bool:
+def _is_run_id(model: str | Path) -> bool:
+    return isinstance(model, str) and bool(re.fullmatch("[0-9a-f]{32}", model))
+
+
+def _is_file(model: str | Path) -> bool:
     """A study is often named after its table, and that file must not be taken for a model."""
+    path = Path(model).expanduser()
+    if isinstance(model, Path) or path.suffix.lower() == ".json":
+        return True
     if not path.is_file():
         return False
     with path.open("rb") as file:

@@ -16,6 +16,7 @@ from workbench.run import names
 from workbench.run.describe import digest
 from workbench.run.record import NO_STEPS, RunRecord, new_run_id, now_ms, storable_results
 from workbench.run.scores import Scorer
+from workbench.sweeps.asked import Asked
 from workbench.sweeps.journal import Concluded, Journal
 from workbench.sweeps.plan import table_key_of
 from workbench.sweeps.progress import Progress
@@ -34,7 +35,7 @@ def fit_study(
 ) -> tuple[Found, Findings, Concluded]:
     """Runs the search in a study, and makes the ensemble that study's model."""
     cautions = {table_key_of(dataset): list(filter(is_caution, search.notes))}
-    journal = Journal(store, study, "fit", request.execution, [(request.spec, dataset)], cautions)
+    journal = Journal(store, study, Asked("fit", {"": (request, dataset)}), cautions)
     found = search.run(store, study, progress)
     models = {names.SINGLE: found.single, names.ENSEMBLE: found.ensemble}
     records = {role: _record(found, refitted, role) for role, refitted in models.items()}

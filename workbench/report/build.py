@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import pandas as pd
 
 from workbench.analysis.choice import choose, chosen_run
-from workbench.analysis.comparison import Comparison, compare
-from workbench.analysis.conclusion import findings_on
-from workbench.analysis.contests import contests_of
+from workbench.analysis.commands import behind, cautions_on, without_cells
+from workbench.analysis.comparison import Comparison
+from workbench.analysis.conclusion import compared, findings_on
 from workbench.analysis.findings import Findings, to_json
 from workbench.analysis.ranking import rankings
 from workbench.analysis.study import Study
+from workbench.errors import InputError
 from workbench.notes import Note
 from workbench.report.blocks import Report
 from workbench.report.folder import folder_name
@@ -24,6 +26,8 @@ from workbench.report.verdict import verdict
 from workbench.report.write import write_files
 from workbench.run import names
 from workbench.tracking.store import Store
+
+_ROOT = Path("reports")
 
 
 class WrittenReport(NamedTuple):
@@ -39,28 +43,35 @@ def publish_report(
     *,
     hold: Sequence[str] = (),
 ) -> WrittenReport:
-    """A comparison of several studies is not stored: it would replace each one's own report."""
-    written = write_report(studies, comparisons, hold=hold)
-    if len(studies) == 1:
-        store.save_report(studies[0].name, "\n".join(written.verdict), written.folder)
+    """`comparisons` are those of a study that has just concluded, which saves making them again.
+
+    A comparison of several studies is not stored: it would replace each one's own report.
+    """
+    first = studies[0]
+    if len(studies) > 1:
+        comparisons, findings = _side_by_side(studies)
+        return _write(studies, comparisons, findings, hold, _ROOT)
+    comparisons, findings = as_concluded(first, comparisons)
+    written = stored = _write(studies, comparisons, findings, hold, _ROOT)
+    with TemporaryDirectory() as scratch:
+        if not first.stores_table(comparisons[0].contest.data[0]):
+            # The chosen model's figures and tables show rows, so the store's copy goes without.
+            findings = replace(findings, cautions=without_cells(findings.cautions))
+            stored = _write([first.as_stored()], comparisons, findings, hold, Path(scratch))
+        store.save_report(first.name, "\n".join(stored.verdict), stored.folder)
     return written
 
 
-def write_report(
+def _write(
     studies: Sequence[Study],
-    comparisons: Sequence[Comparison] = (),
-    root: Path = Path("reports"),
-    *,
-    hold: Sequence[str] = (),
+    comparisons: Sequence[Comparison],
+    findings: Findings,
+    hold: Sequence[str],
+    root: Path,
 ) -> WrittenReport:
-    """`comparisons` are those of a study that has just concluded, which saves making them again."""
-    if len(studies) == 1:
-        comparisons, findings = as_concluded(studies[0], comparisons)
-    else:
-        comparisons, findings = _side_by_side(studies)
     about_model = []
     if chosen := findings.chosen:
-        (study,) = (study for study in studies if study.name == chosen.study or len(studies) == 1)
+        (study,) = (study for study in studies if study.name == chosen.study)
         about_model = model_sections(study, chosen.run_id, hold or study.conclusion.report.hold)
     predictions = [Note("predictions", s.finding) for s in about_model if s.finding]
     findings = replace(findings, cautions=[*findings.cautions, *predictions])
@@ -81,35 +92,53 @@ def write_report(
 
 
 def as_concluded(
-    study: Study, comparisons: Sequence[Comparison]
+    study: Study, comparisons: Sequence[Comparison] = ()
 ) -> tuple[Sequence[Comparison], Findings]:
     """The recorded findings, wherever they are about this model and all of these runs."""
-    command, table, run_id = study.conclusion, study.commands[-1].table, chosen_run(study)
-    if not comparisons:
-        contests = contests_of({study: study.ranked}, command.report.rank_by, command.table)
-        comparisons = list(map(compare, contests))
-    recorded = None if command.kind == "run" else study.findings
-    if recorded and (recorded.chosen and recorded.chosen.run_id) == run_id:
-        return comparisons, recorded
-    return comparisons, findings_on(study, run_id, comparisons, command.cautions.get(table, []))
+    command, run_id = study.conclusion, chosen_run(study)
+    run = study.run(run_id) if run_id else None
+    if run_id and run is None:
+        raise InputError(study.no_model(run_id))
+    if run_id and command.kind == "run":
+        next(study.models([run_id]))  # if it is lost, that says how to get it back
+    comparisons = comparisons or compared(
+        {study: study.ranked}, command.report.rank_by, command.table
+    )
+    findings = None if command.kind == "run" else study.findings
+    if not findings or (findings.chosen and findings.chosen.run_id) != run_id:
+        findings = findings_on(study, run_id, comparisons, _cautions(study, command.table))
+    if run_id and run is not None and run["deleted"]:
+        deleted = Note("deleted_model", study.no_model(run_id))
+        findings = replace(findings, cautions=[*findings.cautions, deleted])
+    return comparisons, findings
+
+
+def _cautions(study: Study, table: str) -> list[Note]:
+    if study.conclusion.kind == "fit":
+        return study.conclusion.cautions.get(table, [])
+    return cautions_on(table, behind(study.commands, study.conclusion))
 
 
 def _side_by_side(studies: Sequence[Study]) -> tuple[Sequence[Comparison], Findings]:
-    """A fit takes part with the models that it ended with, and not with its trials."""
+    """The chosen model is one for the first study's table."""
     ranked = {study: _contenders(study) for study in studies}
     wishes = {study.conclusion.report.rank_by for study in studies} - {"auto"}
-    contests = contests_of(ranked, wishes.pop() if len(wishes) == 1 else "auto")
-    comparisons = list(map(compare, contests))
-    table = contests[0].table
+    table = studies[0].conclusion.table
+    comparisons = compared(ranked, wishes.pop() if len(wishes) == 1 else "auto", table)
     run_id = choose([comparison.contest for comparison in comparisons], table)
     study = next((s for s in studies if run_id and s.run(run_id) is not None), studies[0])
     if study.conclusion.kind == "fit" and study.findings and run_id == chosen_run(study):
-        return comparisons, replace(study.findings, rankings=rankings(comparisons), search=None)
-    cautions = study.conclusion.cautions.get(table, [])
-    return comparisons, findings_on(study, run_id, comparisons, cautions)
+        findings = replace(study.findings, rankings=rankings(comparisons), search=None)
+    else:
+        findings = findings_on(study, run_id, comparisons, _cautions(study, table))
+    text = "An earlier version fitted {}, so only its trials are ranked. Repeat that fit."
+    old_fits = [s.name for s in studies if s.conclusion.kind == "fit" and not s.findings]
+    notes = [Note("earlier_fit", text.format(name)) for name in old_fits]
+    return comparisons, replace(findings, cautions=[*findings.cautions, *notes])
 
 
 def _contenders(study: Study) -> pd.DataFrame:
+    """A fit takes part with the models that it ended with, and not with its trials."""
     runs = study.ranked
     fitted = runs[runs[names.ROLE] != names.TRAINING]
     if fitted.empty:

@@ -4,33 +4,38 @@ import platform
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from workbench import __version__
 from workbench.analysis.choice import choose
-from workbench.analysis.commands import Command, CommandKind, ReportSettings, in_current_format
-from workbench.analysis.comparison import Comparison, compare
-from workbench.analysis.conclusion import findings_on
-from workbench.analysis.contests import contests_of
+from workbench.analysis.commands import (
+    Command,
+    cautions_on,
+    concluding,
+    in_current_format,
+    without_cells,
+)
+from workbench.analysis.comparison import Comparison
+from workbench.analysis.conclusion import compared, findings_on
 from workbench.analysis.findings import Findings, to_json
 from workbench.analysis.ranking import rankings
 from workbench.analysis.study import Study
-from workbench.config.request import Execution, FitSpec
 from workbench.data.columns import counted
-from workbench.data.table import Dataset
+from workbench.data.table import Table
 from workbench.errors import StoreError
 from workbench.notes import Note
 from workbench.run import names
 from workbench.run.record import new_run_id, now_ms
-from workbench.run.spec import RunSpec
-from workbench.sweeps.plan import table_key_of
-from workbench.sweeps.repeat import repeat_lines
+from workbench.sweeps.asked import Asked
+from workbench.sweeps.runner import Outcome, keeps_data
+from workbench.sweeps.stored_run import table_from_file
 from workbench.sweeps.stretches import on_stretches
-
-if TYPE_CHECKING:
-    from workbench.tracking.store import Store
+from workbench.tracking.address import scheme
+from workbench.tracking.backend import StoredRun
+from workbench.tracking.frames import runs_frame
+from workbench.tracking.store import Store
 
 
 class Concluded(NamedTuple):
@@ -40,120 +45,129 @@ class Concluded(NamedTuple):
 
 class Journal:
     def __init__(
-        self,
-        store: "Store",
-        study: str,
-        kind: CommandKind,
-        execution: Execution,
-        asked: Sequence[tuple[RunSpec, Dataset]],
-        cautions: Mapping[str, Collection[Note]],
+        self, store: Store, study: str, asked: Asked, cautions: Mapping[str, Collection[Note]]
     ) -> None:
-        """Stores the start. Report settings that are not given stay as the study has them."""
-        self._store, self._name = store, study
-        self._datasets = {table_key_of(dataset): dataset for dataset in {d: None for _, d in asked}}
+        """Stores the start. `cautions` are by table."""
+        self._store, self._name, self._asked = store, study, asked
+        self._keeps_data = keeps_data(asked.request.execution)
         store.open_study(study, {})
-        earlier = [c.report for c in Study(study, store).commands if c.finished_ms]
-        before, given = earlier[-1] if earlier else ReportSettings(), execution.report
-        report = ReportSettings(
-            given.question or before.question,
-            before.rank_by if given.rank_by == "auto" else given.rank_by,
-            given.hold or before.hold,
-        )
-        common = {"study": study} | _changed("report", report, ReportSettings())
-        common |= _changed("fit", execution.fit, FitSpec()) if kind == "fit" else {}
-        libraries = [
-            f"{name} {version(name)}" for name in ("numpy", "numba", "mlflow", "hydra-core")
-        ]
-        sources = {dataset: spec.data.path or dataset.name for spec, dataset in asked}
+        self._is_new = not store.notes(study)
+        self._before = Study(study, store).deciding
+        report = asked.report_settings(self._before)
         self._command = Command(
-            id=new_run_id(),
-            kind=kind,
-            tables={key: sources[dataset] for key, dataset in self._datasets.items()},
+            id=f"{new_run_id()}-{asked.kind}",
+            kind=asked.kind,
+            tables=asked.tables,
             report=report,
-            repeat=repeat_lines(kind, [spec for spec, _ in asked], common),
-            versions=", ".join(
-                [f"bp-workbench {__version__}", f"Python {platform.python_version()}", *libraries]
-            ),
-            cautions={key: list(cautions.get(key, ())) for key in self._datasets},
+            repeat=asked.repeat(report),
+            versions=_versions(),
+            cautions={key: list(cautions.get(key, ())) for key in asked.tables},
+            files=asked.files(),
+            needs=asked.needs(),
         )
         self._write({})
 
     def _write(self, files: Mapping[str, bytes]) -> None:
         """The command's own file goes last, so that it never points at what is not there."""
-        if files:
-            self._store.write_shared_files(self._name, files)
-        record = {names.command_file(self._command.id): to_json(self._command)}
-        self._store.write_shared_files(self._name, record)
+        command = self._command
+        cautions = {table: self._storable(notes) for table, notes in command.cautions.items()}
+        record = {names.command_file(command.id): to_json(replace(command, cautions=cautions))}
+        for batch in filter(None, (files, record)):
+            self._store.write_shared_files(self._name, batch)
+
+    def _storable(self, cautions: list[Note]) -> list[Note]:
+        return cautions if self._keeps_data else without_cells(cautions)
 
     def _study(self) -> Study:
-        tables = {dataset.table.digest: dataset.table for dataset in self._datasets.values()}
-        return Study(self._name, self._store, lambda run: tables.get(run[names.DATA_DIGEST]))
+        """Tables that were kept out of the store are this command's, or still in their files."""
+        tables = {dataset.table.digest: dataset.table for dataset in self._asked.datasets.values()}
 
-    def _finish(self, findings: Findings, ranked: Collection[str], chosen: dict[str, str]) -> None:
+        def at_hand(run: pd.Series, file: str) -> Table | None:
+            return tables.get(run[names.DATA_DIGEST]) or table_from_file(self._store, run, file)
+
+        return Study(self._name, self._store, at_hand)
+
+    def _finish(
+        self, study: Study, findings: Findings, ranked: Collection[str], chosen: dict[str, str]
+    ) -> None:
         self._command = command = replace(self._command, finished_ms=now_ms(), chosen=chosen)
+        stored = replace(findings, cautions=self._storable(findings.cautions))
         files = {
-            names.findings_file(command.id): to_json(findings),
+            names.findings_file(command.id): to_json(stored),
             names.ranked_file(command.id): "\n".join(ranked).encode(),
         }
         self._write(files)
+        # Its report is about this command, even if another has started in the study meanwhile.
+        study.conclusion, study.findings = self._command, findings
+        study.commands = [self._command if c.id == command.id else c for c in study.commands]
+
+    @property
+    def speaker(self) -> Command:
+        """The command whose model is the study's, once this one has finished."""
+        return concluding(self._name, [*self._before, self._command])
 
     def conclude_run(self, run_id: str) -> tuple[pd.Series, Findings]:
-        study, table = self._study(), self._command.table
-        found = self._store.find_run(run_id)
-        assert found, "it has just been stored"
-        study.all_runs = in_current_format(
-            found[1].to_frame().T.infer_objects().assign(deleted=False)
-        )
-        findings = findings_on(study, run_id, cautions=self._command.cautions[table])
-        self._finish(findings, [found[1][names.IDENTITY]], {table: run_id})
-        return found[1], findings
-
-    def conclude_sweep(self, own: Collection[str], whole: Collection[str]) -> Concluded:
-        """Ranks its `own` identities with those of earlier sweeps and runs that are `whole`."""
         study, command = self._study(), self._command
+        if (found := self._store.find_run(run_id)) is None:
+            raise StoreError(f"Run {run_id} was deleted as soon as it was stored. Train it again.")
+        run = found[1]
+        # The study's other runs and commands are not needed, and may be many.
+        study.all_runs = in_current_format(run.to_frame().T.infer_objects().assign(deleted=False))
+        study.commands = [command]
+        findings = findings_on(study, run_id, cautions=command.cautions[command.table])
+        chosen = {command.table: run_id} if findings.chosen else {}
+        self._finish(study, findings, [run[names.IDENTITY]], chosen)
+        return run, findings
+
+    def conclude_sweep(self, outcome: Outcome) -> Concluded:
+        """Ranks its own runs with those of the study's earlier sweeps and runs."""
+        study, command, own = self._study(), self._command, self._asked.runs
+        if self._holds_only(outcome.written):
+            study.all_runs = runs_frame(outcome.written, deleted=True)
+        sweeps = [c for c in study.commands if c.kind == "sweep" and c.finished_ms]
+        wanted = {*own, *(study.ranked_by(sweeps[-1]) if sweeps else ())}
         runs = study.runs
-        runs = runs[(runs[names.ORIGIN] != "fit") | runs[names.IDENTITY].isin(own)]
-        kept = runs[names.IDENTITY].isin(whole) | (runs["status"] == "FAILED")
-        kept |= runs["run_id"].isin(
-            list(filter(self._is_readable, runs["run_id"][runs["deleted"]]))
-        )
-        cautions = list(command.cautions[command.table])
-        if lost := int((~kept).sum()):
+        runs = runs[(runs[names.ORIGIN] != "fit") | runs[names.IDENTITY].isin(wanted)]
+        wanted.update(runs[names.IDENTITY].tolist())
+        if not runs[names.IDENTITY].isin(own).all():  # its own are known to be whole
+            runs = study.whole(runs)
+        cautions = cautions_on(command.table, [*study.commands, command])
+        ranked = runs[names.IDENTITY].tolist()
+        if lost := len(wanted.difference(ranked, own)):
             text = f"Not ranked, since their files are lost: {counted(lost, 'earlier run')}."
             cautions.append(Note("lost_runs", f"{text} Repeat the commands that trained them."))
-        comparisons = self._compared(study, runs[kept])
+        comparisons = compared({study: runs}, command.report.rank_by, command.table)
         contests = [comparison.contest for comparison in comparisons]
-        chosen = {table: run for table in command.tables if (run := choose(contests, table, own))}
+        chosen = {t: run for t in command.tables if (run := choose(contests, t, own))}
         if run_id := chosen.get(command.table):
-            cautions += on_stretches(self._store, run_id, self._datasets[command.table])
+            cautions += on_stretches(self._store, run_id, self._asked.datasets[command.table])
+            won = next(c.runs for c in contests if c.runs["run_id"].eq(run_id).any())
+            repeat = self._asked.repeat(command.report, won[names.IDENTITY])
+            self._command = replace(command, repeat=repeat)
         findings = findings_on(study, run_id, comparisons, cautions)
-        self._finish(findings, runs[kept][names.IDENTITY].tolist(), chosen)
+        self._finish(study, findings, ranked, chosen)
         return Concluded(study, comparisons)
+
+    def _holds_only(self, written: Sequence[StoredRun]) -> bool:
+        """Then they need not be read back, which is most of the cost of concluding."""
+        if not (self._is_new and written and scheme(self._store.uri) == "sqlite"):
+            return False
+        studies = self._store.studies()
+        return studies["runs"][studies["study"] == self._name].tolist() == [len(written)]
 
     def conclude_fit(self, findings: Findings, ranked: Collection[str]) -> Concluded:
-        study = self._study()
-        comparisons = self._compared(
-            study, study.all_runs[study.all_runs[names.IDENTITY].isin(ranked)]
-        )
-        findings = replace(findings, rankings=rankings(comparisons))
+        study, command = self._study(), self._command
+        runs = study.all_runs[study.all_runs[names.IDENTITY].isin(ranked)]
+        comparisons = compared({study: runs}, command.report.rank_by, command.table)
+        chosen = {command.table: findings.chosen.run_id} if findings.chosen else {}
         self._finish(
-            findings,
-            ranked,
-            {self._command.table: findings.chosen.run_id} if findings.chosen else {},
+            study, replace(findings, rankings=rankings(comparisons)), sorted(ranked), chosen
         )
         return Concluded(study, comparisons)
 
-    def _compared(self, study: Study, runs: pd.DataFrame) -> list[Comparison]:
-        command = self._command
-        return list(map(compare, contests_of({study: runs}, command.report.rank_by, command.table)))
 
-    def _is_readable(self, run_id: str) -> bool:
-        try:
-            return bool(next(self._store.artifacts([run_id], names.CONFIG_FILE)))
-        except StoreError:
-            return False
-
-
-def _changed(group: str, settings: object, defaults: object) -> dict[str, object]:
-    usual = vars(defaults)
-    return {f"{group}.{key}": value for key, value in vars(settings).items() if value != usual[key]}
+def _versions() -> str:
+    libraries = [f"{name} {version(name)}" for name in ("numpy", "numba", "mlflow", "hydra-core")]
+    return ", ".join(
+        [f"bp-workbench {__version__}", f"Python {platform.python_version()}", *libraries]
+    )

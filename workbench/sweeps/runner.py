@@ -17,6 +17,7 @@ from workbench.sweeps.executors.contract import Executor
 from workbench.sweeps.executors.dispatch import Dispatcher
 from workbench.sweeps.progress import Progress
 from workbench.tracking.address import resolve_uri, scheme
+from workbench.tracking.backend import StoredRun
 
 
 class RunStore(Protocol):
@@ -36,6 +37,7 @@ class Outcome:
     finished: int = 0
     diverged: int = 0
     failures: list[tuple[str, str]] = field(default_factory=list)  # which run, and why
+    written: list[StoredRun] = field(default_factory=list)  # as the store will give them back
 
     def add(self, other: "Outcome") -> None:
         self.finished += other.finished
@@ -123,3 +125,8 @@ class Runner:
         self.outcome.run_ids |= self._store.write(self.outcome.study, records)
         for record in records:
             self.outcome.count(record)
+            run_id = self.outcome.run_ids[record.tags[names.IDENTITY]]
+            head = (run_id, record.status, record.start_ms, record.name)
+            self.outcome.written.append(
+                StoredRun(*head, record.params, record.tags, record.results)
+            )

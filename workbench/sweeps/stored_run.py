@@ -79,9 +79,11 @@ def dataset_from_file(run: ReadRun) -> Dataset:
     return replace(dataset, time=spec.split.time if spec.split.time in dataset.inputs else None)
 
 
-def table_from_file(store: Store, run: pd.Series) -> Table | None:
-    """The run's table, if its file is still where it was, unchanged."""
+def table_from_file(store: Store, run: pd.Series, file: str) -> Table | None:
+    """The run's table, if the file still holds it unchanged."""
     try:
-        return dataset_from_file(read_run(store, run["run_id"])).table
-    except InputError:
+        read = read_run(store, run["run_id"])
+        data = replace(read.spec.data, path=read.spec.data.path and file)
+        return dataset_from_file(replace(read, spec=replace(read.spec, data=data))).table
+    except (InputError, OSError):
         return None

@@ -11,6 +11,7 @@ from workbench.config.app import Launch
 from workbench.config.request import Execution, Request
 from workbench.data.load import load_datasets
 from workbench.errors import InputError
+from workbench.sweeps.asked import Asked
 from workbench.sweeps.executors.contract import Executor
 from workbench.sweeps.executors.inline import InlineExecutor
 from workbench.sweeps.executors.start import start_executor, worker_count
@@ -61,8 +62,8 @@ def make_plan(
 def _journal(plan: Plan, store: "Store", study: str, kind: CommandKind) -> "Journal":
     from workbench.sweeps.journal import Journal
 
-    asked = [(each.request.spec, each.dataset) for each in plan.studies[study].values()]
-    return Journal(store, study, kind, plan.execution, asked, plan.planner.cautions)
+    asked = {key: (each.request, each.dataset) for key, each in plan.studies[study].items()}
+    return Journal(store, study, Asked(kind, asked), plan.planner.cautions)
 
 
 def _train(
@@ -94,11 +95,7 @@ def run_sweep(
                 for study in plan.studies
             ]
             training.close()
-            concluded = [
-                journals[study].conclude_sweep(planned, store.identities(study))
-                for study, planned in plan.studies.items()
-            ]
-            yield store, outcomes, concluded
+            yield store, outcomes, [journals[each.study].conclude_sweep(each) for each in outcomes]
 
 
 def run_alone(
@@ -112,7 +109,13 @@ def run_alone(
     with closing(executor), writable_store(execution) as store:
         journal = _journal(plan, store, study, "run")
         outcome = _train(plan, store, study, executor, progress)
-        return outcome, *journal.conclude_run(outcome.run_ids[identity])
+        run, findings = journal.conclude_run(outcome.run_ids[identity])
+    if (kind := journal.speaker.kind) != "run":
+        progress.notice(
+            f"The model of {study} remains that of its {kind}. To use this run's: "
+            f"workbench predict {run['run_id']} FILE"
+        )
+    return outcome, run, findings
 
 
 def _run_launched(request: Request, command: str) -> tuple[Outcome, Request]:

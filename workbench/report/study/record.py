@@ -1,14 +1,15 @@
 """How the runs ended, and what it takes to repeat them."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from workbench.analysis.commands import behind
+from workbench.analysis.commands import FORMAT_1, Command, behind, file_digest
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.contests import STUDY
 from workbench.analysis.ranking import data_name, target_names
+from workbench.config.repeat import override
 from workbench.engine.stop_reasons import STOP_REASONS
 from workbench.report.blocks import Block, Code, Listing, Paragraph, Section
 from workbench.run import names
@@ -43,14 +44,10 @@ def _endings(comparisons: Sequence[Comparison], runs: pd.DataFrame) -> list[Bloc
 
 def _reproduction(comparisons: Sequence[Comparison], hold: Sequence[str]) -> list[Block]:
     studies = comparisons[0].contest.studies
-    commands = [
-        command
-        for study in studies.values()
-        for command in behind(study.commands, study.conclusion)
-    ]
-    # A repeated command counts where it came last, since that is when it concluded.
-    lines = list(dict.fromkeys(line for c in commands[::-1] for line in c.repeat[::-1]))[::-1]
-    flags = [word for item in hold for word in ("--hold", item)]
+    commands = {name: behind(study.commands, study.conclusion) for name, study in studies.items()}
+    lines = [line for name, own in commands.items() for line in _lines(name, own)]
+    flags = [f"--hold={item}" for item in hold]
+    flags += ["--"] if any(name.startswith("-") for name in studies) else []
     contests = {comparison.contest.data: comparison.contest for comparison in comparisons}
     data = pd.DataFrame(
         [
@@ -59,9 +56,41 @@ def _reproduction(comparisons: Sequence[Comparison], hold: Sequence[str]) -> lis
         ],
         columns=["Data", "Target", "Task", "Digest"],
     )
-    versions = dict.fromkeys(command.versions for command in commands)
+    versions = dict.fromkeys(command.versions for own in commands.values() for command in own)
     return [
-        Code("\n".join([*lines, shlex.join(["workbench", "report", *studies, *flags])])),
+        Code("\n".join([*lines, shlex.join(["workbench", "report", *flags, *studies])])),
         Listing("data", "The data. Its digest changes when any name or value does.", data),
         *(Paragraph(f"Trained with {line}.") for line in versions if line),
     ]
+
+
+def _lines(study: str, commands: Sequence[Command]) -> Iterator[str]:
+    """With a comment wherever they alone will not give the same report."""
+    newest = {file: digest for command in commands for file, digest in command.files.items()}
+    for file, digest in newest.items():
+        if file_digest(file) != digest:
+            yield _comment(f"{file} has changed or gone since. First put it back as it was.")
+
+    def edited(command: Command) -> list[str]:
+        return [file for file, digest in command.files.items() if digest != newest[file]]
+
+    # Saving a file again can change its bytes and leave its table as it was.
+    at_hand = {table for command in commands if not edited(command) for table in command.tables}
+    finished = {tuple(sorted(command.repeat)) for command in commands if command.finished_ms}
+    # A repeated command counts where it came last, since that is when it concluded.
+    distinct = {(*sorted(c.repeat), *c.tables): c for c in commands}
+    for command in (c for c in commands if distinct[*sorted(c.repeat), *c.tables] is c):
+        named = "" if command.id == FORMAT_1 else f" {shlex.quote(override('study', study))}"
+        lines = [line + named for line in command.repeat]
+        yield from map(_comment, command.needs)
+        if not at_hand.issuperset(command.tables):
+            files = " and ".join(edited(command))
+            yield _comment(f"The report also ranks this {command.kind}, on {files} before an edit:")
+            lines = list(map(_comment, lines))
+        elif tuple(sorted(command.repeat)) not in finished:
+            yield _comment(f"This {command.kind} was interrupted, so the report has fewer runs:")
+        yield from lines
+
+
+def _comment(text: str) -> str:
+    return "# " + " ".join(text.splitlines())
