@@ -30,6 +30,7 @@ def repeat_lines(
     settings = [_settings(spec) for spec, _ in specs]
     keys = {key: None for own, usual in settings for key in own if own[key] != usual.get(key)}
     keys |= dict.fromkeys(key for key in typed if "." in key)
+    keys |= {} if kind == "fit" else dict.fromkeys(["network.hidden", "trainer"])
     blocks = [
         {key: (_text(key, value),) for key, value in own.items() if key in keys}
         | {"seed": tuple(map(str, seeds))}
