@@ -14,7 +14,7 @@ from workbench.arrays import BoolArray, FloatArray, IntArray
 
 FEWEST_REPLICATES = 3
 # Costs have a long tail, and a sample that missed it looks both cheap and steady. So their variance
-# is raised by this number over that of the replicates, which simulation shows to be enough.
+# is raised by this number over that of the replicates, as far as no budget cuts the tail off.
 _SKEW = 6
 _NORMAL_REACH = 1.96
 
@@ -102,7 +102,9 @@ def estimate_cost(scores: Scores, reached: BoolArray) -> Estimate:
     costs = np.maximum(costs, np.finfo(float).tiny)
     cost = float(costs.sum() / hits)
     shifts = costs / costs.sum() - reached / hits
-    noise = _replicate_noise(scores, shifts * math.sqrt(1 + _SKEW / count), count)
+    noise = _replicate_noise(
+        scores, shifts * math.sqrt(1 + _SKEW * hits / len(reached) / count), count
+    )
     return Estimate(cost, math.log(cost), noise, measurable, tally)
 
 
