@@ -103,7 +103,7 @@ def estimate_cost(scores: Scores, reached: BoolArray) -> Estimate:
     cost = float(costs.sum() / hits)
     shifts = costs / costs.sum() - reached / hits
     noise = _replicate_noise(
-        scores, shifts * math.sqrt(1 + _SKEW * hits / len(reached) / count), count
+        scores, shifts * math.sqrt(1 + _SKEW * (hits / len(reached)) ** 2 / count), count
     )
     return Estimate(cost, math.log(cost), noise, measurable, tally)
 
