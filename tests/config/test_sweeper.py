@@ -149,3 +149,12 @@ def test_a_built_in_table_replaces_an_experiments_file():
     assert (job.spec.data.name, job.spec.data.path, job.spec.data.target) == ("iris", None, ())
     with pytest.raises(InputError, match="give one"):
         requests("data=iris", "data.path=a.csv")
+
+
+def test_every_seed_is_checked_and_reaches_what_refers_to_it():
+    assert [job.spec.split.seed for job in requests("seed=3,4", "split.seed=${seed}")] == [3, 4]
+    jobs = requests("seed=3,4", "trainer=lm,gdm", "trainer.momentum=0.5")
+    assert [job.spec.seed for job in jobs] == [3, 3, 4, 4]
+    assert jobs[2].overrides == ("seed=4", "trainer=lm")
+    with pytest.raises(InputError, match="seed needs"):
+        requests("seed=0,-1")

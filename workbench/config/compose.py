@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import compress
 from pathlib import Path
 from typing import cast
 
@@ -75,16 +76,42 @@ class Composer:
 
     def requests(self, grid: Grid) -> list[Request]:
         """Every job, validated."""
-        return [self._validator.request(config, lines) for lines, config in self.configs(grid)]
+        made: dict[int, Request] = {}  # by the id of its config
+        requests = []
+        for lines, config, seed in self._jobs(grid):
+            if seed:
+                requests.append(self._validator.reseeded(made[id(config)], seed.value, lines))
+            else:
+                requests.append(self._validator.request(config, lines))
+                made[id(config)] = requests[-1]
+        return requests
 
     def configs(self, grid: Grid) -> Iterator[tuple[tuple[str, ...], Tree]]:
-        """Each job's overrides and resolved config. A setting that a job's choices do not have is
-        left out of that job, provided that some other job has it."""
+        """Each job's overrides and resolved config."""
+        for lines, config, seed in self._jobs(grid):
+            yield lines, applied(config, seed) if seed else config
+
+    def _jobs(self, grid: Grid) -> Iterator[tuple[tuple[str, ...], Tree, Setting | None]]:
+        """A job that differs from an earlier one only in its seed comes as that one's config and
+        the seed to set, unless interpolations might depend on it.
+
+        A setting that a job's choices do not have is left out of that job, provided that some
+        other job has it.
+        """
         wanted: set[tuple[str, str]] = set()
         found: set[tuple[str, str]] = set()
         keys: dict[str, None] = {}
+        shared: dict[tuple[str, ...], tuple[Tree, list[bool]]] = {}
         with plain_errors():
             for number, settings in enumerate(grid):
+                seeds = [setting for setting in settings if setting.key == "seed"]
+                seed = seeds[0] if len(seeds) == 1 and not seeds[0].prefix else None
+                lines = [setting.line for setting in settings]
+                rest = tuple(["" if setting is seed else setting.line for setting in settings])
+                if seed and rest in shared and type(seed.value) is int:
+                    config, kept = shared[rest]
+                    yield tuple(compress(lines, kept)), config, seed
+                    continue
                 groups = [setting for setting in settings if self.options(setting.key)]
                 config, interpolates = self._base(groups)
                 kept = []
@@ -92,15 +119,19 @@ class Composer:
                     try:
                         config = config if setting in groups else applied(config, setting)
                     except UnknownKeyError:
+                        kept.append(False)
                         if (setting.prefix, setting.key) not in wanted:
                             wanted.add((setting.prefix, setting.key))
                             keys |= dict.fromkeys(leaf_keys(config))
                     else:
-                        kept.append(setting.line)
+                        kept.append(True)
                         found.add((setting.prefix, setting.key))
-                if interpolates or any("${" in line for line in kept):
-                    config = self._resolved(config, kept, number)
-                yield tuple(kept), config
+                lines = list(compress(lines, kept))
+                if interpolates or any("${" in line for line in lines):
+                    config = self._resolved(config, lines, number)
+                elif seed:
+                    shared[rest] = config, kept
+                yield tuple(lines), config, None
         for _, key in sorted(wanted - found):
             raise self._unknown_key(key, keys)
 
@@ -114,13 +145,14 @@ class Composer:
         """The config before any value is set, and whether it holds an interpolation."""
         # Hydra keeps the order of additions, but not that of choices.
         ordered = sorted(groups, key=lambda group: "~" if group.prefix else group.key)
-        lines = tuple(group.line for group in ordered if group.line not in self._defaults)
+        spelt = (group.line if group.prefix else f"{group.key}={group.value}" for group in ordered)
+        lines = tuple(line for line in spelt if line not in self._defaults)
         if lines not in self._bases:
             for group in groups:
                 options = self.options(group.key)
                 if group.prefix != "~" and group.value not in options:
                     raise _unknown_option(group, options)
-            config = job_tree(self._load(lines), resolve=False)
+            config = job_tree(self._load(group.line for group in groups), resolve=False)
             self._bases[lines] = config, "${" in repr(config)
         return self._bases[lines]
 

@@ -175,6 +175,12 @@ class Validator:
             self.run_spec(config), Execution(**self._sections(Execution, config)), overrides
         )
 
+    def reseeded(self, request: Request, seed: int, overrides: tuple[str, ...]) -> Request:
+        if (key := ("seed", repr(seed))) not in self._built:
+            self._built[key] = _checked("seed", _annotations(RunSpec)["seed"], seed)
+        spec = RunSpec(**vars(request.spec) | {"seed": self._built[key]})
+        return Request(spec, request.execution, overrides)
+
     def _sections(self, owner: type, config: Mapping[str, Any]) -> dict[str, Any]:
         sections = {}
         for key, annotation in _annotations(owner).items():

@@ -17,9 +17,8 @@ from workbench.engine.spec import (
     TrainerSpec,
 )
 from workbench.run import names
-from workbench.run.spec import RunSpec
+from workbench.run.spec import SECTIONS, RunSpec
 
-_SECTIONS = [field.name for field in dataclasses.fields(RunSpec) if field.name != "seed"]
 # MLflow cuts params at 6,000 characters; config.yaml holds the whole value.
 _LONGEST_PARAM = 2000
 # How a file is read and where it lies do not matter once its content has a digest.
@@ -84,21 +83,21 @@ def _section_yaml(key: str, section: Any) -> str:
 
 def settings_of(spec: RunSpec) -> dict[str, Any]:
     """The values that apply, under the keys that set them, without the seed."""
-    sections = {key: _settings(getattr(spec, key)) for key in _SECTIONS}
+    sections = {key: _settings(getattr(spec, key)) for key in SECTIONS}
     return {k: v for key, own in sections.items() if own for k, v in _flattened(key, own).items()}
 
 
 def params_of(spec: RunSpec) -> dict[str, str]:
     """The flattened config, without the seed."""
     params: dict[str, str] = {}
-    for key in _SECTIONS:
+    for key in SECTIONS:
         params |= _section_params(key, getattr(spec, key))
     return params
 
 
 def config_text(spec: RunSpec) -> str:
     """The config as YAML, without the seed."""
-    return "".join(_section_yaml(key, getattr(spec, key)) for key in _SECTIONS)
+    return "".join(_section_yaml(key, getattr(spec, key)) for key in SECTIONS)
 
 
 def determining(params: dict[str, str]) -> dict[str, str]:

@@ -45,6 +45,7 @@ class Setup:
     spec: RunSpec
     preparation: Preparation
     start: list[Layer] | None
+    identity: str  # with a seed, it makes a run's
     label: str
     data_key: str  # the table and its targets: only runs that share it are comparable
     params: dict[str, str]

@@ -1,6 +1,7 @@
 """Everything that a user can set about one training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from operator import attrgetter
 
 from workbench.bounds import Seed
 from workbench.data.spec import DataSpec, ScaleSpec, SplitSpec, TransformSpec
@@ -19,3 +20,7 @@ class RunSpec:
     trainer: TrainerSpec
     stop: StopSpec
     seed: Seed
+
+
+SECTIONS = tuple(field.name for field in fields(RunSpec) if field.name != "seed")
+seedless = attrgetter(*SECTIONS)

@@ -36,7 +36,7 @@ from workbench.run.describe import (
 )
 from workbench.run.job import Job, Preparation, Setup, layer_sizes
 from workbench.run.settings import INPUTS, Settings, Value
-from workbench.run.spec import RunSpec
+from workbench.run.spec import RunSpec, seedless
 from workbench.sweeps.start import Start, adopt, check_fit, keep_old_parts, read_start
 
 # What a split finds in the table, unless the user sets it.
@@ -78,7 +78,7 @@ class Planner:
         self._splits: dict[tuple[Layout, SplitSpec, Start | None], Split] = {}
         self._preparations: dict[str, Preparation] = {}
         self._outlines: dict[str, Problem] = {}
-        self._setups: dict[tuple[object, ...], tuple[Setup, str]] = {}
+        self._setups: dict[tuple[object, ...], Setup] = {}
 
     def survey(self, datasets: Iterable[Dataset]) -> None:
         """Tables that differ only in their inputs get the same splits, and one set of notes."""
@@ -106,16 +106,14 @@ class Planner:
         split: Split | None = None,
     ) -> Job:
         """A `split` that is given comes with a spec and a dataset that are settled for it."""
-        key = (*(value for name, value in vars(spec).items() if name != "seed"), dataset, start)
-        known = self._setups.get(key)
-        if known is None:
-            known = self._setups[key] = self._setup(spec, dataset, start, split)
-        setup, unseeded_identity = known
-        return Job(setup, spec.seed, digest(unseeded_identity, spec.seed))
+        key = (*seedless(spec), dataset, start)
+        if (setup := self._setups.get(key)) is None:
+            setup = self._setups[key] = self._setup(spec, dataset, start, split)
+        return _seeded(setup, spec.seed)
 
     def _setup(
         self, asked: RunSpec, dataset: Dataset, start: Start | None, split: Split | None
-    ) -> tuple[Setup, str]:
+    ) -> Setup:
         spec, found = asked, () if split is None else _FOUND.difference(self._typed)
         if split is None:
             layout = self._layout(dataset, asked.split)
@@ -149,10 +147,11 @@ class Planner:
             names.CODE_VERSION: __version__,
             names.FORMAT: str(names.FORMAT_VERSION),
         }
-        setup = Setup(
+        return Setup(
             spec=spec,
             preparation=preparation,
             start=start.layers if start else None,
+            identity=digest(configuration, preparation.split.digest, NUMERICS_VERSION),
             label=label,
             data_key=digest(dataset.table.digest, dataset.targets),
             params=params | {names.LABEL: label},
@@ -160,7 +159,6 @@ class Planner:
             config_text=config_text(spec),
             start_file=start.file if start else None,
         )
-        return setup, digest(configuration, preparation.split.digest, NUMERICS_VERSION)
 
     def dataset_key(self, dataset: Dataset) -> str:
         """Adds the dataset to those that the workers get."""
@@ -237,6 +235,10 @@ class Planner:
             check_memory(trainer, sizes, outline, self._concurrent)
 
 
+def _seeded(setup: Setup, seed: int) -> Job:
+    return Job(setup, seed, digest(setup.identity, seed))
+
+
 def table_key_of(dataset: Dataset) -> str:
     return names.table_key(dataset.table.digest, param_text(list(dataset.targets)), dataset.task)
 
@@ -311,17 +313,24 @@ def plan_requests(
     requests: Sequence[Request], planner: Planner, load: Loader = load_datasets
 ) -> Plan:
     uri = requests[0].execution.tracking.uri
-    starts = {init: read_start(init, uri) for init in {request.spec.init for request in requests}}
-    specs = [
-        adopt(request.spec, start) if (start := starts[request.spec.init]) else request.spec
-        for request in requests
-    ]
-    datasets = load(list({spec.data: None for spec in specs}), _reserved(specs))
+    # Requests that differ only in their seed share their parts, whose ids are quick to compare.
+    kinds = [(id(r.execution), *map(id, seedless(r.spec))) for r in requests]
+    examples = dict(zip(kinds, requests, strict=True))
+    starts = {init: read_start(init, uri) for init in {r.spec.init for r in examples.values()}}
+    specs = {
+        kind: adopt(request.spec, start) if (start := starts[request.spec.init]) else request.spec
+        for kind, request in examples.items()
+    }
+    datasets = load(list({spec.data: None for spec in specs.values()}), _reserved(specs.values()))
     planner.survey(datasets.values())
+    setups = {
+        kind: (planner.job(spec, datasets[spec.data], starts[spec.init]).setup, datasets[spec.data])
+        for kind, spec in specs.items()
+    }
     plan = Plan(planner, requests[0].execution)
-    for request, spec in zip(requests, specs, strict=True):
-        dataset = datasets[spec.data]
-        job = planner.job(spec, dataset, starts[spec.init])
+    for kind, request in zip(kinds, requests, strict=True):
+        setup, dataset = setups[kind]
+        job = _seeded(setup, request.spec.seed)
         jobs = plan.studies.setdefault(request.execution.study or dataset.name, {})
         jobs.setdefault(job.identity, Planned(job, request, dataset))
     return plan
