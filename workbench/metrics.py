@@ -56,6 +56,11 @@ def _mse(actual: FloatArray, predicted: FloatArray) -> FloatArray:
     return np.square(predicted - actual).sum(axis=0) / len(actual)
 
 
+def explained(mse: FloatArray, variance: FloatArray) -> FloatArray:
+    """R²; NaN for a target that does not vary."""
+    return 1 - _ratio(mse, variance)
+
+
 def _of_relative(summary: Callable[[FloatArray], Any]) -> Callable[..., FloatArray]:
     def measure(actual: FloatArray, predicted: FloatArray) -> FloatArray:
         sizes = [own[~np.isnan(own)] for own in np.abs(relative_errors(actual, predicted)).T]
@@ -75,7 +80,7 @@ METRICS = {
     "rmse": Metric("RMSE", lambda a, p: np.sqrt(_mse(a, p))),
     "mae": Metric("Mean |error|", lambda a, p: np.abs(p - a).mean(axis=0)),
     "largest_error": Metric("Largest |error|", lambda a, p: np.abs(p - a).max(axis=0)),
-    "r2": Metric("R²", lambda a, p: 1 - _ratio(_mse(a, p), a.var(axis=0))),
+    "r2": Metric("R²", lambda a, p: explained(_mse(a, p), a.var(axis=0))),
     "median_relative": Metric("Median relative error (%)", _of_relative(np.median)),
     "within_5": Metric("% of rows within 5%", _of_relative(lambda own: 100 * np.mean(own <= 5))),
     CROSS_ENTROPY: Metric("cross-entropy", lambda a, p: _surprises(a, p).mean()),

@@ -38,8 +38,9 @@ def test_lm_reproduces_matlabs_log_through_mlflow(folder, workbench):
     client = MlflowClient(f"sqlite:///{folder}/mlflow.db")
     curve = {point.step: point.value for point in client.get_metric_history(run, "mse/train")}
     history = pd.read_csv(client.download_artifacts(run, names.HISTORY_FILE), index_col="epoch")
-    for epoch, printed in MATLAB_LOG.items():
-        assert tuple(f"{history[key][epoch]:.6g}" for key in ("mse/train", "gradient")) == printed
+    for epoch, (mse, gradient) in MATLAB_LOG.items():
+        assert f"{history['mse/train'][epoch]:.6g}" == mse
+        assert history["gradient"][epoch] == pytest.approx(float(f"{float(gradient):.3g}"))
     assert curve == pytest.approx(history["mse/train"][list(curve)].to_dict(), rel=2e-7)
     assert max(curve) == history.index[-1]
     metrics = client.get_run(run).data.metrics

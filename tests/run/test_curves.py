@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.run.execute import _history_csv
+from workbench.run.history import history_csv
 from workbench.run.record import logged_epochs, thinned
 
 
@@ -36,9 +36,20 @@ def test_only_errors_are_curves_and_infinity_is_not_a_number():
     np.testing.assert_array_equal(curves["mse/train"], [3, np.nan, 1])
 
 
-@pytest.mark.parametrize("errors", [[1 / 3], [1 / 3, np.nan, 2.0], [1.0, 8e238], [1.0, 1e-60]])
+@pytest.mark.parametrize(
+    "errors",
+    [
+        [1 / 3],
+        [1 / 3, np.nan, 2.0],
+        [1e-5, 8e238],
+        [1e-5, 1e-60],
+        [1e-5, 1e-300],
+        [1e-5, 1e-35],
+        [0.0, 0.00099999999999, *np.geomspace(1e-27, 1e37, 500)],
+    ],
+)
 def test_the_history_file_holds_every_epoch_at_any_magnitude(errors):
     history = {"seconds": np.zeros(len(errors)), "mse/train": np.array(errors)}
-    read = pd.read_csv(io.BytesIO(_history_csv(history)))
+    read = pd.read_csv(io.BytesIO(history_csv(history)))
     assert read["epoch"].tolist() == list(range(len(errors)))
     np.testing.assert_allclose(read["mse/train"], errors, rtol=2e-7)

@@ -126,9 +126,13 @@ def make_network(
         blocks=[_make_block(table[0], first_line, n_weights) for _ in range(threads)],
     )
     net.evaluated[0] = np.nan  # equal to no weights
-    for view, layer in zip(as_layers(net.weights, sizes), layers, strict=True):
-        view.weights[:], view.biases[:] = layer
+    set_weights(net, layers)
     return net
+
+
+def set_weights(net: Network, layers: list[Layer]) -> None:
+    for view, layer in zip(as_layers(net.weights, layer_sizes(layers)), layers, strict=True):
+        view.weights[:], view.biases[:] = layer
 
 
 def _lines(count: int) -> FloatArray:

@@ -15,14 +15,14 @@ from workbench.engine.crew import helping
 from workbench.engine.loop import FIRST_SCORE, FOLDS, Phase, Run, advance, update_outputs
 from workbench.engine.memory import affordable_threads
 from workbench.engine.native.compiler import Kernel, load_kernels
-from workbench.engine.native.structs import copy_of, pack
+from workbench.engine.native.structs import Snapshot, pack, zeros
 from workbench.engine.network import (
     BLOCK,
-    Network,
     as_layers,
     count_weights,
     layer_sizes,
     make_network,
+    set_weights,
 )
 from workbench.engine.objective import attach_objective
 from workbench.engine.problem import Layer, Problem, Trained
@@ -32,8 +32,11 @@ from workbench.engine.stop_reasons import EPOCHS, GOING, STOP_REASONS
 from workbench.engine.trainers import make_trainer, settings_class
 
 Progress = Callable[[int, float], None]
+# The memory of the last training, by what it was laid out for, and how it was before any use.
+Spares = dict[object, tuple[Run, Snapshot]]
 
 _SLICE_SECONDS = 0.1  # compiled code ignores Ctrl-C, so it returns this often
+_MOST_REUSED = 50_000  # numbers in the table and weights; with more, setting up counts for little
 _FIRST_CAPACITY = 1024  # epochs
 _WORK_PER_THREAD = 150_000  # rows × weights; on less, a thread costs more than it gains
 
@@ -49,11 +52,13 @@ def train(
     search: SearchSpec | None = None,
     threads: int = 1,
     on_progress: Progress | None = None,
+    spares: Spares | None = None,
 ) -> Trained:
     """Trains from `layers`, on at most `threads` threads.
 
     A search comes first in the history, and only the goal and the time limit cut it short.
     `on_progress(epoch, training MSE)` is called between slices, and may raise to abort.
+    A caller that trains one small network many times saves time by passing the same `spares`.
     """
     turns = [(trainer, stop)]
     if search:
@@ -64,10 +69,20 @@ def train(
 
     sizes = layer_sizes(layers)
     threads = _useful_threads(threads, trainer, sizes, problem)
-    net = make_network(problem, activations, layers, threads)
-    net.random_state = seed
-    attach_objective(net)
-    run = _make_run(problem, net, trainer.weight_decay or 0.0)
+    shape = (problem, activations, tuple(layer.weights.shape for layer in layers), threads)
+    unused: Snapshot | None
+    # It is taken out while in use, so that threads may share the spares.
+    if spares and (spare := spares.pop(shape, None)):
+        run, unused = spare
+        unused.restore()
+        set_weights(run.net, layers)
+    else:
+        run = _make_run(problem, activations, layers, threads)
+        small = problem.inputs.size + run.net.n_weights < _MOST_REUSED
+        unused = Snapshot(run) if spares is not None and small else None
+    net = run.net
+    net.random_state, run.weight_decay = seed, trainer.weight_decay or 0.0
+    run.best_weights[:] = net.weights
     scores = score_names(run.scorer, net)
     names = ["seconds", "gradient", *(f"{s}/{part}" for part in problem.parts for s in scores)]
     with helping(net.crew):
@@ -83,7 +98,7 @@ def train(
     optimism = 0.0
     if restore and run.n_val > 1 and run.best_error < math.inf:
         optimism = max(float(run.cross_fitted.sum()) - run.best_error, 0.0)
-    return Trained(
+    trained = Trained(
         layers=[Layer(w.copy(), b.copy()) for w, b in as_layers(net.weights, sizes)],
         outputs=_outputs(run),
         history=dict(zip(names, run.history[: run.epoch + 1].T.copy(), strict=True)),
@@ -92,6 +107,10 @@ def train(
         val_optimism=optimism,
         threads=threads,
     )
+    if spares is not None and unused:
+        spares.clear()
+        spares[shape] = run, unused
+    return trained
 
 
 def compile_trainer(name: str) -> None:
@@ -118,15 +137,18 @@ def _useful_threads(
     return min(threads, affordable_threads(trainer, sizes, problem)) if threads > 1 else 1
 
 
-def _make_run(problem: Problem, net: Network, weight_decay: float) -> Run:
+def _make_run(
+    problem: Problem, activations: tuple[str, ...], layers: list[Layer], threads: int
+) -> Run:
+    net = make_network(problem, activations, layers, threads)
+    attach_objective(net)
     return Run(
         net=net,
         scorer=make_scorer(problem),
         n_val=problem.n_val,
         n_test=len(problem.inputs) - problem.n_train - problem.n_val,
         history=np.empty((0, 0)),
-        weight_decay=weight_decay,
-        best_weights=copy_of(net.weights),
+        best_weights=zeros(net.n_weights),
         best_error=math.inf,
         lowest_elsewhere=np.full(FOLDS, math.inf),
         cross_fitted=np.zeros(FOLDS),

@@ -3,23 +3,21 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
-import orjson
 from threadpoolctl import ThreadpoolController
 
-from workbench.arrays import FloatArray
 from workbench.data.prepare import Prepared
 from workbench.data.table import Dataset
 from workbench.engine.initial import initial_layers
 from workbench.engine.network import count_weights
 from workbench.engine.problem import Problem, Trained
-from workbench.engine.train import train
+from workbench.engine.train import Spares, train
 from workbench.model.file import model_to_json
 from workbench.model.model import Member, Model
 from workbench.run import names
+from workbench.run.history import history_csv
 from workbench.run.job import Job, Preparation, layer_sizes
 from workbench.run.per_target import joined, single_target
 from workbench.run.record import (
@@ -55,6 +53,7 @@ class Worker:
         self._threads = threads
         self._on_progress = on_progress
         self._prepared: dict[str, tuple[Prepared, Scorer]] = {}
+        self._spares: Spares = {}
 
     @cached_property
     def _libraries(self) -> ThreadpoolController:
@@ -95,7 +94,7 @@ class Worker:
             results = scorer.score(prepared.encoder.decode(trained.outputs))
         results |= _training_results(trained, problem)
         results[names.WEIGHTS] = float(networks * count_weights(sizes))
-        artifacts = {names.HISTORY_FILE: _history_csv(trained.history)}
+        artifacts = {names.HISTORY_FILE: history_csv(trained.history)}
         if math.isfinite(results[names.TRAIN_MSE]) and _finite(trained):
             network = Member(prepared.encoder, spec.network.activations, trained.layers)
             artifacts[names.MODEL_FILE] = model_to_json(Model((network,)))
@@ -136,6 +135,7 @@ class Worker:
             search=spec.search,
             threads=self._threads,
             on_progress=self._on_progress,
+            spares=None if spec.network.per_target else self._spares,
         )
 
 
@@ -158,17 +158,3 @@ def _training_results(trained: Trained, problem: Problem) -> dict[str, float]:
         effective = history["effective_parameters"][trained.best_epoch]
         results[names.EFFECTIVE_PARAMETERS] = float(effective)
     return results
-
-
-def _history_csv(history: dict[str, FloatArray]) -> bytes:
-    """orjson writes floats twenty times faster than repr. A non-finite one is left blank."""
-    table = np.column_stack(list((history | {"seconds": history["seconds"].round(6)}).values()))
-    # Single precision nearly halves the file, but cannot hold the errors of a diverging run.
-    with suppress(FloatingPointError), np.errstate(over="raise", under="raise"):
-        table = table.astype(np.float32)
-    rows = orjson.dumps(table, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
-    if b"n" in rows:
-        rows = rows.replace(b"null", b"")
-    # The comma between two rows becomes the one that follows the epoch.
-    lines = rows.replace(b"[", b"").replace(b"]", b"\n%d") % tuple(range(1, len(table)))
-    return b"epoch,%b\n0,%b\n" % (",".join(history).encode(), lines)

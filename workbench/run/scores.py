@@ -8,7 +8,7 @@ from workbench.arrays import FloatArray
 from workbench.data.prepare import Prepared
 from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset
-from workbench.metrics import CROSS_ENTROPY, MSE, measure
+from workbench.metrics import CROSS_ENTROPY, MSE, explained, measure
 from workbench.run import names
 
 
@@ -22,11 +22,13 @@ class Scorer:
         if encoder.document["outputs"]["kind"] == "probabilities":
             self._class_metrics.append(CROSS_ENTROPY)
         actual = encoder.actual(dataset.table.columns)[prepared.rows]
-        self._parts = {}
+        self._parts, self._variances = {}, {}
         for part, span in prepared.problem.parts.items():
             # Rows that balancing repeated come last, and count once.
             rows = slice(span.start, span.start + len(getattr(split, part)))
             self._parts[part] = rows, actual[rows]
+            with np.errstate(all="ignore"):
+                self._variances[part] = actual[rows].var(axis=0)
         self._targets = dataset.targets
 
     def score(self, values: FloatArray) -> dict[str, float]:
@@ -49,8 +51,9 @@ class Scorer:
             for name in self._class_metrics:
                 results[names.result(name, part)] = float(measure(name, actual, values))
             return results
-        if not math.isnan(explained := float(measure("r2", actual, values).mean())):
-            results[names.result("r2", part)] = explained
+        r2 = float(explained(errors, self._variances[part]).sum()) / len(errors)
+        if not math.isnan(r2):
+            results[names.result("r2", part)] = r2
         if len(self._targets) == 1:
             return results | {names.result("rmse", part): math.sqrt(errors[0])}
         # Several targets have no common unit, so each has its own RMSE.

@@ -74,6 +74,34 @@ class Struct:
         return (self.words if kind is types.float64 else self._integers).item(position)
 
 
+class Snapshot:
+    """The whole state of a struct and of all that it holds, to return to."""
+
+    def __init__(self, root: Struct) -> None:
+        self._attributes: list[tuple[dict[str, Any], dict[str, Any]]] = []
+        self._memory: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        self._add(root)
+
+    def _add(self, value: Any) -> None:
+        if isinstance(value, np.ndarray):
+            whole = value if value.base is None else value.base  # with its spare room
+            if id(whole) not in self._memory:
+                self._memory[id(whole)] = whole, whole.copy()
+        elif isinstance(value, list):
+            for item in value:
+                self._add(item)
+        elif id(value.words) not in self._memory:
+            self._attributes.append((vars(value), dict(vars(value))))
+            self._add(list(vars(value).values()))
+
+    def restore(self) -> None:
+        for array, content in self._memory.values():
+            array[...] = content
+        for attributes, saved in self._attributes:
+            attributes.clear()
+            attributes.update(saved)
+
+
 def address_of(value: "np.ndarray | Struct") -> int:
     """Several times faster than `ndarray.ctypes`, and refuses an array that is not contiguous."""
     array: Any = value.words if isinstance(value, Struct) else value
