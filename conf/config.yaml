@@ -37,6 +37,7 @@ transform:
   target: none
   pca: null
   calendar: []
+  terms: none
 
 network:
   hidden: 10

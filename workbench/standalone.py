@@ -130,19 +130,36 @@ def _word_features(entry: Document, column: NDArray[Any]) -> Floats:
     return np.where(places < 0, np.asarray(entry["shares"])[:, None], one_hot)
 
 
-def encode(network: Document, columns: Columns) -> Floats:
-    """What the first layer sees: (rows, features)."""
+def input_features(inputs: Sequence[Document], columns: Columns) -> Floats:
+    """The inputs filled, transformed and scaled: (rows, features)."""
     blocks = [
         (_word_features if entry["kind"] == "word" else _number_features)(
             entry, columns[entry["name"]]
         )
-        for entry in network["inputs"]
+        for entry in inputs
     ]
-    features = np.vstack(blocks).T
+    return np.vstack(blocks).T
+
+
+def derived_features(network: Document, features: Floats) -> Floats:
+    """From `input_features`, through any principal components, squares and products."""
     if pca := network["pca"]:
         scores = (features - pca["mean"]) @ np.asarray(pca["components"]).T
-        return (scores - pca["offset"]) / pca["scale"]
+        features = (scores - pca["offset"]) / pca["scale"]
+    if terms := network.get("terms"):
+        first, second = np.transpose(terms)
+        features = np.hstack([features, features[:, first] * features[:, second]])
     return features
+
+
+def encode(network: Document, columns: Columns) -> Floats:
+    """What the first layer sees: (rows, features)."""
+    return derived_features(network, input_features(network["inputs"], columns))
+
+
+def encoding_of(network: Document) -> tuple[Any, ...]:
+    """Equal for networks that see the same features."""
+    return network["inputs"], network["pca"], network.get("terms")
 
 
 def forward(layers: Sequence[Document], features: Floats) -> Floats:
@@ -169,8 +186,8 @@ def _mean_output(members: Sequence[Document], columns: Columns) -> Floats:
     total: Any = 0.0
     encoding = None
     for network in members:
-        if encoding != (network["inputs"], network["pca"]):
-            encoding = (network["inputs"], network["pca"])
+        if encoding != encoding_of(network):
+            encoding = encoding_of(network)
             features = encode(network, columns)
         total = total + decode(network, forward(network["layers"], features))
     return total / len(members)

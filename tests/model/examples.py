@@ -95,9 +95,10 @@ def _single(*arguments, **options):
 
 def _ensemble(targets, output, interval=None):
     options = [{}, {"inputs": "auto"}, {"pca": 3}, {"names": ("age", "颜色")}]
+    options.insert(1, {"terms": "quadratic"})
     return lambda: Model(
         tuple(
-            network(targets, ("tansig", output), seed=k // 2, **options[k // 2 % 4])
+            network(targets, ("tansig", output), seed=k // 2, **options[k // 2 % 5])
             for k in range(100)
         ),
         interval,
@@ -112,6 +113,9 @@ MODELS = {
     "log": _single(("y",), ("logsig", "purelin"), "max", inputs="log", columns=("age", "dose")),
     "sqrt": _single(("y",), ("tansig", "purelin"), inputs="sqrt", columns=(CODE,)),
     "pca": _single(("z",), ("tansig", "purelin"), "standard", inputs="cbrt", target="cbrt", pca=4),
+    "quadratic": _single(("y",), ("purelin",), terms="quadratic"),
+    "one square": _single(("y",), ("purelin",), names=("dose",), terms="quadratic"),
+    "quadratic pca": _single(("y",), ("tansig", "purelin"), pca=3, terms="quadratic"),
     "softmax": _single(("kind",), ("tansig", "softmax"), inputs="auto"),
     "scores": _single(("kind",), ("tansig", "logsig")),
     "cycles": _single(("y",), ("tansig", "purelin"), names=DATED, calendar=("hour",)),

@@ -40,7 +40,7 @@ def features_of(entry: standalone.Document) -> list[str]:
 
 @dataclass(frozen=True)
 class Encoder:
-    # The keys `inputs`, `pca`, `targets`, `classes` and `outputs` of a model.json.
+    # The keys `inputs`, `pca`, `targets`, `classes`, `outputs` and any `terms` of a model.json.
     document: dict[str, Any]
 
     @property
@@ -63,8 +63,14 @@ class Encoder:
     @property
     def feature_names(self) -> tuple[str, ...]:
         if pca := self.document["pca"]:
-            return tuple(f"PC{k + 1}" for k in range(len(pca["components"])))
-        return tuple(name for entry in self.document["inputs"] for name in features_of(entry))
+            names = [f"PC{k + 1}" for k in range(len(pca["components"]))]
+        else:
+            names = [name for entry in self.document["inputs"] for name in features_of(entry)]
+        terms = (
+            f"{names[first]}²" if first == second else f"{names[first]} × {names[second]}"
+            for first, second in self.document.get("terms", ())
+        )
+        return (*names, *terms)
 
     @property
     def error_weight(self) -> FloatArray:

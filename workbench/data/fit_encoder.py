@@ -17,6 +17,7 @@ from workbench.data.scaling import INNER_RANGES, fit_range, fit_scaling, is_cons
 from workbench.data.skew import flattening_transform
 from workbench.data.spec import TransformSpec
 from workbench.data.table import Column, Dataset, SomeRows, holds_words, threaded_map
+from workbench.data.terms import quadratic_terms
 from workbench.errors import InputError
 from workbench.spelling import fold
 
@@ -89,6 +90,8 @@ def fit_encoder(
     document: dict[str, Any] = {"inputs": inputs, "pca": None, "targets": list(dataset.targets)}
     if transform.pca:
         document["pca"] = fit_pca(standalone.encode(document, training), transform.pca, scaling)
+    if transform.terms and (terms := quadratic_terms(document, training)):
+        document["terms"] = terms
 
     targets = {name: training[name] for name in dataset.targets}
     if not worked_example:

@@ -70,3 +70,10 @@ class TransformSpec:
     # What the network sees of a date: its `trend`, which is the date itself, and its place in
     # the day, week and year. Empty is the date alone, or under a split in time its cycles.
     calendar: tuple[Literal["trend", "hour", "weekday", "season"], ...] = ()
+    # `quadratic` adds the squares and pairwise products of the scaled numeric inputs.
+    terms: Literal["none", "quadratic"] | None = None
+
+    def __post_init__(self) -> None:
+        # A setting that is None stays out of a run's params, and so out of its identity.
+        if self.terms == "none":
+            object.__setattr__(self, "terms", None)

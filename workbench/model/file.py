@@ -19,15 +19,21 @@ from workbench.standalone import ACTIVATIONS, TRANSFORMS, networks
 FORMAT = "bp-workbench model"
 FORMAT_VERSION = 2
 MOST_BYTES = 1024**3
-_ENCODER_KEYS = ("inputs", "pca", "targets", "classes", "outputs")
+_ENCODER_KEYS = ("inputs", "pca", "targets", "terms", "classes", "outputs")
 
 
 def model_to_json(model: Model) -> bytes:
     # The lowest version that holds the model, so that older readers take whatever they can.
-    entries = (entry for network in networks(model.document) for entry in network["inputs"])
-    version = 2 if any("periods" in entry for entry in entries) else 1
+    version = 2 if _needs_version_2(model.document) else 1
     document = {"format": FORMAT, "version": version, **model.document}
     return json.dumps(document, default=lambda array: array.tolist(), allow_nan=False).encode()
+
+
+def _needs_version_2(document: dict[str, Any]) -> bool:
+    return any(
+        "terms" in network or any("periods" in entry for entry in network["inputs"])
+        for network in networks(document)
+    )
 
 
 def model_from_json(content: bytes, source: str = "model.json") -> Model:
@@ -162,6 +168,12 @@ def _network(document: Any) -> Member:
             _check_numbers(component, width, "pca")
         width = len(pca["components"])
         _check_scaling(pca, width, "pca")
+    if "terms" in document:
+        terms = document["terms"]
+        known = all(type(place) is int and 0 <= place < width for pair in terms for place in pair)
+        paired = {len(pair) for pair in terms} == {2}
+        _require(known and paired, "its terms are not pairs of its features")
+        width += len(terms)
 
     targets, classes, outputs = document["targets"], document["classes"], document["outputs"]
     _check_words(targets, "targets")
@@ -178,4 +190,5 @@ def _network(document: Any) -> Member:
     _require(ends == (width, n_outputs), "its layers do not fit its inputs and targets")
     activations = tuple(entry["activation"] for entry in document["layers"])
     _require(ACTIVATIONS.keys() >= set(activations), "a layer has an unknown activation")
-    return Member(Encoder({key: document[key] for key in _ENCODER_KEYS}), activations, layers)
+    encoder = Encoder({key: document[key] for key in _ENCODER_KEYS if key in document})
+    return Member(encoder, activations, layers)

@@ -56,6 +56,7 @@ _PHRASES = {
     "transform.columns": "transforming {}",
     "transform.target": "{} target transform",
     "transform.pca": "PCA {}",
+    "transform.terms": "{} terms",
     "transform.calendar": "dates as {}",
     "split": "{} split",
     "split.folds": "{} folds",

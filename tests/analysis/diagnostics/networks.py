@@ -19,18 +19,14 @@ def words(values):
     return np.array(list(values), dtype=object)
 
 
-def chosen_for(
-    columns, hidden=(), *, pca=None, seed=0, dates=frozenset(), split=SPLIT, calendar=()
-):
+def chosen_for(columns, hidden=(), *, seed=0, dates=frozenset(), split=SPLIT, **transform):
     """Random tansig layers under a least-squares output. The last column is the target."""
     *inputs, target = columns
     task = "classification" if columns[target].dtype == object else "regression"
     table = make_table(columns, dates=dates)
     dataset = Dataset("table", table, tuple(inputs), (target,), task)
     rows = make_split(dataset, split)
-    prepared = prepare(
-        dataset, rows, ScaleSpec(), TransformSpec(pca=pca, calendar=calendar), "purelin"
-    )
+    prepared = prepare(dataset, rows, ScaleSpec(), TransformSpec(**transform), "purelin")
     train = prepared.problem.parts["train"]
     signals, generator, layers = prepared.problem.inputs[train], np.random.default_rng(seed), []
     for before, size in itertools.pairwise((signals.shape[1], *hidden)):

@@ -18,8 +18,9 @@ def test_a_linear_model_loses_twice_each_terms_variance(pca):
     assert list(found.index[2:]) == ["b", "c"]
 
 
-def test_it_equals_shuffling_the_column_and_predicting_again():
-    chosen = chosen_for(plane(1100), hidden=(5, 3), pca=3)
+@pytest.mark.parametrize(("pca", "terms"), [(3, None), (3, "quadratic"), (None, "quadratic")])
+def test_it_equals_shuffling_the_column_and_predicting_again(pca, terms):
+    chosen = chosen_for(plane(1100), hidden=(5, 3), pca=pca, terms=terms)
     columns = chosen.columns(np.concatenate([chosen.split.train, chosen.split.val]))
     order = np.random.default_rng(0).permutation(len(columns["y"]))
 

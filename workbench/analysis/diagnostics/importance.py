@@ -32,9 +32,17 @@ def _rises(chosen: Chosen, peer: Peer) -> dict[str, float]:
     columns = chosen.columns(np.tile(known, count // len(known)))
     actual = encoder.actual(columns)
     sums = first_sums(network, encoder.encode(columns))
-    features = standalone.encode({**encoder.document, "pca": None}, columns)
+    features = standalone.input_features(encoder.document["inputs"], columns)
     change = np.random.default_rng(0).permutation(features) - features
-    weights = _weights_before_pca(network)
+    weights = None if "terms" in encoder.document else _weights_before_pca(network)
+
+    def shuffled_sums(own: slice) -> FloatArray:
+        if weights is not None:
+            return sums + change[:, own] @ weights[own]
+        # Squares and products are not linear in an input, so they are computed again.
+        shuffled = features.copy()
+        shuffled[:, own] += change[:, own]
+        return first_sums(network, standalone.derived_features(encoder.document, shuffled))
 
     variances = actual.var(axis=0)
     shares = np.divide(1, variances, out=np.zeros_like(variances), where=variances > 0)
@@ -42,8 +50,7 @@ def _rises(chosen: Chosen, peer: Peer) -> dict[str, float]:
     rises, start = {}, 0
     for entry in encoder.document["inputs"]:
         own = slice(start, start + len(features_of(entry)))
-        shuffled = sums + change[:, own] @ weights[own]
-        rise = squared_errors(network, shuffled[None], actual)[0] - base
+        rise = squared_errors(network, shuffled_sums(own)[None], actual)[0] - base
         rises[entry["name"]], start = float(rise @ shares) / len(shares), own.stop
     return rises
 

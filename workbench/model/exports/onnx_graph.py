@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from workbench import __version__
 from workbench.data.encoder import features_of
 from workbench.model.model import Model
-from workbench.standalone import Document, networks
+from workbench.standalone import Document, encoding_of, networks
 
 _OPSETS = {"": 20, "ai.onnx.ml": 2}
 _IR_VERSION = 9
@@ -124,7 +124,10 @@ def _encode(add: _Graph, network: Document) -> str:
     if pca := network["pca"]:
         centred = add("Sub", features, _floats(pca["mean"]))
         scores = add("MatMul", centred, _floats(pca["components"]).T)
-        return add("Div", add("Sub", scores, _floats(pca["offset"])), _floats(pca["scale"]))
+        features = add("Div", add("Sub", scores, _floats(pca["offset"])), _floats(pca["scale"]))
+    if terms := network.get("terms"):
+        factors = (add.columns(features, places) for places in zip(*terms, strict=True))
+        features = add("Concat", features, add("Mul", *factors), axis=1)
     return features
 
 
@@ -152,7 +155,7 @@ def _mean_output(add: _Graph, model: Model, name: str) -> None:
     encoded: dict[str, str] = {}
     decoded = []
     for network in networks(model.document):
-        encoding = json.dumps([network["inputs"], network["pca"]])
+        encoding = json.dumps(encoding_of(network))
         if encoding not in encoded:
             encoded[encoding] = _encode(add, network)
         values = encoded[encoding]

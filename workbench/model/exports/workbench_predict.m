@@ -51,6 +51,9 @@ if ~isempty(network.pca)
     p = network.pca;
     F = ((F - p.mean) * p.components' - p.offset) ./ p.scale;
 end
+if isfield(network, 'terms')
+    F = [F, F(:, network.terms(:, 1) + 1) .* F(:, network.terms(:, 2) + 1)];
+end
 end
 
 function F = word_features(entry, column)
