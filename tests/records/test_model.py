@@ -283,6 +283,7 @@ def test_runs_that_are_not_read_back_are_as_the_store_gives_them(monkeypatch):
         frames.append(real(*arguments, **options))
         return frames[-1]
 
+    monkeypatch.setattr(journal, "_MANY_RUNS", 1)
     monkeypatch.setattr(journal, "runs_frame", runs_frame)
     train(f"sweep {A} trainer=lm,gd trainer.learning_rate=90 seed=range(3)")
     with open_store(None) as store:

@@ -15,7 +15,8 @@ import workbench
 from tests.records.commands import FIT, SWEEP, command, findings_in, interrupted, train
 from tests.studies import write_table
 from workbench.config.app import typed_request
-from workbench.config.repeat import override
+from workbench.config.compose import shipped_composer
+from workbench.config.repeat import override, repeat_lines
 from workbench.report import build
 
 T = "data.path=t.csv"
@@ -138,6 +139,19 @@ def test_any_text_survives_being_typed_again(text):
     lines = [override("report.question", text), override("data.ignore", [text, "x"])]
     request = typed_request(lines)
     assert (request.execution.report.question, request.spec.data.ignore) == (text, (text, "x"))
+
+
+def test_every_option_of_every_group_survives_being_typed_again():
+    for group in ("data", "split", "scale", "init", "search", "trainer"):
+        for option in set(shipped_composer().options(group)) - {"file", "run", "given"}:
+            spec = typed_request([f"{group}={option}", "stop.min_grad=null"]).spec
+            (line,) = repeat_lines("run", [(spec, [0])], spec, {})
+            assert typed_request(shlex.split(line)[2:]).spec == spec
+
+
+def test_a_grid_is_one_line():
+    train(f"sweep {T} network.hidden=1,2-2 data.ignore=[],a stop.goal=0,0.1 seed=range(2,5)")
+    assert written(command("report t").out)[0].count("\n") == 1
 
 
 def test_starting_weights_from_a_file():

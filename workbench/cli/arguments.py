@@ -24,6 +24,8 @@ class CommandParser(argparse.ArgumentParser):
         self.epilog = f"{self.epilog or ''}\n\ntracking.uri=URI names another store.".strip()
         prefix = "tracking.uri="
         uris = [word.removeprefix(prefix) for word in arguments if word.startswith(prefix)]
-        options = self.parse_intermixed_args([w for w in arguments if not w.startswith(prefix)])
+        # Only the plain parser honours --, after which a name may start with a dash.
+        parse = self.parse_args if "--" in arguments else self.parse_intermixed_args
+        options = parse([w for w in arguments if not w.startswith(prefix)])
         options.tracking_uri = uris[-1] if uris else None
         return options

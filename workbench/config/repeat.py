@@ -53,13 +53,21 @@ def override(key: str, value: Any) -> str:
 def _settings(spec: RunSpec) -> tuple[dict[str, Any], dict[str, Any]]:
     """Its values and choices of groups, and the defaults of those that may go unsaid."""
     own, usual = settings_of(spec) | choices_of(spec), settings_of(default_spec(spec))
-    own.pop("search.trainer", None)
-    for key in _OF_BUILT_IN_TABLES:
-        usual.pop(key, None)
-        if spec.data.path:
-            own.pop(key, None)
+    off = {key: None for key in usual if key not in own and "." in key}
     usual |= _UNSAID | {"trainer": "lm"}
-    return own | {key: None for key in usual if key not in own and "." in key}, usual
+    # Said even when empty, so that runs with and without them make one sweep.
+    for group in ("data", "transform"):
+        values = vars(getattr(spec, group)).items()
+        empty = {f"{group}.{name}": value for name, value in values if value in (None, ())}
+        own, usual = own | empty, empty | usual
+    unsaid = {
+        "search.trainer",
+        "data.name",
+        *(_OF_BUILT_IN_TABLES if spec.data.path else ["data.path"]),
+    }
+    unsaid |= {key for key in _OF_BUILT_IN_TABLES if own.get(key) is None}
+    own = {key: value for key, value in (off | own).items() if key not in unsaid}
+    return own, {key: value for key, value in usual.items() if key not in _OF_BUILT_IN_TABLES}
 
 
 def _text(key: str, value: Any) -> str:

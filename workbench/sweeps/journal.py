@@ -37,6 +37,8 @@ from workbench.tracking.backend import StoredRun
 from workbench.tracking.frames import runs_frame
 from workbench.tracking.store import Store
 
+_MANY_RUNS = 500  # fewer are read back sooner than a large store is counted
+
 
 class Concluded(NamedTuple):
     study: Study
@@ -150,7 +152,7 @@ class Journal:
 
     def _holds_only(self, written: Sequence[StoredRun]) -> bool:
         """Then they need not be read back, which is most of the cost of concluding."""
-        if not (self._is_new and written and scheme(self._store.uri) == "sqlite"):
+        if len(written) < _MANY_RUNS or not self._is_new or scheme(self._store.uri) != "sqlite":
             return False
         studies = self._store.studies()
         return studies["runs"][studies["study"] == self._name].tolist() == [len(written)]
