@@ -5,7 +5,7 @@ import pandas as pd
 
 from tests.studies import stored_runs, write_table
 from workbench import load
-from workbench.model.file import model_to_json
+from workbench.model.ensemble import model_to_json
 from workbench.run import names
 
 

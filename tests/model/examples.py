@@ -10,7 +10,8 @@ from workbench.data.spec import ScaleSpec, SplitSpec, TransformSpec
 from workbench.data.splitting.settle import lay_out
 from workbench.data.table import Dataset, holds_words, make_table
 from workbench.engine.problem import Layer
-from workbench.model.model import Member, Model, PredictionInterval
+from workbench.model.ensemble import Member, PredictionInterval
+from workbench.model.model import Model
 
 CODE = "\"); import os\n'''\\"
 FORMULA = "=cmd()"

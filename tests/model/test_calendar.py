@@ -7,7 +7,8 @@ import pytest
 
 from tests.model.examples import MODELS, network
 from workbench.errors import InputError
-from workbench.model.file import model_from_json, model_to_json
+from workbench.model.ensemble import model_to_json
+from workbench.model.file import model_from_json
 from workbench.model.flags import IMPUTED, OUTSIDE, find_flags
 from workbench.model.model import Model
 

@@ -15,7 +15,8 @@ from scipy.io import loadmat
 
 from tests.model.examples import MODELS, new_columns
 from workbench.errors import InputError
-from workbench.model.file import load_model, model_to_json
+from workbench.model.ensemble import model_to_json
+from workbench.model.file import load_model
 from workbench.tracking.pyfunc import export_pyfunc
 
 BARE_NUMPY = """

@@ -5,7 +5,8 @@ from numpy.testing import assert_allclose
 
 from tests.model.examples import MODELS, VERSION_1, column, new_columns, version_1_value
 from workbench.errors import InputError
-from workbench.model.file import layers_from_json, load_model, model_from_json, model_to_json
+from workbench.model.ensemble import model_to_json
+from workbench.model.file import layers_from_json, load_model, model_from_json
 from workbench.model.model import Model
 
 

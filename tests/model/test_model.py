@@ -7,8 +7,9 @@ from scipy.special import expit, softmax
 from tests.model.examples import MODELS, VERSION_1, dataset, new_columns, prepared, version_1_value
 from workbench.engine.problem import Layer
 from workbench.errors import InputError
+from workbench.model.ensemble import Member
 from workbench.model.file import load_model
-from workbench.model.model import Member, Model
+from workbench.model.model import Model
 
 ROWS = pd.DataFrame({"water": ["tap", "river"], "age": [1, 9], "dose": [2.0, 4.0]}, index=[7, 3])
 RIGHT = [version_1_value(2, 1, 0), version_1_value(4, 9, 1)]

@@ -11,8 +11,8 @@ from tests.report.pages import clipped_labels, overlapping_labels
 from workbench.analysis.study import Study
 from workbench.cli import sweep
 from workbench.errors import InputError
-from workbench.model.file import model_to_json
-from workbench.model.model import Model, PredictionInterval
+from workbench.model.ensemble import PredictionInterval, model_to_json
+from workbench.model.model import Model
 from workbench.report.blocks import Chart, Listing, Paragraph, Report
 from workbench.report.model_sections import model_sections
 from workbench.report.numbers import format_number

@@ -16,7 +16,7 @@ _NEAREST = 10
 _FEWEST_POSITIVE = 5
 
 
-class Code(NamedTuple):
+class MissingCode(NamedTuple):
     column: str
     spelling: str
     place: int  # of the first cell that holds it
@@ -28,7 +28,9 @@ class Code(NamedTuple):
         )
 
 
-def find_codes(columns: Mapping[str, Column], not_missing: Iterable[object]) -> Iterator[Code]:
+def find_codes(
+    columns: Mapping[str, Column], not_missing: Iterable[object]
+) -> Iterator[MissingCode]:
     """The usual codes that lie far outside their columns, except those that are `not_missing`."""
     codes = set(USUAL_CODES) - set(map(_number, not_missing))
     for name, column in columns.items():
@@ -40,7 +42,7 @@ def find_codes(columns: Mapping[str, Column], not_missing: Iterable[object]) -> 
         others = column[~held & np.isfinite(column)]
         for code in dict.fromkeys(column[held].tolist()):
             if code in codes and _stands_apart(code, others):
-                yield Code(name, spell_number(code), int(np.argmax(column == code)))
+                yield MissingCode(name, spell_number(code), int(np.argmax(column == code)))
 
 
 def _number(text: object) -> float:

@@ -10,7 +10,7 @@ from workbench.data.table import Dataset, SomeRows
 from workbench.fit.findings import findings_of
 from workbench.fit.search import Found, Refitted, Search
 from workbench.metrics import CROSS_ENTROPY, MSE, row_losses
-from workbench.model.file import model_to_json
+from workbench.model.ensemble import model_to_json
 from workbench.notes import is_caution
 from workbench.run import names
 from workbench.run.describe import digest

@@ -22,7 +22,8 @@ from workbench.fit.candidates import Candidate, Menu, TableShape
 from workbench.fit.choose import Loss, choose_ensemble
 from workbench.fit.race import Race, race
 from workbench.fit.trials import Trials
-from workbench.model.model import Model, PredictionInterval
+from workbench.model.ensemble import PredictionInterval
+from workbench.model.model import Model
 from workbench.notes import Note, is_caution
 from workbench.run.describe import usual_output
 from workbench.run.job import Job

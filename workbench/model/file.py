@@ -1,4 +1,4 @@
-"""Writes and reads model.json. docs/models.md describes the format."""
+"""Reads and checks model.json. docs/models.md describes the format."""
 
 import json
 import math
@@ -13,27 +13,12 @@ from workbench.arrays import FloatArray
 from workbench.data.encoder import Encoder, features_of
 from workbench.engine.problem import Layer
 from workbench.errors import InputError
-from workbench.model.model import Member, Model, PredictionInterval
+from workbench.model.ensemble import FORMAT, FORMAT_VERSION, Member, PredictionInterval
+from workbench.model.model import Model
 from workbench.standalone import ACTIVATIONS, TRANSFORMS, networks
 
-FORMAT = "bp-workbench model"
-FORMAT_VERSION = 2
 MOST_BYTES = 1024**3
 _ENCODER_KEYS = ("inputs", "pca", "targets", "terms", "classes", "outputs")
-
-
-def model_to_json(model: Model) -> bytes:
-    # The lowest version that holds the model, so that older readers take whatever they can.
-    version = 2 if _needs_version_2(model.document) else 1
-    document = {"format": FORMAT, "version": version, **model.document}
-    return json.dumps(document, default=lambda array: array.tolist(), allow_nan=False).encode()
-
-
-def _needs_version_2(document: dict[str, Any]) -> bool:
-    return any(
-        "terms" in network or any("periods" in entry for entry in network["inputs"])
-        for network in networks(document)
-    )
 
 
 def model_from_json(content: bytes, source: str = "model.json") -> Model:

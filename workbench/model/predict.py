@@ -23,7 +23,7 @@ from workbench.model.flags import OUTSIDE, Flags, count_flags, find_flags, warni
 from workbench.notes import Note
 
 if TYPE_CHECKING:
-    from workbench.model.model import Model
+    from workbench.model.ensemble import Ensemble
 
 WARNING_COLUMN = "warning"
 
@@ -34,7 +34,7 @@ class Predictions:
     notes: tuple[Note, ...]
 
 
-def _check_units(model: "Model", rows: Rows) -> None:
+def _check_units(model: "Ensemble", rows: Rows) -> None:
     for entry in model.members[0].encoder.document["inputs"]:
         trained, given = entry.get("unit"), rows.units[entry["name"]]
         if trained and given and trained != given:
@@ -43,7 +43,7 @@ def _check_units(model: "Model", rows: Rows) -> None:
             )
 
 
-def predict_rows(model: "Model", rows: Rows) -> Predictions:
+def predict_rows(model: "Ensemble", rows: Rows) -> Predictions:
     _check_units(model, rows)
     with naming_rows(rows.row_numbers):
         added = standalone.named_values(
@@ -65,7 +65,7 @@ def predict_rows(model: "Model", rows: Rows) -> Predictions:
     return Predictions(frame, tuple(notes))
 
 
-def predict_table(model: "Model", table: Any) -> pd.DataFrame:
+def predict_table(model: "Ensemble", table: Any) -> pd.DataFrame:
     """For a path, a DataFrame, a dict of columns, or rows in the order of the model's inputs."""
     kinds = model.input_kinds
     if isinstance(table, str | os.PathLike):

@@ -14,8 +14,8 @@ from workbench.engine.initial import initial_layers
 from workbench.engine.network import count_weights
 from workbench.engine.problem import Problem, Trained
 from workbench.engine.train import Spares, train
-from workbench.model.file import model_to_json
-from workbench.model.model import Member, Model
+from workbench.model.ensemble import Member, model_to_json
+from workbench.model.model import Model
 from workbench.run import names
 from workbench.run.history import history_csv
 from workbench.run.job import Job, Preparation, layer_sizes

@@ -10,7 +10,8 @@ from workbench.data.prepare import prepare
 from workbench.data.spec import ScaleSpec, SplitSpec, TransformSpec
 from workbench.data.table import Dataset, make_table
 from workbench.engine.problem import Layer
-from workbench.model.model import Member, Model
+from workbench.model.ensemble import Member
+from workbench.model.model import Model
 
 SPLIT = SplitSpec("random", val=0.15, test=0.15, seed=0)
 

@@ -5,7 +5,8 @@ import pytest
 
 from tests.analysis.diagnostics.networks import chosen_for, hill
 from workbench.analysis.diagnostics.surface import error_surface
-from workbench.model.model import Member, Model
+from workbench.model.ensemble import Member
+from workbench.model.model import Model
 
 
 def error_with(chosen, surface, weight, bias):

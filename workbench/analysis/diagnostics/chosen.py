@@ -15,7 +15,8 @@ from workbench.analysis.study import Study
 from workbench.arrays import FloatArray, IntArray
 from workbench.data.splitting.split import PARTS, Split
 from workbench.data.table import Column, Table
-from workbench.model.model import Member, Model
+from workbench.model.ensemble import Member
+from workbench.model.model import Model
 from workbench.run import names
 
 MOST_PEERS = 30

@@ -9,7 +9,7 @@ import numpy as np
 from workbench import standalone
 from workbench.arrays import FloatArray
 from workbench.metrics import MSE, measure
-from workbench.model.model import Member
+from workbench.model.ensemble import Member
 
 
 def first_sums(network: Member, features: FloatArray) -> FloatArray:

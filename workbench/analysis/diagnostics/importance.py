@@ -8,7 +8,7 @@ from workbench.analysis.diagnostics.chosen import Chosen, Peer, evenly
 from workbench.analysis.diagnostics.first_layer import first_sums, neuron_count, squared_errors
 from workbench.arrays import FloatArray
 from workbench.data.encoder import features_of
-from workbench.model.model import Member
+from workbench.model.ensemble import Member
 
 _FEWEST_ROWS, _MOST_ROWS = 40, 1_000
 _MOST_ACTIVATIONS = 600_000  # per network; bounds time and memory on wide tables

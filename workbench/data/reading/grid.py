@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from workbench.data.reading.junk import drop_junk
-from workbench.data.reading.layout import Layout, find_layout
+from workbench.data.reading.layout import GridLayout, find_layout
 from workbench.data.reading.shape import Row, end_columns
 from workbench.data.reading.source import Source, check_size
 from workbench.data.reading.words import clean
@@ -53,7 +53,7 @@ def source_from_rows(
 
 
 def source_from_columns(
-    columns: Sequence[pa.ChunkedArray], layout: Layout, form: str, decimal: DecimalMark | None
+    columns: Sequence[pa.ChunkedArray], layout: GridLayout, form: str, decimal: DecimalMark | None
 ) -> Source:
     """`columns` hold every row from the layout's first data row on."""
     headings = [*layout.headings, *[""] * len(columns)][: len(columns)]

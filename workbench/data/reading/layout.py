@@ -29,14 +29,14 @@ _FEWEST_NUMBERED, _SURELY_NUMBERED = 3, 5
 
 
 @dataclass(frozen=True)
-class Layout:
+class GridLayout:
     headings: list[str]  # empty when no row holds names
     start: int  # the index of the first data row
     shape: Shape
     notes: tuple[Note, ...]
 
 
-def find_layout(rows: Sequence[Row], spec: DataSpec, expected: Collection[str]) -> Layout:
+def find_layout(rows: Sequence[Row], spec: DataSpec, expected: Collection[str]) -> GridLayout:
     """`rows` hold clean cells. A row that has all the `expected` names is the header."""
     if not any(map(any, rows)):
         raise InputError("it is empty.")
@@ -57,7 +57,7 @@ def find_layout(rows: Sequence[Row], spec: DataSpec, expected: Collection[str]) 
         header, headings = _choose_names(rows, start, shape)
     else:
         headings = [] if header is None else list(rows[header])
-    return Layout(headings, start, shape, _notes(rows, header, start, shape))
+    return GridLayout(headings, start, shape, _notes(rows, header, start, shape))
 
 
 def _stated_header(

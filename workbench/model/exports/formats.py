@@ -5,14 +5,13 @@ from pathlib import Path
 
 from workbench.errors import InputError
 from workbench.model.destination import staged
-from workbench.model.file import model_to_json
-from workbench.model.model import Model
+from workbench.model.ensemble import Ensemble, model_to_json
 from workbench.spelling import suggest
 
 ENDINGS = {".json": "json", ".py": "python", ".onnx": "onnx", ".mat": "mat"}
 
 
-def export_file(model: Model, path: Path, form: str | None = None) -> None:
+def export_file(model: Ensemble, path: Path, form: str | None = None) -> None:
     """With no `form`, the path's ending decides, and any other ending means JSON."""
     form = form or ENDINGS.get(path.suffix.lower(), "json")
     _check_replaceable(path.expanduser())
@@ -34,7 +33,7 @@ def _check_replaceable(path: Path) -> None:
             raise InputError(f"{path} exists and is not an earlier export: choose another name.")
 
 
-def _content(model: Model, form: str) -> bytes:
+def _content(model: Ensemble, form: str) -> bytes:
     if form == "json":
         return model_to_json(model)
     if form == "python":

@@ -12,8 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.model.file import model_to_json
-from workbench.model.model import Model
+from workbench.model.ensemble import Ensemble, model_to_json
 
 FUNCTION_FILE = "workbench_predict.m"
 
@@ -23,7 +22,7 @@ _CELL_CLASS, _STRUCT_CLASS, _CHAR_CLASS, _DOUBLE_CLASS = 1, 2, 4, 6
 _FIELD_BYTES = 32
 
 
-def mat_file(model: Model) -> bytes:
+def mat_file(model: Ensemble) -> bytes:
     document = json.loads(model_to_json(model)) | {"input_names": list(model.input_names)}
     return _HEADER + b"".join(_variable(value, name) for name, value in document.items())
 

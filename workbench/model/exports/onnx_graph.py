@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from workbench import __version__
 from workbench.data.encoder import features_of
-from workbench.model.model import Model
+from workbench.model.ensemble import Ensemble
 from workbench.standalone import Document, encoding_of, networks
 
 _OPSETS = {"": 20, "ai.onnx.ml": 2}
@@ -151,7 +151,7 @@ def _decode(add: _Graph, units: Document, outputs: str) -> str:
     return add("Pow", values, power) if power else values
 
 
-def _mean_output(add: _Graph, model: Model, name: str) -> None:
+def _mean_output(add: _Graph, model: Ensemble, name: str) -> None:
     encoded: dict[str, str] = {}
     decoded = []
     for network in networks(model.document):
@@ -171,7 +171,7 @@ def _matrix(name: str, columns: Sequence[str], element: int = TensorProto.DOUBLE
     return helper.make_tensor_value_info(name, element, ["rows", len(columns)], listing)
 
 
-def onnx_file(model: Model) -> bytes:
+def onnx_file(model: Ensemble) -> bytes:
     numbers = [name for name, kind in model.input_kinds.items() if kind != "word"]
     words = [name for name, kind in model.input_kinds.items() if kind == "word"]
     add = _Graph(numbers, words)

@@ -3,8 +3,7 @@
 import inspect
 
 from workbench import standalone
-from workbench.model.file import model_to_json
-from workbench.model.model import Model
+from workbench.model.ensemble import Ensemble, model_to_json
 
 _USAGE = """\
 # A model exported by bp-workbench. It needs Python 3.10 or later and NumPy.
@@ -24,11 +23,11 @@ def predict(table: Any) -> dict[str, NDArray[Any]]:
 """
 
 
-def evaluator_source(model: Model) -> str:
+def evaluator_source(model: Ensemble) -> str:
     """Source that defines `MODEL` and `evaluate`. The user's text is inside one string literal."""
     literal = repr(model_to_json(model).decode("ascii"))
     return f"{inspect.getsource(standalone)}\n\nimport json\n\nMODEL = json.loads({literal})\n"
 
 
-def python_file(model: Model) -> str:
+def python_file(model: Ensemble) -> str:
     return _USAGE + evaluator_source(model) + _ENTRY_POINTS

@@ -13,7 +13,7 @@ from workbench.analysis.diagnostics.chosen import Chosen
 from workbench.analysis.diagnostics.surface import error_surface
 from workbench.arrays import FloatArray
 from workbench.data.splitting.split import PARTS
-from workbench.model.model import Member
+from workbench.model.ensemble import Member
 from workbench.report import style
 from workbench.report.blocks import Chart
 from workbench.report.numbers import counted, format_number
