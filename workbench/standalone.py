@@ -206,19 +206,35 @@ def values(model: Document, columns: Columns) -> Floats:
     return np.concatenate(chunks)
 
 
-def named_values(model: Document, predicted: Floats) -> dict[str, NDArray[Any]]:
-    """The result of `values` as the columns that `workbench predict` adds."""
+def half_widths(model: Document, columns: Columns, predicted: Floats) -> Floats:
+    """Of each prediction's interval. A factor is a network that may see the predictions too."""
+    interval, targets = model["interval"], networks(model)[0]["targets"]
+    widths = np.tile(np.asarray(interval["half_widths"], dtype=np.float64), (len(predicted), 1))
+    # A prediction that has overflowed is no fault of the row's cells.
+    answers = dict(zip(targets, np.clip(predicted, -1e150, 1e150).T, strict=True))
+    for factor in interval.get("factors", ()):
+        seen = {
+            name: (answers if name in answers else columns)[name] for name in input_kinds(factor)
+        }
+        widths *= values(factor, seen)
+    return widths
+
+
+def named_values(model: Document, columns: Columns) -> dict[str, NDArray[Any]]:
+    """The columns that `workbench predict` adds."""
+    predicted = values(model, columns)
     first = networks(model)[0]
     if classes := first["classes"]:
         labels = np.array(classes, dtype=object)[predicted.argmax(axis=1)]
         shares = {f"probability_{name}": predicted[:, k] for k, name in enumerate(classes)}
         return {f"predicted_{first['targets'][0]}": labels, **shares}
     named = {}
+    widths = half_widths(model, columns, predicted) if model.get("interval") else None
     for k, target in enumerate(first["targets"]):
         named[f"predicted_{target}"] = predicted[:, k]
-        if interval := model.get("interval"):
-            named[f"lower_{target}"] = predicted[:, k] - interval["half_widths"][k]
-            named[f"upper_{target}"] = predicted[:, k] + interval["half_widths"][k]
+        if widths is not None:
+            named[f"lower_{target}"] = predicted[:, k] - widths[:, k]
+            named[f"upper_{target}"] = predicted[:, k] + widths[:, k]
     return named
 
 
@@ -275,4 +291,4 @@ def evaluate(model: Document, table: Any) -> dict[str, NDArray[Any]]:
     columns = {name: _column(name, kind, cells[name]) for name, kind in kinds.items()}
     if len({len(column) for column in columns.values()}) > 1:
         raise ValueError("The table's columns differ in length.")
-    return named_values(model, values(model, columns))
+    return named_values(model, columns)

@@ -12,6 +12,7 @@ from workbench.data.table import Dataset, holds_words, make_table
 from workbench.engine.problem import Layer
 from workbench.model.ensemble import Member, PredictionInterval
 from workbench.model.model import Model
+from workbench.model.support import fit_support
 
 CODE = "\"); import os\n'''\\"
 FORMULA = "=cmd()"
@@ -106,7 +107,22 @@ def _ensemble(targets, output, interval=None):
     )
 
 
+def _with_factors(names):
+    """One factor sees a prediction, and the other has a softmax layer over squares."""
+    targets = ("y", "z")
+    data = dataset(mixed_columns(), targets, names)
+    member = network(targets, ("tansig", "purelin"), names=names)
+    factors = (
+        network(targets, ("tansig", "logsig"), names=(names[0], "z"), target="log"),
+        network(targets, ("softmax", "logsig"), names=names[:3], target="log", terms="quadratic"),
+    )
+    support = fit_support(member.document, data.table, np.arange(100))
+    return Model((member,), PredictionInterval(0.9, (0.5, 0.1), factors), support)
+
+
 MODELS = {
+    "factors": lambda: _with_factors(INPUTS),
+    "factors of words": lambda: _with_factors(("颜色",)),
     "plain": _single(("y",), ("tansig", "purelin")),
     "linear": _single(("y",), ("purelin",), "none", names=("dose",)),
     "words only": _single(("y",), ("relu", "tansig"), names=("颜色",), target="sqrt"),

@@ -165,8 +165,8 @@ def test_mat_in_octave(model, tmp_path):
     rows = zip(*(new_columns()[name] for name in model.input_names), strict=True)
     cells = ";".join(",".join(map(octave_cell, row)) for row in rows)
     (tmp_path / "trial.m").write_text(
-        f"[values, labels] = workbench_predict(load('model.mat'), {{{cells}}});\n"
-        "printf('%.17g ', values'); printf('\\n'); printf('%s\\n', labels{:});",
+        f"[values, labels, low, high] = workbench_predict(load('model.mat'), {{{cells}}});\n"
+        "printf('%.17g ', [values, low, high]'); printf('\\n'); printf('%s\\n', labels{:});",
         encoding="utf-8",
     )
     done = subprocess.run(
@@ -174,7 +174,8 @@ def test_mat_in_octave(model, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     numbers, *labels = done.stdout.decode().splitlines()
-    assert_allclose(np.array(numbers.split(), float), model.values(new_columns()).ravel(), 1e-10)
+    right = [model.values(new_columns()), *(model.bounds(new_columns()) if model.interval else ())]
+    assert_allclose(np.array(numbers.split(), float), np.hstack(right).ravel(), 1e-10)
     if model.classes:
         assert labels == expected(model)["predicted_kind"].tolist()
 

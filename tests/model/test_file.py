@@ -15,7 +15,7 @@ def test_version_1_always_loads():
     cells = {"dose": [4, float("nan")], "age": [9, -2], "water": ["river", "well"]}
     values = model.values({name: column(each) for name, each in cells.items()})
     assert_allclose(values[:, 0], [version_1_value(4, 9, 1), version_1_value(2, -2, 0.25)])
-    assert (model.n_weights, model.interval) == (13, (0.9, (3.0,)))
+    assert (model.n_weights, model.interval) == (13, (0.9, (3.0,), ()))
 
 
 def test_one_network_has_layers_and_an_ensemble_members():

@@ -181,8 +181,9 @@ class Assessor:
         if not (interval := self.model.interval):
             return []
         inside = np.full(len(self.dataset.targets), np.nan)
-        if test := self.parts.get("test"):
-            inside = (np.abs(test.values - self.actual[test.rows]) <= interval.half_widths).mean(0)
+        if len(test := self.split.test):
+            lower, upper = self.model.bounds(SomeRows(self.dataset.table, test))
+            inside = ((lower <= self.actual[test]) & (self.actual[test] <= upper)).mean(axis=0)
         return [
             Coverage(name, interval.coverage, float(width), float(share))
             for name, width, share in zip(

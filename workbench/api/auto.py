@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from workbench.analysis.findings import Interval, Score, to_json
 from workbench.api.tables import TableClassifier, TableEstimator, TableRegressor
@@ -75,10 +76,9 @@ class AutoRegressor(_Search, TableRegressor):
 
     def predict_interval(self, X: Any) -> tuple[FloatArray, FloatArray]:
         """The lower and upper ends of each prediction's 90% interval."""
-        predicted = self.predict(X)
-        assert self.model_.interval, "a search calibrates every regression"
-        half_widths = np.reshape(self.model_.interval.half_widths, self._target_shape)
-        return predicted - half_widths, predicted + half_widths
+        check_is_fitted(self)
+        lower, upper = self.model_.bounds(self._inputs(X, fitting=False)[0])
+        return lower.reshape(-1, *self._target_shape), upper.reshape(-1, *self._target_shape)
 
 
 class AutoClassifier(_Search, TableClassifier):

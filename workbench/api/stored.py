@@ -2,12 +2,14 @@
 
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.errors import InputError
 from workbench.model.file import load_model, model_from_json
 from workbench.model.model import Model
+from workbench.model.support import fit_support
 from workbench.run import names
 
 if TYPE_CHECKING:
@@ -37,12 +39,24 @@ def load_described(model: str | Path, tracking_uri: str | None) -> tuple[Model, 
         study, run = found[0], found[1].dropna()
         if names.TRAIN_MSE not in run:
             raise InputError(f"Run {run_id} failed or diverged, and left no model.")
-        file = next(store.artifacts([run_id], names.MODEL_FILE))
+        loaded = model_from_json(next(store.artifacts([run_id], names.MODEL_FILE)))
+        loaded = loaded if loaded.support else _with_support(loaded, store, study, run)
     table, date = run.get("data.path", run["data"]), run["started"].to_pydatetime().astimezone()
     described = (
         f"run {run_id} of {study} ({run[names.LABEL]}), trained on {table}, {date:%Y-%m-%d %H:%M}"
     )
-    return model_from_json(file), f"Model: {described}.{remark}"
+    return loaded, f"Model: {described}.{remark}"
+
+
+def _with_support(model: Model, store: "Store", name: str, run: "pd.Series") -> Model:
+    """Worked out only now, so that a sweep's many runs need not store it."""
+    from workbench.analysis.study import Study
+
+    study, data_digest = Study(name, store), run[names.DATA_DIGEST]
+    split = study.split(data_digest, run[names.SPLIT_DIGEST])
+    if split is None or (table := study.table(data_digest)) is None:
+        return model
+    return replace(model, support=fit_support(model.document, table, split.train))
 
 
 def _chosen(store: "Store", name: str) -> tuple[str, str]:

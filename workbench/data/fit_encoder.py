@@ -69,9 +69,9 @@ def fit_encoder(
     def entry(name: str) -> dict[str, Any]:
         unit = {"unit": dataset.units[name]} if name in dataset.units else {}
         fitted = (
-            _number_entry(training[name], transforms[name], scaling, worked_example)
+            number_entry(training[name], transforms[name], scaling, worked_example)
             if name in transforms
-            else _word_entry(name, training[name])
+            else word_entry(name, training[name])
         )
         if name in calendar_inputs:
             fitted["trend"] = "trend" in transform.calendar
@@ -104,7 +104,9 @@ def fit_encoder(
     return Encoder(document)
 
 
-def _number_entry(column: FloatArray, transform: str, scaling: str, raw: bool) -> dict[str, Any]:
+def number_entry(
+    column: FloatArray, transform: str, scaling: str, raw: bool = False
+) -> dict[str, Any]:
     missing = np.isnan(column)
     known = column[~missing] if missing.any() else column
     known = known if len(known) else np.zeros(1)
@@ -131,7 +133,7 @@ def _median(values: FloatArray) -> float:
     return upper if len(values) % 2 else (float(parted[:middle].max()) + upper) / 2
 
 
-def _word_entry(name: str, column: Column) -> dict[str, Any]:
+def word_entry(name: str, column: Column) -> dict[str, Any]:
     counts = Counter(column.tolist())
     del counts[None]
     categories, total = _in_order(name, set(counts)), counts.total()

@@ -24,6 +24,7 @@ from workbench.fit.race import Race, race
 from workbench.fit.trials import Trials
 from workbench.model.ensemble import PredictionInterval
 from workbench.model.model import Model
+from workbench.model.support import fit_support
 from workbench.notes import Note, is_caution
 from workbench.run.describe import usual_output
 from workbench.run.job import Job
@@ -115,9 +116,9 @@ class Search:
             )
             shares, out_of_fold = choose_ensemble(result.averages)
             ensemble = _calibrated(
-                trials, result, actual, _refit_ensemble(trials, shares, seeds), out_of_fold
+                trials, result, dataset, _refit_ensemble(trials, shares, seeds), out_of_fold
             )
-            single = _single(trials, result, actual, ensemble)
+            single = _single(trials, result, dataset, ensemble)
             leader = shares.most_common(1)[0][0]
 
             def train(stretches: list[Fold]) -> list[Model | None]:
@@ -192,17 +193,19 @@ def _refit(trials: Trials, seeds: Counter[Candidate], title: str) -> list[tuple[
 def _calibrated(
     trials: Trials,
     result: Race,
-    actual: FloatArray,
+    dataset: Dataset,
     trained: list[tuple[Job, Model]],
     out_of_fold: FloatArray,
 ) -> Refitted:
     members = tuple(model.members[0] for _, model in trained)
+    support = fit_support(Model(members).document, dataset.table, trials.folds.final.split.train)
     validation, interval = trials.pieces(out_of_fold, result.folds), None
     if not members[0].encoder.classes:
+        actual = members[0].encoder.actual(dataset.table.columns)
         held_out = HeldOut(validation, actual, trials.folds.final.split)
         widths = [held_out.half_width(target, COVERAGE) for target in range(actual.shape[1])]
         interval = PredictionInterval(COVERAGE, widths)
-    return Refitted(Model(members, interval), [job for job, _ in trained], validation)
+    return Refitted(Model(members, interval, support), [job for job, _ in trained], validation)
 
 
 def _refit_ensemble(
@@ -213,7 +216,7 @@ def _refit_ensemble(
     return _refit(trials, networks, "Training the ensemble")
 
 
-def _single(trials: Trials, result: Race, actual: FloatArray, ensemble: Refitted) -> Refitted:
+def _single(trials: Trials, result: Race, dataset: Dataset, ensemble: Refitted) -> Refitted:
     """With no rows left to validate on, the restart nearest to the ensemble is the safest."""
     field = result.singles
     smallest = field.as_good_as_best()[0]
@@ -226,4 +229,4 @@ def _single(trials: Trials, result: Race, actual: FloatArray, ensemble: Refitted
         _refit(trials, restarts, "Training the single network"),
         key=lambda pair: np.mean(field.loss(trials.values(pair[1], rows), consensus)),
     )
-    return _calibrated(trials, result, actual, [nearest], field.averaged(Counter([smallest])))
+    return _calibrated(trials, result, dataset, [nearest], field.averaged(Counter([smallest])))

@@ -12,6 +12,7 @@ from workbench.data.encoder import Encoder, naming_rows
 from workbench.data.spec import Task
 from workbench.data.table import Column
 from workbench.engine.problem import Layer
+from workbench.model.support import Support
 
 FORMAT = "bp-workbench model"
 FORMAT_VERSION = 2
@@ -22,6 +23,14 @@ class PredictionInterval(NamedTuple):
 
     coverage: float
     half_widths: Sequence[float] | FloatArray  # one per target, in its own units
+    # Networks whose outputs multiply them, row by row. An input named after a target is its
+    # prediction.
+    factors: "tuple[Member, ...]" = ()
+
+    @property
+    def document(self) -> dict[str, Any]:
+        factors = {"factors": [each.document for each in self.factors]} if self.factors else {}
+        return {"coverage": self.coverage, "half_widths": self.half_widths, **factors}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +62,15 @@ class Ensemble:
 
     members: tuple[Member, ...]
     interval: PredictionInterval | None = None
+    support: Support | None = None
 
     @cached_property
     def document(self) -> dict[str, Any]:
         """The content of model.json, with the weights still as arrays."""
         members = [member.document for member in self.members]
         body = members[0] if len(members) == 1 else {"members": members}
-        return {**body, "interval": self.interval._asdict() if self.interval else None}
+        support = {"support": self.support.document} if self.support else {}
+        return {**body, "interval": self.interval.document if self.interval else None, **support}
 
     @property
     def input_kinds(self) -> dict[str, Any]:
@@ -96,6 +107,12 @@ class Ensemble:
         with naming_rows(None):
             return standalone.values(self.document, columns)
 
+    def bounds(self, columns: Mapping[str, Column]) -> tuple[FloatArray, FloatArray]:
+        """The lower and upper ends, each (rows, targets), for a model that has an interval."""
+        predicted = self.values(columns)
+        widths = standalone.half_widths(self.document, columns, predicted)
+        return predicted - widths, predicted + widths
+
     def __repr__(self) -> str:
         return (
             f"Model(inputs={self.input_names}, targets={self.target_names}, "
@@ -111,6 +128,8 @@ def model_to_json(model: Ensemble) -> bytes:
 
 
 def _needs_version_2(document: dict[str, Any]) -> bool:
+    if "support" in document or "factors" in (document["interval"] or ()):
+        return True
     return any(
         "terms" in network or any("periods" in entry for entry in network["inputs"])
         for network in standalone.networks(document)

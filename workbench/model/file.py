@@ -15,6 +15,7 @@ from workbench.engine.problem import Layer
 from workbench.errors import InputError
 from workbench.model.ensemble import FORMAT, FORMAT_VERSION, Member, PredictionInterval
 from workbench.model.model import Model
+from workbench.model.support import Support
 from workbench.standalone import ACTIVATIONS, TRANSFORMS, networks
 
 MOST_BYTES = 1024**3
@@ -27,13 +28,11 @@ def model_from_json(content: bytes, source: str = "model.json") -> Model:
         members = tuple(_network(member) for member in networks(document))
         outputs = {(member.encoder.target_names, member.encoder.classes) for member in members}
         _require(len(outputs) == 1, "it needs members with the same targets and classes")
-        interval = document.get("interval")
-        if interval is None:
-            return Model(members)
-        _require(0 < interval["coverage"] < 1, "the coverage is not between 0 and 1")
-        _check_numbers(interval["half_widths"], len(members[0].encoder.target_names), "interval")
+        bare, interval, support = Model(members), document.get("interval"), document.get("support")
         return Model(
-            members, PredictionInterval(interval["coverage"], tuple(interval["half_widths"]))
+            members,
+            None if interval is None else _interval(interval, bare),
+            None if support is None else _support(support, bare),
         )
 
 
@@ -142,7 +141,8 @@ def _check_input(entry: dict[str, Any]) -> None:
         _require(type(entry["trend"]) is bool, f"the trend of {name!r} is not true or false")
 
 
-def _network(document: Any) -> Member:
+def _feature_count(document: Any) -> int:
+    """Checks the way from the inputs to the features."""
     _check_words([entry["name"] for entry in document["inputs"]], "inputs")
     for entry in document["inputs"]:
         _check_input(entry)
@@ -159,7 +159,11 @@ def _network(document: Any) -> Member:
         paired = {len(pair) for pair in terms} == {2}
         _require(known and paired, "its terms are not pairs of its features")
         width += len(terms)
+    return width
 
+
+def _network(document: Any) -> Member:
+    width = _feature_count(document)
     targets, classes, outputs = document["targets"], document["classes"], document["outputs"]
     _check_words(targets, "targets")
     _check_words(classes, "classes")
@@ -177,3 +181,35 @@ def _network(document: Any) -> Member:
     _require(ACTIVATIONS.keys() >= set(activations), "a layer has an unknown activation")
     encoder = Encoder({key: document[key] for key in _ENCODER_KEYS if key in document})
     return Member(encoder, activations, layers)
+
+
+def _check_known(document: Any, kinds: dict[str, str], owner: str) -> None:
+    for entry in document["inputs"]:
+        name = entry["name"]
+        known = name in kinds and (kinds[name] == "word") == (entry["kind"] == "word")
+        _require(known, f"its {owner} needs {name!r}, which is not such an input")
+
+
+def _interval(document: Any, model: Model) -> PredictionInterval:
+    _require(0 < document["coverage"] < 1, "the coverage is not between 0 and 1")
+    _check_numbers(document["half_widths"], len(model.target_names), "interval")
+    factors = tuple(map(_network, document.get("factors", ())))
+    kinds = model.input_kinds | dict.fromkeys(model.target_names, "number")
+    for factor in factors:
+        _check_known(factor.document, kinds, "interval")
+        same = factor.encoder.target_names == model.target_names and not factor.encoder.classes
+        _require(same, "a factor of its interval has other targets")
+    return PredictionInterval(document["coverage"], tuple(document["half_widths"]), factors)
+
+
+def _support(document: Any, model: Model) -> Support:
+    width = _feature_count(document)
+    _check_known(document, model.input_kinds, "support")
+    limits = [document["tolerance"], document["residual"] if document["pca"] else 1]
+    _check_numbers(limits, 2, "support")
+    _require(width and document["regions"] and min(limits) > 0, "its support is empty")
+    for region in document["regions"]:
+        _require(len(region["axes"]) == width, "a region of its support lacks an axis")
+        for numbers in (region["centre"], *region["axes"]):
+            _check_numbers(numbers, width, "support")
+    return Support(document)

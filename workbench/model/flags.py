@@ -1,5 +1,6 @@
 """Finds the rows on which a model is asked about something it never saw in training."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
@@ -11,10 +12,14 @@ from workbench.arrays import BoolArray
 from workbench.data.columns import abridge
 from workbench.data.scaling import ROUNDING
 from workbench.data.table import Column, holds_words
+from workbench.model.support import Support
 
 OUTSIDE = "outside the training range"
 UNSEEN = "unseen category"
 IMPUTED = "missing input"
+UNFAMILIAR = "unfamiliar combination"
+
+_MANY_INPUTS = 20  # among more, an ordinary row is likely to pass the range of some
 
 # For each reason that occurs, the rows to which it applies in each column.
 Flags = dict[str, dict[str, BoolArray]]
@@ -26,6 +31,8 @@ def find_flags(model: standalone.Document, columns: Mapping[str, Column]) -> Fla
     for network in standalone.networks(model):
         for entry in network["inputs"]:
             entries[entry["name"]].append(entry)
+    numbers = sum(fitted[0]["kind"] != "word" for fitted in entries.values())
+    margin = math.log10(numbers) / 3 if numbers > _MANY_INPUTS else 0.0
     flags: Flags = {OUTSIDE: {}, UNSEEN: {}, IMPUTED: {}}
     for name, fitted in entries.items():
         column = columns[name]
@@ -34,18 +41,32 @@ def find_flags(model: standalone.Document, columns: Mapping[str, Column]) -> Fla
             known = list({word for entry in fitted for word in entry["categories"]})
             reason, strange = UNSEEN, (standalone.word_indices(known, column) < 0) & ~missing
         else:
-            reason, strange = OUTSIDE, _outside(fitted, column)
+            reason, strange = OUTSIDE, _outside(fitted, column, margin)
         for cause, rows in ((reason, strange), (IMPUTED, missing)):
             if rows.any():
                 flags[cause][name] = rows
+    if support := model.get("support"):
+        flags[UNFAMILIAR] = _unfamiliar(Support(support), columns, flags)
     return {reason: by_column for reason, by_column in flags.items() if by_column}
 
 
-def _outside(entries: list[Any], column: Column) -> BoolArray:
+def _unfamiliar(
+    support: Support, columns: Mapping[str, Column], flags: Flags
+) -> dict[str, BoolArray]:
+    """Only rows whose numbers are all given and in range, as the others are flagged already."""
+    rows = support.distances(columns) > support.tolerance
+    for name in support.input_names:
+        for reason in (OUTSIDE, IMPUTED):
+            if name in flags[reason]:
+                rows &= ~flags[reason][name]
+    return dict.fromkeys(support.input_names, rows) if rows.any() else {}
+
+
+def _outside(entries: list[Any], column: Column, margin: float) -> BoolArray:
     """Cycles hold on any date, and a trend is meant to be followed for some way."""
     ends = [end for entry in entries for end in entry["range"]]
     low, high = min(ends), max(ends)
-    slack = ROUNDING * max(-low, high)
+    slack = ROUNDING * max(-low, high) + margin * (high - low)
     if all("periods" in entry for entry in entries):
         slack += high - low if any(entry["trend"] for entry in entries) else np.inf
     return (column < low - slack) | (column > high + slack)

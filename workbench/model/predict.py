@@ -46,9 +46,7 @@ def _check_units(model: "Ensemble", rows: Rows) -> None:
 def predict_rows(model: "Ensemble", rows: Rows) -> Predictions:
     _check_units(model, rows)
     with naming_rows(rows.row_numbers):
-        added = standalone.named_values(
-            model.document, standalone.values(model.document, rows.columns)
-        )
+        added = standalone.named_values(model.document, rows.columns)
     flags = find_flags(model.document, rows.columns)
     added[WARNING_COLUMN] = warning_texts(flags, len(rows.frame))
     renamed = _free_names(list(rows.frame.columns), list(added))

@@ -24,6 +24,7 @@ class _Graph:
     def __init__(self, number_names: list[str], word_names: list[str]) -> None:
         self.number_places = {name: place for place, name in enumerate(number_names)}
         self.word_places = {name: place for place, name in enumerate(word_names)}
+        self.numbers = "numbers"
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
@@ -59,7 +60,7 @@ def _transform(add: _Graph, name: str, values: str) -> str:
 
 
 def _filled(add: _Graph, entries: Sequence[Document]) -> str:
-    values = add.columns("numbers", [add.number_places[entry["name"]] for entry in entries])
+    values = add.columns(add.numbers, [add.number_places[entry["name"]] for entry in entries])
     replaced = add("Or", add("IsNaN", values), [entry["constant"] for entry in entries])
     return add("Where", replaced, _floats([entry["fill"] for entry in entries]), values)
 
@@ -151,10 +152,10 @@ def _decode(add: _Graph, units: Document, outputs: str) -> str:
     return add("Pow", values, power) if power else values
 
 
-def _mean_output(add: _Graph, model: Ensemble, name: str) -> None:
+def _mean_output(add: _Graph, model: Document, name: str = "") -> str:
     encoded: dict[str, str] = {}
     decoded = []
-    for network in networks(model.document):
+    for network in networks(model):
         encoding = json.dumps(encoding_of(network))
         if encoding not in encoded:
             encoded[encoding] = _encode(add, network)
@@ -163,7 +164,18 @@ def _mean_output(add: _Graph, model: Ensemble, name: str) -> None:
             sums = add("Gemm", values, _floats(layer["weights"]).T, _floats(layer["biases"]))
             values = _activate(add, layer["activation"], sums)
         decoded.append(_decode(add, network["outputs"], values))
-    add("Div", add("Sum", *decoded), float(len(decoded)), name=name)
+    return add("Div", add("Sum", *decoded), float(len(decoded)), name=name)
+
+
+def _half_widths(add: _Graph, interval: Document, targets: Sequence[str]) -> Any:
+    # The factors see the predictions as further numbers.
+    count = len(add.number_places)
+    add.numbers = add("Concat", add.numbers, "predicted", axis=1) if count else "predicted"
+    add.number_places |= {name: count + k for k, name in enumerate(targets)}
+    widths: Any = _floats(interval["half_widths"])
+    for factor in interval.get("factors", ()):
+        widths = add("Mul", widths, _mean_output(add, factor))
+    return widths
 
 
 def _matrix(name: str, columns: Sequence[str], element: int = TensorProto.DOUBLE) -> Any:
@@ -178,17 +190,18 @@ def onnx_file(model: Ensemble) -> bytes:
     inputs = [_matrix("numbers", numbers)] if numbers else []
     inputs += [_matrix("words", words, TensorProto.STRING)] if words else []
     if model.classes:
-        _mean_output(add, model, "probabilities")
+        _mean_output(add, model.document, "probabilities")
         best = add("ArgMax", "probabilities", axis=1)
         add("Gather", np.array(model.classes, dtype=object), best, name="predicted")
         labels = _matrix("predicted", model.target_names, TensorProto.STRING)
         outputs = [labels, _matrix("probabilities", model.classes)]
     else:
-        _mean_output(add, model, "predicted")
+        _mean_output(add, model.document, "predicted")
         outputs = [_matrix("predicted", model.target_names)]
         if model.interval:
+            widths = _half_widths(add, model.interval.document, model.target_names)
             for name, operator in (("lower", "Sub"), ("upper", "Add")):
-                add(operator, "predicted", _floats(model.interval.half_widths), name=name)
+                add(operator, "predicted", widths, name=name)
                 outputs.append(_matrix(name, model.target_names))
     proto = helper.make_model(
         helper.make_graph(add.nodes, "workbench_model", inputs, outputs, add.constants),

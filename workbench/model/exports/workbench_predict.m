@@ -1,13 +1,15 @@
-function [predicted, labels] = workbench_predict(model, X)
+function [predicted, labels, low, high] = workbench_predict(model, X)
 %WORKBENCH_PREDICT Predict from raw inputs with a model exported by bp-workbench.
 %   model = load('model.mat');
 %   predicted = workbench_predict(model, X)
 %   [probabilities, labels] = workbench_predict(model, X)
+%   [predicted, ~, low, high] = workbench_predict(model, X)
 %
 %   X has one row per case, and its columns are in the order of model.input_names.
 %   It is a matrix, or a cell array if some inputs are words: {1.5, 'red'; 2, 'blue'}.
 %   NaN, [] and '' are missing values. A date is datenum(date) - datenum(1970, 1, 1).
 %   The result has one column for each of the model's targets, or for each of its classes.
+%   low and high are the ends of the prediction interval, or [] if the model has none.
 
 if model.version > 2
     error('This model is newer than workbench_predict.m. Delete that file and export again.');
@@ -21,18 +23,43 @@ if isfield(model, 'members')
 end
 predicted = 0;
 for m = 1:numel(members)
-    A = encode(members{m}, model.input_names, X);
-    for k = 1:numel(members{m}.layers)
-        layer = members{m}.layers{k};
-        A = activate(layer.activation, A * layer.weights' + layer.biases);
-    end
-    predicted = predicted + decode(members{m}.outputs, A) / numel(members);
+    predicted = predicted + evaluate(members{m}, model.input_names, X) / numel(members);
 end
 labels = {};
 if ~isempty(members{1}.classes)
     [~, best] = max(predicted, [], 2);
     labels = reshape(members{1}.classes(best), [], 1);
 end
+low = [];
+high = [];
+if nargout > 2 && ~isempty(model.interval)
+    widths = half_widths(model.interval, [model.input_names, members{1}.targets], X, predicted);
+    low = predicted - widths;
+    high = predicted + widths;
+end
+end
+
+function widths = half_widths(interval, names, X, predicted)
+widths = interval.half_widths;
+if isfield(interval, 'factors')
+    if iscell(X)
+        predicted = num2cell(predicted);
+    else
+        X = double(X);
+    end
+    for k = 1:numel(interval.factors)
+        widths = widths .* evaluate(interval.factors{k}, names, [X, predicted]);
+    end
+end
+end
+
+function Y = evaluate(network, names, X)
+A = encode(network, names, X);
+for k = 1:numel(network.layers)
+    layer = network.layers{k};
+    A = activate(layer.activation, A * layer.weights' + layer.biases);
+end
+Y = decode(network.outputs, A);
 end
 
 function F = encode(network, names, X)

@@ -35,7 +35,7 @@ def prediction_section(chosen: Chosen) -> Section:
     table: list[tuple[str, Any]] = [("Row", numbers)]
     if len(model.input_names) <= _MOST_ECHOED:
         table += [(n, [shown(chosen, n, v) for v in columns[n]]) for n in model.input_names]
-    table += standalone.named_values(model.document, values).items()
+    table += standalone.named_values(model.document, columns).items()
     caption = f"Predictions for {counted(len(rows), 'row')} with no target."
     if len(chosen.unanswered) > len(rows):
         caption += f" workbench predict gives all {len(chosen.unanswered):,}."

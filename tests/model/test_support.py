@@ -1,0 +1,87 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+from tests.model.examples import dataset, prepared
+from workbench.engine.problem import Layer
+from workbench.model.file import model_from_json, model_to_json
+from workbench.model.model import Member, Model
+from workbench.model.support import fit_support
+
+
+def named(points):
+    return {f"x{k}": column for k, column in enumerate(np.array(points, dtype=float).T)}
+
+
+def model_of(points):
+    data = dataset(named(points) | {"y": np.arange(len(points))})
+    layers = [Layer(np.ones((1, len(data.inputs))), np.zeros(1))]
+    member = Member(prepared(data).encoder, ("purelin",), layers)
+    support = fit_support(member.document, data.table, np.arange(len(points)))
+    return model_from_json(model_to_json(Model((member,), support=support)))
+
+
+def warnings(model, points):
+    return [text.partition(":")[0] for text in model.predict(np.array(points))["warning"]]
+
+
+@pytest.mark.parametrize("factors", [2, 3, 4, 6])
+def test_a_central_composite_design_holds_its_rows_but_not_its_box(factors):
+    cube, reach = np.array(list(product([-1, 1], repeat=factors))), 2 ** (factors / 4)
+    axial = reach * np.eye(factors)
+    design = np.vstack([cube, axial, -axial, np.zeros((5, factors))])
+    model = model_of(design)
+    assert model.support.distances(named(design)).max() <= 1
+    assert model.support.distances(named(reach * cube)).min() > 1.3
+    assert set(warnings(model, reach * cube)) == {"unfamiliar combination"}
+
+
+def test_the_space_between_a_factors_levels_is_supported():
+    random = np.random.default_rng(0)
+    points = np.column_stack([random.choice([-1, 1], 600), random.uniform(-1, 1, 600)])
+    assert model_of(points).support.distances(named(random.uniform(-0.9, 0.9, (500, 2)))).max() < 1
+
+
+@pytest.mark.parametrize("others", [0, 20])
+def test_going_against_a_correlation_is_unfamiliar(others):
+    points = np.random.default_rng(0).normal(size=(1200, 2 + others))
+    points[:, 1] = points[:, 0] + 0.15 * points[:, 1]
+    model, rest = model_of(points[:200]), [0] * others
+    rows = [[1, 1, *rest], [1, -1, *rest], [50, 0, *rest], [1.5, np.nan, *rest]]
+    assert warnings(model, rows) == [
+        "",
+        "unfamiliar combination",
+        "outside the training range",
+        "missing input",
+    ]
+    assert warnings(model, points[200:]).count("unfamiliar combination") < 20
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_hole_of_an_l_shape_is_unfamiliar(seed):
+    points = np.random.default_rng(seed).uniform(size=(2000, 2))
+    points = points[points.min(axis=1) < 0.4]
+    model = model_of(points[:250])
+    assert warnings(model, [[0.8, 0.8]]) == ["unfamiliar combination"]
+    assert warnings(model, points[250:]).count("unfamiliar combination") < 20
+
+
+@pytest.mark.parametrize("noise", [0.02, 10])
+def test_ordinary_rows_of_a_wide_table_are_not_flagged(noise):
+    random = np.random.default_rng(0)
+    bands = 1 + np.sin(np.outer([1, 2, 3], np.linspace(0, 6, 300)))
+    spectra = random.normal(size=(160, 3)) @ bands + noise * random.normal(size=(160, 300))
+    model = model_of(spectra[:60])
+    assert model.support.distances(named(spectra[:60])).max() <= 1
+    assert set(warnings(model, spectra[60:])) == {""}
+    spectra[60, 7] = 1000
+    jagged = 0.5 * (-1) ** np.arange(300)
+    assert warnings(model, [spectra[60]]) == ["outside the training range"]
+    assert noise > 1 or warnings(model, [jagged]) == ["unfamiliar combination"]
+
+
+@pytest.mark.parametrize("shape", [(2, 1), (2, 30), (3, 5), (5, 9)])
+def test_a_tiny_table_supports_its_own_rows(shape):
+    points = np.random.default_rng(0).normal(size=shape)
+    assert model_of(points).support.distances(named(points)).max() <= 1
