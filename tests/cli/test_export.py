@@ -22,6 +22,8 @@ print(mlflow.pyfunc.load_model("packed").predict(rows)["predicted_removal"][0])
         (["-o", "m.py"], ["m.py"], b"def predict"),
         (["--format", "onnx", "-o", "m.bin"], ["m.bin"], b"LabelEncoder"),
         (["-o", "m.mat"], ["m.mat", "workbench_predict.m"], b"MATLAB 5.0"),
+        (["--format", "equation", "-o", "m"], ["m"], b"y1 = 70 + 20*(0.1 + "),
+        (["--format", "equation", "-o", "m.TEX"], ["m.TEX"], rb"\tanh("),
     ],
 )
 def test_files(workbench, folder, arguments, written, sign):
@@ -54,7 +56,7 @@ def test_bad_input_changes_nothing(workbench, folder, arguments, message):
     assert [path.read_bytes() for path in folder.iterdir()] == [VERSION_1.read_bytes()]
 
 
-@pytest.mark.parametrize("name", ["m.json", "m.py", "m.onnx", "m.mat"])
+@pytest.mark.parametrize("name", ["m.json", "m.py", "m.onnx", "m.mat", "m.txt", "m.tex", "m.xlsx"])
 def test_only_an_earlier_export_is_replaced(workbench, folder, name):
     for _ in range(2):
         workbench("export", VERSION_1, "-o", name)

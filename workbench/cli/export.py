@@ -10,12 +10,14 @@ _USES = {
     "python": "import it and call predict(table); it needs only NumPy",
     "onnx": "its metadata lists the columns of the inputs `numbers` and `words`",
     "mat": "in MATLAB or Octave, call workbench_predict(load(FILE), X), which is beside it",
+    "equation": "the formulas and their legend, as plain text, or as LaTeX in a .tex file",
+    "xlsx": "in Excel or LibreOffice, type or paste rows of inputs on the sheet Predict",
     "mlflow": "load it with mlflow.pyfunc.load_model",
 }
 
 
 def _parser() -> CommandParser:
-    formats = "\n".join(f"  {name:<8}{use}" for name, use in _USES.items())
+    formats = "\n".join(f"  {name:<10}{use}" for name, use in _USES.items())
     parser = CommandParser("export", f"Every format takes raw inputs.\n\nformats:\n{formats}")
     parser.add_argument("model", metavar="MODEL", help="a study, a run id or a model.json")
     parser.add_argument(

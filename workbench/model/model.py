@@ -23,7 +23,7 @@ class Model(Ensemble):
         return predict_table(self, table)
 
     def save(self, path: str | Path, format: str | None = None) -> None:
-        """Write the model as `json`, `python`, `onnx` or `mat`; by default as the ending says."""
+        """Write a file in any format of `workbench export`; by default as the ending says."""
         from workbench.model.exports.formats import export_file
 
         export_file(self, Path(path), format)

@@ -8,14 +8,22 @@ from workbench.model.destination import staged
 from workbench.model.ensemble import Ensemble, model_to_json
 from workbench.spelling import suggest
 
-ENDINGS = {".json": "json", ".py": "python", ".onnx": "onnx", ".mat": "mat"}
+ENDINGS = {
+    ".json": "json",
+    ".py": "python",
+    ".onnx": "onnx",
+    ".mat": "mat",
+    ".txt": "equation",
+    ".tex": "equation",
+    ".xlsx": "xlsx",
+}
 
 
 def export_file(model: Ensemble, path: Path, form: str | None = None) -> None:
     """With no `form`, the path's ending decides, and any other ending means JSON."""
     form = form or ENDINGS.get(path.suffix.lower(), "json")
-    _check_replaceable(path.expanduser())
-    content = _content(model, form)
+    _check_replaceable(path.expanduser(), form)
+    content = _content(model, form, path.suffix.lower())
     with staged(path) as draft:
         draft.write_bytes(content)
         if form == "mat":
@@ -24,16 +32,28 @@ def export_file(model: Ensemble, path: Path, form: str | None = None) -> None:
             add_function(path.expanduser().parent)
 
 
-def _check_replaceable(path: Path) -> None:
-    """Every export names its maker near its start, which a user's table or script does not."""
-    if path.is_file():
-        with path.open("rb") as file:
-            start = file.read(1000)
-        if start and b"bp-workbench" not in start:
-            raise InputError(f"{path} exists and is not an earlier export: choose another name.")
+def _check_replaceable(path: Path, form: str) -> None:
+    if path.is_file() and path.stat().st_size and not _is_export(path, form):
+        raise InputError(f"{path} exists and is not an earlier export: choose another name.")
 
 
-def _content(model: Ensemble, form: str) -> bytes:
+def _is_export(path: Path, form: str) -> bool:
+    """Every export names its maker, which a user's table or script does not."""
+    if form == "xlsx":
+        from workbench.model.exports.workbook import is_untouched_export
+
+        return is_untouched_export(path)
+    with path.open("rb") as file:
+        start = file.read(1000)
+    if form == "equation":
+        from workbench.model.exports.equation import FIRST_LINE
+
+        # A user's paper or notes may well name the workbench too.
+        return start[2:].startswith(FIRST_LINE.encode())
+    return b"bp-workbench" in start
+
+
+def _content(model: Ensemble, form: str, ending: str) -> bytes:
     if form == "json":
         return model_to_json(model)
     if form == "python":
@@ -50,4 +70,13 @@ def _content(model: Ensemble, form: str) -> bytes:
         from workbench.model.exports.onnx_graph import onnx_file
 
         return onnx_file(model)
-    raise InputError(f"There is no file format {form!r}. {suggest(form, ENDINGS.values())}")
+    if form == "equation":
+        from workbench.model.exports.equation import equation_latex, equation_text
+
+        return (equation_latex if ending == ".tex" else equation_text)(model).encode()
+    if form == "xlsx":
+        from workbench.model.exports.workbook import workbook_file
+
+        return workbook_file(model)
+    formats = dict.fromkeys(ENDINGS.values())
+    raise InputError(f"There is no file format {form!r}. {suggest(form, formats)}")
