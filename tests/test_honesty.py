@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.honesty import trials
-from benchmarks.honesty.families import FAMILIES, NOTHING_TO_LEARN
+from benchmarks.honesty.families import FAMILIES, NOISES, NOTHING_TO_LEARN
 
 
 def tables(family, count):
@@ -28,6 +28,11 @@ def test_the_next_rows_give_the_promised_error(in_time):
         assert ((ratios > 0.6) & (ratios < 1.6)).all()
         assert 0.8 < np.median(ratios) < 1.25
         assert 0.85 < np.nanmean(covered) < 0.95
+
+
+def test_the_interval_follows_noise_that_grows_tenfold():
+    covered, _ = trials.by_thirds(*tables(NOISES["Grows tenfold"], 1), effort=0.1)
+    assert ((covered > 0.83) & (covered < 0.97)).all()
 
 
 @pytest.mark.parametrize("trial", [trials.claims_signal_in_sweep, trials.names_false_winner])

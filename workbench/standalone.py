@@ -206,12 +206,16 @@ def values(model: Document, columns: Columns) -> Floats:
     return np.concatenate(chunks)
 
 
+def as_inputs(targets: Sequence[str], predicted: Floats) -> dict[str, Floats]:
+    """Predictions as a factor sees them. One that has overflowed is no fault of the row's cells."""
+    return dict(zip(targets, np.clip(predicted, -1e150, 1e150).T, strict=True))
+
+
 def half_widths(model: Document, columns: Columns, predicted: Floats) -> Floats:
     """Of each prediction's interval. A factor is a network that may see the predictions too."""
     interval, targets = model["interval"], networks(model)[0]["targets"]
     widths = np.tile(np.asarray(interval["half_widths"], dtype=np.float64), (len(predicted), 1))
-    # A prediction that has overflowed is no fault of the row's cells.
-    answers = dict(zip(targets, np.clip(predicted, -1e150, 1e150).T, strict=True))
+    answers = as_inputs(targets, predicted)
     for factor in interval.get("factors", ()):
         seen = {
             name: (answers if name in answers else columns)[name] for name in input_kinds(factor)

@@ -1,6 +1,6 @@
 """Whether the error that `fit` promises is the one that the next rows give.
 
-python -m benchmarks.honesty [estimates] [nothing] [--trials 20] [--seed 0]
+python -m benchmarks.honesty [estimates] [nothing] [noise] [--trials 20] [--seed 0]
 """
 
 import argparse
@@ -12,7 +12,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.honesty import trials
-from benchmarks.honesty.families import FAMILIES, NOTHING_TO_LEARN, Family, Tables
+from benchmarks.honesty.families import FAMILIES, NOISES, NOTHING_TO_LEARN, Family, Tables
 
 _SWEEPS_PER_FIT = 5  # they cost far less
 
@@ -50,8 +50,20 @@ def nothing(count: int, seed: int) -> None:
         )
 
 
+def noise(count: int, seed: int) -> None:
+    print("| Noise along an input | Covered in each third | All three in 83–97% | Mean widths |")
+    print("|---|--:|--:|--:|")
+    for name, family in NOISES.items():
+        results = np.array(_over(name, family, trials.by_thirds, count, seed))
+        covered, widths = results[:, 0], results[:, 1]
+        held = ((covered >= 0.83) & (covered <= 0.97)).all(axis=1).sum()
+        shares = ", ".join(f"{share:.1%}" for share in covered.mean(axis=0))
+        means = ", ".join(f"{width:.2f}" for width in widths.mean(axis=0))
+        print(f"| {name} | {shares} | {held} of {count} | {means} |", flush=True)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (estimates, nothing)}
+    parts = {part.__name__: part for part in (estimates, nothing, noise)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--trials", type=int, default=20)

@@ -114,6 +114,21 @@ def heavy_tails(rng: np.random.Generator) -> Tables:
     return Tables(_scattered(rng, 200, heavy=True), _scattered(rng, NEXT_ROWS, heavy=True))
 
 
+def uneven_noise(rng: np.random.Generator, ratio: float = 10.0) -> Tables:
+    """The noise's standard deviation grows by `ratio`, in a straight line along x1."""
+
+    def rows(count: int) -> pd.DataFrame:
+        x = rng.uniform(-1, 1, (count, 3))
+        deviations = np.interp(x[:, 0], [-1, 1], [0.5 / ratio, 0.5])
+        return _frame(x, _signal(x) + deviations * rng.normal(size=count))
+
+    return Tables(rows(400), rows(3 * NEXT_ROWS))
+
+
+NOISES = {
+    "Grows tenfold": Family(uneven_noise),
+    "Even": Family(lambda rng: uneven_noise(rng, ratio=1)),
+}
 FAMILIES = {
     "Independent rows": Family(independent),
     "Copied rows": Family(copied),

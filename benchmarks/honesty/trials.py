@@ -18,7 +18,7 @@ from workbench.analysis.study import Study
 from workbench.config.compose import single_request
 from workbench.fit.findings import findings_of
 from workbench.fit.memory_store import MemoryStore
-from workbench.fit.search import Search
+from workbench.fit.search import Found, Search
 from workbench.sweeps.plan import load_dataset
 from workbench.sweeps.progress import Progress
 from workbench.tracking.store import open_store
@@ -45,12 +45,24 @@ def _as_file(frame: pd.DataFrame) -> Iterator[Path]:
         yield file
 
 
-def with_fit(tables: Tables, effort: float = 1.0) -> Outcome:
+def _fit(frame: pd.DataFrame, effort: float) -> Found:
     """`workbench fit FILE`, but for the store and the report."""
-    with _as_file(tables.known) as file:
+    with _as_file(frame) as file:
         request = single_request({"data.path": file, "workers": 1, "fit.effort": effort})
         search = Search(request, load_dataset(request.spec))
-    found = search.run(MemoryStore(), "", Progress(quiet=True))
+    return search.run(MemoryStore(), "", Progress(quiet=True))
+
+
+def by_thirds(tables: Tables, effort: float = 1.0) -> np.ndarray:
+    """The interval's coverage and then its mean width, (2, 3), in each third of x1's range."""
+    rows = _fit(tables.known, effort).ensemble.model.predict(tables.next)
+    lower, upper, thirds = rows["lower_y"], rows["upper_y"], pd.cut(rows["x1"], 3, labels=False)
+    measures = (rows["y"].between(lower, upper), upper - lower)
+    return np.array([each.groupby(thirds).mean() for each in measures])
+
+
+def with_fit(tables: Tables, effort: float = 1.0) -> Outcome:
+    found = _fit(tables.known, effort)
     findings, actual = findings_of(found, {}), tables.next["y"]
     predicted = found.ensemble.model.predict(tables.next)
     promised = findings.estimates[0].value

@@ -5,8 +5,9 @@ import pytest
 
 from tests.model.examples import dataset, prepared
 from workbench.engine.problem import Layer
-from workbench.model.file import model_from_json, model_to_json
-from workbench.model.model import Member, Model
+from workbench.model.ensemble import Member, model_to_json
+from workbench.model.file import model_from_json
+from workbench.model.model import Model
 from workbench.model.support import fit_support
 
 
@@ -14,11 +15,11 @@ def named(points):
     return {f"x{k}": column for k, column in enumerate(np.array(points, dtype=float).T)}
 
 
-def model_of(points):
+def model_of(points, n_groups=None):
     data = dataset(named(points) | {"y": np.arange(len(points))})
     layers = [Layer(np.ones((1, len(data.inputs))), np.zeros(1))]
     member = Member(prepared(data).encoder, ("purelin",), layers)
-    support = fit_support(member.document, data.table, np.arange(len(points)))
+    support = fit_support(member.document, data.table, np.arange(len(points)), n_groups)
     return model_from_json(model_to_json(Model((member,), support=support)))
 
 
@@ -85,3 +86,10 @@ def test_ordinary_rows_of_a_wide_table_are_not_flagged(noise):
 def test_a_tiny_table_supports_its_own_rows(shape):
     points = np.random.default_rng(0).normal(size=shape)
     assert model_of(points).support.distances(named(points)).max() <= 1
+
+
+def test_replicates_are_not_taken_for_clusters():
+    random, groups = np.random.default_rng(0), np.repeat(np.arange(40), 6)
+    points = random.uniform(-1, 1, (40, 3))[groups] + 0.005 * random.normal(size=(240, 3))
+    flagged = warnings(model_of(points, 40), random.uniform(-1, 1, (500, 3)))
+    assert flagged.count("unfamiliar combination") < 10

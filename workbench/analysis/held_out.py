@@ -64,9 +64,9 @@ class HeldOut:
         rows = effective_rows(outcomes, self.units, weights)
         return Interval(share, *hit_rate(share * rows, rows)[1:])
 
-    def half_width(self, target: int, coverage: float) -> float:
-        """The conformal quantile of the errors' sizes, counting units instead of rows."""
-        errors = self._errors(target)
+    def half_width(self, target: int, coverage: float, scales: FloatArray | float = 1.0) -> float:
+        """The conformal quantile of the errors' sizes over `scales`, counting units, not rows."""
+        errors = self._errors(target) / scales
         sizes = np.abs(errors)
         if self.in_time:
             later, freedom = self._later(errors, least_power=_WANDERING)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from workbench.errors import InputError
 from workbench.model.file import load_model, model_from_json
 from workbench.model.model import Model
-from workbench.model.support import fit_support
+from workbench.model.support import fit_support, group_count
 from workbench.run import names
 
 if TYPE_CHECKING:
@@ -56,7 +56,8 @@ def _with_support(model: Model, store: "Store", name: str, run: "pd.Series") -> 
     split = study.split(data_digest, run[names.SPLIT_DIGEST])
     if split is None or (table := study.table(data_digest)) is None:
         return model
-    return replace(model, support=fit_support(model.document, table, split.train))
+    support = fit_support(model.document, table, split.train, group_count(split))
+    return replace(model, support=support)
 
 
 def _chosen(store: "Store", name: str) -> tuple[str, str]:

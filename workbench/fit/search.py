@@ -20,11 +20,11 @@ from workbench.data.table import Dataset
 from workbench.errors import InputError
 from workbench.fit.candidates import Candidate, Menu, TableShape
 from workbench.fit.choose import Loss, choose_ensemble
+from workbench.fit.interval.calibrate import calibrate
 from workbench.fit.race import Race, race
 from workbench.fit.trials import Trials
-from workbench.model.ensemble import PredictionInterval
 from workbench.model.model import Model
-from workbench.model.support import fit_support
+from workbench.model.support import fit_support, group_count
 from workbench.notes import Note, is_caution
 from workbench.run.describe import usual_output
 from workbench.run.job import Job
@@ -34,7 +34,6 @@ from workbench.sweeps.progress import Progress
 from workbench.sweeps.runner import Outcome, Runner, RunStore
 from workbench.sweeps.stretches import check_stretches
 
-COVERAGE = 0.9
 FEWEST_ROWS = 6
 _CHOSEN_BY_FIT = ("trainer", "network", "init", "search", "scale", "stop")
 _TRAINERS = ("br", "adam", "lm")
@@ -198,13 +197,12 @@ def _calibrated(
     out_of_fold: FloatArray,
 ) -> Refitted:
     members = tuple(model.members[0] for _, model in trained)
-    support = fit_support(Model(members).document, dataset.table, trials.folds.final.split.train)
+    bare, table, final = Model(members), dataset.table, trials.folds.final.split
     validation, interval = trials.pieces(out_of_fold, result.folds), None
-    if not members[0].encoder.classes:
-        actual = members[0].encoder.actual(dataset.table.columns)
-        held_out = HeldOut(validation, actual, trials.folds.final.split)
-        widths = [held_out.half_width(target, COVERAGE) for target in range(actual.shape[1])]
-        interval = PredictionInterval(COVERAGE, widths)
+    if not bare.classes:
+        held_out = HeldOut(validation, members[0].encoder.actual(table.columns), final)
+        interval = calibrate(bare, table, final, held_out)
+    support = fit_support(bare.document, table, final.train, group_count(final))
     return Refitted(Model(members, interval, support), [job for job, _ in trained], validation)
 
 

@@ -14,7 +14,7 @@ _RIDGE = 1e-3  # in the points' own units, which are standard deviations
 
 
 class Gaussian(NamedTuple):
-    size: float  # the number of points that it accounts for
+    size: float  # the number of independent points that it accounts for
     centre: FloatArray
     axes: FloatArray  # one a row, each divided by the standard deviation along it
 
@@ -33,21 +33,25 @@ def log_densities(mixture: list[Gaussian], points: FloatArray) -> FloatArray:
     return np.array([each.log_peak - each.squared_distances(points) / 2 for each in mixture])
 
 
-def fit_mixture(points: FloatArray) -> list[Gaussian]:
-    """By expectation–maximisation, with the number of components that has the lowest BIC."""
+def fit_mixture(points: FloatArray, n_groups: int) -> list[Gaussian]:
+    """By expectation–maximisation, with the number of components that has the lowest BIC.
+
+    The points count for no more than the independent groups that they come in.
+    """
     points = np.unique(points, axis=0)  # replicates add nothing to where the rows lie
-    best = [_gaussian(points, np.ones(len(points)))]
+    best = [_gaussian(points, np.ones(len(points)))._replace(size=min(len(points), n_groups))]
     if (dimensions := points.shape[1]) > MOST_DIMENSIONS:
         return best
     random = np.random.default_rng(0)
     sample = _dithered(random.permutation(points)[:_MOST_POINTS], random)
+    worth = min(n_groups / len(sample), 1.0)
     parameters = (dimensions + 1) * (dimensions + 2) / 2
 
     def criterion(mixture: list[Gaussian]) -> float:
         fit = np.logaddexp.reduce(log_densities(mixture, sample)).sum()
-        return float(len(mixture) * parameters * np.log(len(sample)) - 2 * fit)
+        return float(len(mixture) * parameters * np.log(worth * len(sample)) - 2 * worth * fit)
 
-    fewest = 4 * (dimensions + 1)
+    fewest = 4 * (dimensions + 1) / worth
     lowest, misses = criterion([_gaussian(sample, np.ones(len(sample)))]), 0
     for count in _COUNTS:
         if misses == 2 or len(sample) < 2 * count * fewest:
@@ -55,7 +59,8 @@ def fit_mixture(points: FloatArray) -> list[Gaussian]:
         mixture = _maximised(sample, count, fewest, random)
         misses += 1
         if len(mixture) > 1 and (value := criterion(mixture)) < lowest:
-            best, lowest, misses = mixture, value, 0
+            lowest, misses, each_point = value, 0, min(len(points), n_groups) / len(sample)
+            best = [each._replace(size=each.size * each_point) for each in mixture]
     return best
 
 
@@ -75,7 +80,7 @@ def _gaussian(points: FloatArray, shares: FloatArray) -> Gaussian:
 
 
 def _maximised(
-    points: FloatArray, count: int, fewest: int, random: np.random.Generator
+    points: FloatArray, count: int, fewest: float, random: np.random.Generator
 ) -> list[Gaussian]:
     """Starts as k-means++ does. A component of under `fewest` points is dropped."""
     squares = np.square(points - points[0]).sum(axis=1)[None]

@@ -1,5 +1,6 @@
 """Where a model's training rows lie, as a few ellipsoids. It holds none of the rows."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from workbench.arrays import FloatArray, IntArray
 from workbench.data.encoder import naming_rows
 from workbench.data.fit_encoder import number_entry
 from workbench.data.pca import fit_pca
+from workbench.data.splitting.split import Split
 from workbench.data.table import Column, SomeRows, Table
 from workbench.model.mixture import MOST_DIMENSIONS, fit_mixture
 
@@ -81,8 +83,17 @@ def standardised(names: Iterable[str], columns: Mapping[str, Column]) -> list[di
     return [entry for entry in entries if not entry["constant"]]
 
 
-def fit_support(model: standalone.Document, table: Table, train: IntArray) -> Support | None:
-    """None if no numeric input varies."""
+def group_count(split: Split) -> int:
+    """How many independent rows the training rows are worth, for telling where they lie."""
+    groups = len(np.unique(split.groups_of(split.train)))
+    # Neighbours in time lie close together, so there it is between the moments and the stretches.
+    return math.isqrt(groups * len(np.unique(split.units(split.train))))
+
+
+def fit_support(
+    model: standalone.Document, table: Table, train: IntArray, n_groups: int | None = None
+) -> Support | None:
+    """From the training rows; None if no numeric input varies on them."""
     names = dict.fromkeys(
         entry["name"]
         for network in standalone.networks(model)
@@ -103,7 +114,7 @@ def fit_support(model: standalone.Document, table: Table, train: IntArray) -> Su
         document |= _reduced(features, int(np.clip(distinct // 8, 1, MOST_DIMENSIONS)))
 
     points = standalone.derived_features(document, features)
-    mixture = fit_mixture(points)
+    mixture = fit_mixture(points, n_groups or len(train))
 
     def regions(radius: float) -> list[dict[str, Any]]:
         return [{"centre": g.centre.tolist(), "axes": (g.axes / radius).tolist()} for g in mixture]
