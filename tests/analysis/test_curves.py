@@ -1,23 +1,53 @@
 import numpy as np
-import pandas as pd
+import pytest
+from scipy import stats
 
-from workbench.analysis.curves import History, band
+from workbench.analysis.contests import contests_of
+from workbench.analysis.curves import CurveReader, Curves
+from workbench.analysis.scores import Scores
+from workbench.analysis.study import Study
+from workbench.cli import sweep
+from workbench.tracking.store import open_store
 
 
-def history(errors, diverged=False, pace=1.0):
-    seconds = pace * np.arange(1, len(errors) + 1)
-    return History(pd.DataFrame({"mse/train": errors, "seconds": seconds}), diverged)
+def swept(settings):
+    sweep.main(["study=s", *settings.split(), "workers=1", "--no-report"])
+    with open_store(None) as store:
+        study = Study("s", store)
+        (contest,) = contests_of({study: study.ranked})
+        curves = CurveReader(contest, 40).curves(contest.entries[0])
+        return curves, study.runs, list(study.histories(study.runs["run_id"])), study.findings
 
 
-def test_a_stopped_run_holds_its_value_and_a_diverged_one_is_worst():
-    runs = [history([9.0, 1]), history([8.0, 4, 3, 2]), history([7.0, 0.1], diverged=True)]
-    curve = band(runs, "mse/train", "epoch")
-    assert curve.at.tolist() == [0, 1, 2, 3]
-    assert curve.median.tolist() == [8, 1, 3, 2]
-    assert curve.high.tolist() == [9, 4, np.inf, np.inf]
+def test_a_stopped_run_holds_its_kept_epoch_so_the_curve_ends_at_the_typical_error(folder):
+    curves, runs, histories, findings = swept("data=ozone network.hidden=6 seed=range(8)")
+    kept = runs["final/best_epoch"].astype(int)
+    assert kept.nunique() > 1
+    assert (kept < runs["final/epochs"]).any()
+    held = [
+        history["mse/train"].to_numpy()[np.minimum(curves.epochs, epoch)]
+        for history, epoch in zip(histories, kept, strict=True)
+    ]
+    band = curves.by_epoch("train")
+    assert (band.at[0], band.at[-1]) == (0, kept.max())
+    expected = np.exp(stats.trim_mean(np.log(held), 0.25))
+    np.testing.assert_allclose(band.typical, expected, rtol=1e-6)
+    ends = {part: curves.by_epoch(part).typical[-1] for part in curves.errors}
+    assert ends == pytest.approx(findings.rankings[0].best.errors)
+
+
+def test_a_diverged_run_ends_as_the_worst(folder):
+    curves, runs, *_ = swept("trainer=gd trainer.learning_rate=1e6 seed=range(2)")
+    assert set(runs["workbench.stop_reason"]) == {"diverged"}
+    first, *_, last = curves.by_epoch("train").typical
+    assert first < last == np.inf
 
 
 def test_by_seconds_each_run_follows_its_own_clock():
-    curve = band([history([4.0, 2, 1]), history([4.0, 2, 1], pace=10)], "mse/train", "seconds")
-    assert (curve.low[curve.at > 3] == 1).all()
-    assert (curve.high[curve.at < 20] == 4).all()
+    zeros = np.zeros(2, int)
+    scores = Scores(np.ones(2), np.arange(2), zeros, zeros, np.ones(2))
+    seconds, errors = np.array([[1.0, 2, 3], [10, 20, 30]]), np.array([[4.0, 2, 1]] * 2)
+    band = Curves(np.arange(3), seconds, {"train": errors}, scores).by_seconds("train")
+    assert (band.low[band.at > 3] == 1).all()
+    assert (band.high[band.at < 20] == 4).all()
+    assert band.typical[(band.at > 3) & (band.at < 20)] == pytest.approx(2)

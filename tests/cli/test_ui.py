@@ -1,29 +1,58 @@
-"""`workbench ui` in a real browser, on a real sweep whose folder has been moved."""
+"""`workbench ui` in a real browser, on full studies in a store whose folder has been moved."""
 
-import io
+import json
 import os
+import re
+import shutil
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, chdir, contextmanager, suppress
+from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
+from urllib.request import urlopen
 
-import numpy as np
-import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from tests.browser import chromium, visit
 from tests.servers import answers, wait_until
-from workbench.report.blocks import Report
-from workbench.report.write import write_files
+from tests.studies import write_table
+from tests.tracking.test_read_only import AS_A_USER, lock
+from workbench.analysis.study import Study
+from workbench.cli import fit, sweep
 from workbench.run import names
 from workbench.tracking.address import UI_PORT
 from workbench.tracking.store import open_store
 
 STUDY = "<script>alert(1)</script> 臭氧"
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
+SWEEPS = {
+    "folds": "data=ozone split=kfold split.fold=range(5) network.hidden=2,6 seed=range(3)",
+    "classes": "data=iris network.hidden=2,6 seed=range(4) stop.epochs=30",
+    "targets": "data.path=t.csv data.target=a,y network.hidden=2,5 seed=range(3) stop.epochs=30",
+    "wild": "trainer=gd trainer.learning_rate=0.05,3 seed=range(3) stop.epochs=40",
+}
+CELLS = """() => {
+    const rows = [];
+    for (const cell of document.querySelectorAll('[role=row][row-index] [role=gridcell]')) {
+        const column = cell.getAttribute('col-id').replace(/.*`(.*)`/, '$1');
+        const text = (cell.querySelector('a') ?? cell).innerText.trim();
+        (rows[cell.parentNode.getAttribute('row-index')] ??= {})[column] = text;
+    }
+    return rows;
+}"""
+LINES = """count => {
+    const plot = document.querySelector('.js-plotly-plot');
+    const lines = new Map(plot?.data?.map(line => [line.name + line.metricKey, line]));
+    return lines.size === count && {
+        scales: [plot.layout.xaxis.type, plot.layout.yaxis.type],
+        top: 10 ** plot._fullLayout.yaxis.range[1],
+        lines: [...lines.values()].map(line => [line.name, line.metricKey, line.x, line.y]),
+    };
+}"""
 # Stands in for `python -m workbench`, and records each connection that the process attempts.
 WATCHED = """
 import sys
@@ -40,8 +69,8 @@ sys.exit(main())
 
 
 @contextmanager
-def running_ui(folder, *arguments, **options):
-    command = [sys.executable, "-c", WATCHED, "ui", *arguments]
+def running_ui(folder, *arguments, prefix=(), **options):
+    command = [*prefix, sys.executable, "-c", WATCHED, "ui", *arguments]
     with (folder / "notices").open("w") as notices:
         process = subprocess.Popen(
             command, cwd=folder, stdout=subprocess.PIPE, stderr=notices, text=True, **options
@@ -60,16 +89,24 @@ def running_ui(folder, *arguments, **options):
             process.kill()
 
 
+def train(study, settings, *more):
+    assert sweep.main([f"study='{study}'", *settings.split(), "workers=1", *more]) == 0
+
+
 @pytest.fixture(scope="module")
-def moved(workbench, tmp_path_factory):
+def moved(tmp_path_factory):
+    """Only the last study has a report, so the others get their views from `workbench ui`."""
     first = tmp_path_factory.mktemp("ui") / "first"
     first.mkdir()
-    workbench("run", "study=earlier", "stop.epochs=2", cwd=first)
-    sweep = ("network.hidden=3,8", "seed=range(4)", "stop.epochs=60", "workers=1")
-    workbench("sweep", f"study='{STUDY}'", *sweep, "--no-report", cwd=first)
-    page = write_files(Report(STUDY, "", ["Too few seeds to tell."], []), first / "reports")
-    with open_store(str(first)) as store:
-        store.save_report(STUDY, "Too few seeds to tell.", page.parent)
+    with chdir(first):
+        write_table("t.csv", rows=120)
+        for study, settings in SWEEPS.items():
+            train(study, settings, "--no-report")
+        assert (
+            fit.main(["ozone", "study=fitted", "fit.effort=0.1", "workers=1", "--no-report"]) == 0
+        )
+        grid = "network.hidden=4,10,4-4 trainer=lm,br seed=range(30)"
+        train(STUDY, f"data.path=t.csv stop.epochs=100 {grid}")
     return first.rename(first.with_name("臭氧 50% #2"))
 
 
@@ -92,8 +129,9 @@ def show(browser, ui, moved):
     with ExitStack() as stack:
 
         def show(address):
-            visits.append(stack.enter_context(visit(browser, address, width=1900)))
+            visits.append(stack.enter_context(visit(browser, address, width=1700, height=1000)))
             visits[-1].page.set_default_timeout(PATIENCE_MS)
+            expect.set_options(timeout=PATIENCE_MS)
             return visits[-1].page
 
         yield show
@@ -102,51 +140,195 @@ def show(browser, ui, moved):
     assert not (moved / "contacted").exists(), (moved / "contacted").read_text()
 
 
-def test_the_address_shows_the_latest_study_by_validation_error(ui, show, moved):
-    with open_store(str(moved)) as store:
-        expected = store.runs(STUDY).sort_values("final/val_mse")["final/val_mse"].tolist()
+def findings_of(folder, study):
+    with open_store(str(folder)) as store:
+        name = names.findings_file(Study(study, store).conclusion.id)
+        return json.loads(store.shared_file(study, name))
+
+
+def open_from_list(page, study):
+    page.evaluate("location.hash = '#/experiments'")
+    page.get_by_role("link", name=study, exact=True).click()
+
+
+def choose_view(page, current, wanted):
+    page.get_by_role("button", name=current).first.click()
+    page.get_by_role("menu").get_by_text(wanted, exact=True).click()
+
+
+def keep_picture(page, name):
+    """To look at the views, set WORKBENCH_SCREENSHOTS to a folder."""
+    if folder := os.environ.get("WORKBENCH_SCREENSHOTS"):
+        page.screenshot(path=Path(folder, f"{name}.png"))
+
+
+def rounded(value):
+    return pytest.approx(value, rel=5e-3)
+
+
+def eventually(check):
+    """The page draws itself piece by piece, so a check is repeated until it holds."""
+
+    def repeat(page, *arguments, **options):
+        for _ in range(PATIENCE_MS // 200):
+            with suppress(AssertionError, LookupError, TypeError, ValueError):
+                return check(page, *arguments, **options)
+            page.wait_for_timeout(200)
+        return check(page, *arguments, **options)
+
+    return repeat
+
+
+@eventually
+def check_leaderboard(page, findings, ranking=0, loss="mse"):
+    entries = findings["rankings"][ranking]["entries"]
+    rows = page.evaluate(CELLS)
+    assert f"{len(entries)} matching runs" in page.inner_text("body")
+    assert len(rows) >= min(len(entries), 15)
+    for rank, (row, entry) in enumerate(zip(rows, entries, strict=False), 1):
+        assert (row["Run Name"], row["rank"]) == (entry["label"], str(rank))
+        assert row["standing"] == entry["standing"]
+        errors = entry["errors"]
+        assert {part: float(row[f"{part} {loss}"]) for part in errors} == rounded(errors)
+        held_out = "test" if "test" in errors else "val"
+        assert float(row[f"{held_out} over train"]) == rounded(errors[held_out] / errors["train"])
+    marks = {row["Run Name"]: row["chosen"] for row in rows if "★" in row.get("chosen", "")}
+    if ranking:
+        assert not marks
+        return
+    estimate = findings["estimates"][0]
+    shown = re.search(r"[\d.]+", marks.pop(findings["chosen"]["label"]))[0]
+    assert float(shown) == rounded(estimate["value"] * (100 if loss != "mse" else 1))
+    assert not marks
+    expect(page.get_by_text("The chosen model is")).to_contain_text(shown)
+
+
+@eventually
+def check_curves(page, findings, loss="mse"):
+    """Each ends at the number in the findings. Gives what is drawn."""
+    entries = findings["rankings"][0]["entries"][:10]
+    errors = {e["label"]: e["errors"] for e in entries if e["label"] not in ("ensemble", "single")}
+    drawn = page.evaluate(LINES, 2 * len(errors))
+    assert drawn["scales"] == ["log", "log"]
+    ends = {(label, key): y[-1] for label, key, x, y in drawn["lines"] if x}
+    assert ends == pytest.approx(
+        {(label, f"{loss}/{p}"): own[p] for label, own in errors.items() for p in ("val", "train")}
+    )
+    return drawn
+
+
+def test_the_latest_study_opens_on_the_report_s_numbers_which_survive_navigation(ui, show, moved):
+    (file,) = moved.glob("reports/*/findings.json")
+    findings = json.loads(file.read_bytes())
+    assert sum(entry["runs"] for entry in findings["rankings"][0]["entries"]) == 180
     page = show(ui.address)
-    page.get_by_text("8 matching runs").wait_for()
-    cells = page.locator('[role=gridcell][col-id*="final/val_mse"]')
-    cells.nth(7).wait_for()
-    top_down = sorted(cells.all(), key=lambda cell: cell.bounding_box()["y"])
-    assert [float(cell.inner_text()) for cell in top_down] == expected
+    check_leaderboard(page, findings)
     assert STUDY in page.inner_text("body")
-    assert page.get_by_role("columnheader", name="network.hidden").first.is_visible()
+    keep_picture(page, "sweep-leaderboard")
+
+    choose_view(page, "Leaderboard", "Curves")
+    drawn = check_curves(page, findings)
+    assert max(x[-1] for label, _, x, _ in drawn["lines"] if label.endswith("lm")) <= 100
+    keep_picture(page, "sweep-curves")
+    page.reload()
+    check_curves(page, findings)
+    page.go_back()
+    check_leaderboard(page, findings)
+
+    page.get_by_role("link", name=findings["chosen"]["label"], exact=True).click()
+    page.get_by_role("link", name="Open its best run").wait_for()
+    keep_picture(page, "configuration")
+    page.go_back()
+    check_leaderboard(page, findings)
+
+    page.get_by_role("link", name="Single runs").click()
+    page.locator('[role=gridcell][col-id*="final/gap_ratio"]').first.wait_for()
+    assert "orderByKey=metrics" not in page.url
+    keep_picture(page, "single-runs")
 
 
-def test_curves_are_group_means_of_runs_of_unequal_length(ui, show, moved):
-    with open_store(str(moved)) as store:
-        runs = store.runs(STUDY)
-        files = store.artifacts(runs["run_id"], names.HISTORY_FILE)
-        histories = [pd.read_csv(io.BytesIO(file))["mse/train"] for file in files]
-    assert len({len(history) for history in histories}) > 2
-    held = pd.concat(histories, axis=1, ignore_index=True)
-    means = held.T.groupby(runs[names.LABEL]).mean()
-
-    page = show(ui.links["Curves"])
-    drawn = page.wait_for_function(
-        """() => {
-            const plot = document.querySelector('.js-plotly-plot');
-            const lines = plot?.data?.filter(trace => !trace.fill && trace.x?.length > 1);
-            return lines?.length && {
-                scale: plot.layout.yaxis.type,
-                lines: lines.map(line => [line.uuid, line.x, line.y]),
-            };
-        }"""
-    ).json_value()
-    assert drawn["scale"] == "log"
-    lines = {group.removeprefix("param.config."): (x, y) for group, x, y in drawn["lines"]}
-    assert lines.keys() == set(means.index)
-    for label, (epochs, errors) in lines.items():
-        assert (epochs[0], epochs[-1]) == (0, means.loc[label].last_valid_index())
-        # Later on, each run also logs a kept and a last epoch of its own.
-        np.testing.assert_allclose(errors[:6], means.loc[label, epochs[:6]], rtol=1e-6)
+def test_a_user_s_own_order_survives_a_reload(ui, show, moved):
+    entries = findings_of(moved, STUDY)["rankings"][0]["entries"]
+    loosest = max(entries, key=lambda entry: entry["errors"]["train"])["label"]
+    assert loosest != entries[-1]["label"]
+    page = show(ui.address)
+    page.get_by_role("columnheader", name="train mse").first.click()
+    for _ in range(2):
+        page.wait_for_function(
+            f"label => ({CELLS})()[0]?.['Run Name'] === label && ({CELLS})()[0].standing",
+            arg=loosest,
+        )
+        assert "train+mse" in page.url
+        page.reload()
 
 
-def test_the_report_opens_inside_the_ui(ui, show):
-    page = show(ui.links["Report"])
-    assert STUDY in page.frame_locator("iframe").locator("h1").inner_text()
+def test_every_study_has_its_views_from_the_list_of_experiments(ui, show, moved):
+    page = show(f"http://127.0.0.1:{ui.port}/")
+    for study, loss in (("folds", "mse"), ("classes", "cross_entropy"), ("fitted", "mse")):
+        findings = findings_of(moved, study)
+        open_from_list(page, study)
+        check_leaderboard(page, findings, loss=loss)
+        keep_picture(page, f"{study}-leaderboard")
+        page.get_by_role("link", name="Curves").click()
+        check_curves(page, findings, loss)
+        keep_picture(page, f"{study}-curves")
+
+    findings = findings_of(moved, "targets")
+    first, second = (f"Leaderboard: {ranking['title']}" for ranking in findings["rankings"])
+    open_from_list(page, "targets")
+    check_leaderboard(page, findings)
+    choose_view(page, "Leaderboard", second)
+    check_leaderboard(page, findings, ranking=1)
+    expect(page.get_by_role("link", name=first)).to_be_visible()
+    keep_picture(page, "two-rankings")
+
+    errors = [entry["errors"] for entry in findings_of(moved, "wild")["rankings"][0]["entries"]]
+    assert float(errors[-1]["train"]) > 1e20
+    open_from_list(page, "wild")
+    page.get_by_role("link", name="Curves").click()
+    assert page.wait_for_function(LINES, arg=4).json_value()["top"] < 1e4
+    keep_picture(page, "wild-curves")
+
+
+def test_a_study_that_grows_while_the_ui_runs_is_shown_as_it_now_is(ui, show, moved):
+    page = show(ui.address)
+    for sizes in ("1,2", "3"):
+        with chdir(moved):
+            train("late", f"network.hidden={sizes} seed=range(3) stop.epochs=9", "--no-report")
+        open_from_list(page, "late")
+        check_leaderboard(page, findings_of(moved, "late"))
+
+
+def test_the_report_is_one_click_away_and_its_links_work_on_any_port(ui, show, moved):
+    assert ui.port != UI_PORT
+    best = findings_of(moved, STUDY)["rankings"][0]["entries"][0]
+    page = show(ui.address)
+    page.get_by_role("link", name="Report", exact=True).click()
+    pane = page.frame_locator("iframe")
+    expect(pane.locator("h1")).to_have_text(STUDY)
+    assert page.url == ui.links["Report"]
+    keep_picture(page, "report")
+    pane.locator("nav a").last.click()
+    expect(pane.locator("main section").last).to_be_in_viewport()
+    link = pane.locator("#table-ranking a").first
+    assert urlsplit(link.get_attribute("href")).port == ui.port
+    link.click()
+    page.get_by_text(best["run_id"]).first.wait_for()
+    assert f":{ui.port}/" in page.url
+    page.go_back()
+    expect(pane.locator("h1")).to_have_text(STUDY)
+
+
+def test_a_read_only_store_is_served_as_it_is(ui, moved, folder):
+    with open_store(str(moved)):
+        pass  # closing moves what the UI has written into the database
+    (folder / "copy").mkdir()
+    shutil.copy(moved / "mlflow.db", folder / "copy")
+    arguments = (lock(folder / "copy"), "folds", "--no-browser", "--port", "0")
+    with running_ui(folder, *arguments, prefix=AS_A_USER) as served:
+        assert "viewStateShareKey=leaderboard" in served.address
+        api = f"http://127.0.0.1:{served.port}/api/2.0/mlflow/experiments/get-by-name"
+        assert json.load(urlopen(f"{api}?experiment_name=folds"))["experiment"]["name"] == "folds"
 
 
 def test_a_busy_port_that_was_asked_for_is_refused(workbench, ui, moved):
@@ -155,7 +337,7 @@ def test_a_busy_port_that_was_asked_for_is_refused(workbench, ui, moved):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"), [(["erlier"], "Did you mean earlier?"), (["--port", "70000"], "65535")]
+    ("arguments", "cause"), [(["fited"], "Did you mean fitted?"), (["--port", "70000"], "65535")]
 )
 def test_bad_input_starts_no_server(workbench, moved, arguments, cause):
     assert cause in workbench("ui", "--no-browser", *arguments, cwd=moved, status=2).stderr

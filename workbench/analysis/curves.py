@@ -1,58 +1,105 @@
-"""Learning curves of one configuration: the median over its runs, and their middle half."""
+"""Learning curves of a configuration: its typical error at each epoch, and the middle half.
+
+From its kept epoch on, a run holds the errors that the ranking counts for it. So a curve ends
+at the configuration's typical error.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from workbench.analysis.contests import Contest, Entry
-from workbench.analysis.criterion import result
-from workbench.arrays import FloatArray
+from workbench.analysis.criterion import broken, result
+from workbench.analysis.scores import Scores
+from workbench.analysis.statistics import log_of, middle_half
+from workbench.arrays import FloatArray, IntArray
+from workbench.data.splitting.split import PARTS
+from workbench.run import names
 
-_MOST_RUNS, _FEWEST_RUNS = 30, 5
-_MOST_EPOCHS = 150_000  # read for one configuration
-_POINTS = 120
+_TICKS = 120
+_HEADROOM = 100  # a wild curve leaves the picture this far above the starting errors
 
 
 class Band(NamedTuple):
+    """Infinite where too many runs have diverged or failed."""
+
     at: FloatArray
     low: FloatArray
-    median: FloatArray
+    typical: FloatArray
     high: FloatArray
 
 
-class History(NamedTuple):
-    frame: pd.DataFrame
-    diverged: bool
+class Curves(NamedTuple):
+    """A row for each run of a configuration, and a column for each of the epochs."""
+
+    epochs: IntArray
+    seconds: FloatArray  # NaN for a run that failed
+    errors: dict[str, FloatArray]  # by part
+    scores: Scores
+
+    def by_epoch(self, part: str) -> Band:
+        return self._band(self.epochs.astype(float), self.errors[part])
+
+    def by_seconds(self, part: str) -> Band:
+        ticks = self.seconds[self.seconds > 0]
+        at = np.geomspace(ticks.min(), ticks.max(), _TICKS) if len(ticks) else np.zeros(1)
+        reached = np.array([np.searchsorted(clock, at, "right") for clock in self.seconds])
+        return self._band(at, np.take_along_axis(self.errors[part], (reached - 1).clip(0), 1))
+
+    def _band(self, at: FloatArray, errors: FloatArray) -> Band:
+        with np.errstate(over="ignore"):
+            replicates = np.column_stack([self.scores.pooled(column) for column in errors.T])
+        middle = middle_half(replicates)
+        return Band(at, middle[0], np.exp(log_of(middle).mean(axis=0)), middle[-1])
 
 
-def histories(contest: Contest, entry: Entry) -> list[History]:
-    """Of the entry's first seeds, diverged runs included."""
-    epochs = result(contest.runs, "epochs")
-    runs = entry.runs[np.lexsort((entry.scores.folds, entry.scores.seeds))]
-    runs = runs[~np.isnan(epochs[runs])]
-    affordable = int(np.searchsorted(np.cumsum(epochs[runs]), _MOST_EPOCHS))
-    runs = runs[: min(max(affordable, _FEWEST_RUNS), _MOST_RUNS)]
-    return [
-        History(frame, bool(np.isinf(contest.errors[run])))
-        for study, held, run_ids in contest.by_study(runs)
-        for run, frame in zip(held, study.histories(run_ids), strict=True)
+class CurveReader:
+    def __init__(self, contest: Contest, points: int) -> None:
+        """`points` is the most that a curve has."""
+        runs, self._contest, self._points = contest.runs, contest, points
+        # A run that diverged counts as that from its last epoch on. One that failed has no epochs.
+        self._ends = np.where(broken(runs), result(runs, "epochs"), result(runs, "best_epoch"))
+        finals = {part: contest.criterion.errors(runs, part) for part in PARTS}
+        shown = ("train", contest.criterion.part)
+        self._finals = {p: e for p, e in finals.items() if p in shown or np.isfinite(e).any()}
+
+    def curves(self, entry: Entry) -> Curves | None:
+        """None if no run has a history, as for the models that `fit` ends with."""
+        ends, criterion = self._ends[entry.runs], self._contest.criterion
+        if np.isnan(ends).all():
+            return None
+        spread = np.geomspace(1, max(np.nanmax(ends), 1), self._points - 1)
+        epochs = np.union1d([0], spread.round()).astype(np.int64)
+        keys = ["seconds", *(names.curve(criterion.loss, part) for part in self._finals)]
+        table = np.full((len(keys), len(ends), len(epochs)), np.nan)
+        rows = {run: row for row, run in enumerate(entry.runs.tolist())}
+        for study, held, run_ids in self._contest.by_study(entry.runs[~np.isnan(ends)]):
+            for run, content in zip(held.tolist(), study.history_files(run_ids), strict=True):
+                table[:, rows[run]] = _read(content, keys, epochs.clip(max=int(self._ends[run])))
+        errors = {}
+        for (part, finals), logged in zip(self._finals.items(), table[1:], strict=True):
+            kept = entry.scores.values if part == "val" == criterion.part else finals[entry.runs]
+            values = np.where(epochs >= ends[:, None], kept[:, None], logged)
+            errors[part] = np.where(np.isnan(values), np.inf, values)
+        return Curves(epochs, table[0], errors, entry.scores)
+
+
+def ceiling(bands: Sequence[Band]) -> float:
+    """The highest error worth drawing. The best configuration's band comes first."""
+    start = np.quantile([band.typical[0] for band in bands], 0.5, method="lower")
+    best = bands[0].typical[-1]
+    return _HEADROOM * float(max(start, best if np.isfinite(best) else 0))
+
+
+def _read(history: bytes, keys: list[str], epochs: IntArray) -> FloatArray:
+    """(keys, epochs). Decoding only these lines is many times quicker than reading the table."""
+    header, *lines = history.split(b"\n")[:-1]
+    columns = {name: place for place, name in enumerate(header.decode().split(","))}
+    wanted, repeats = np.unique(epochs.clip(max=len(lines) - 1), return_inverse=True)
+    rows = [lines[epoch].split(b",") for epoch in wanted.tolist()]
+    values = [
+        [float(row[columns[key]] or "nan") if key in columns else np.nan for row in rows]
+        for key in keys
     ]
-
-
-def band(runs: Sequence[History], key: str, by: str) -> Band:
-    """`by` is epoch or seconds. A stopped run holds its last value; a diverged one is infinite."""
-    clocks = [(run.frame.index if by == "epoch" else run.frame[by]).to_numpy(float) for run in runs]
-    ticks = np.concatenate(clocks)
-    positive = ticks[ticks > 0]
-    at = np.geomspace(positive.min(), positive.max(), _POINTS) if len(positive) else np.zeros(1)
-    if by == "epoch":
-        at = np.union1d([0], at.round())
-    values = np.empty((len(runs), len(at)))
-    for row, clock, run in zip(values, clocks, runs, strict=True):
-        reached = np.maximum(np.searchsorted(clock, at, "right") - 1, 0)
-        row[:] = np.nan_to_num(run.frame[key].to_numpy()[reached], nan=np.inf, posinf=np.inf)
-        if run.diverged:
-            row[at > clock[-1]] = np.inf
-    return Band(at, *np.quantile(values, [0.25, 0.5, 0.75], axis=0, method="inverted_cdf"))
+    return np.array(values)[:, repeats]

@@ -3,13 +3,20 @@
 import os
 import subprocess
 import sys
+import threading
+from functools import partial
+from typing import TYPE_CHECKING
 
 from workbench.cli.arguments import CommandParser
 from workbench.cli.main import INTERRUPTED
-from workbench.tracking import server, views
+from workbench.tracking import server
 from workbench.tracking.address import UI_PORT, is_server, ui_origin
 
+if TYPE_CHECKING:
+    from workbench.tracking.store import Store
+
 _HIGHEST_PORT = 65_535
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def main(arguments: list[str]) -> int:
@@ -24,13 +31,17 @@ def main(arguments: list[str]) -> int:
     from workbench.tracking.store import open_store
 
     with open_store(options.tracking_uri) as store:
-        routes = store.save_views(options.study or store.latest_study())
+        study = options.study or store.latest_study()
+        store.routes(study)  # refuses an unknown name before any work is done
+        for name in store.studies()["study"]:
+            _refresh(store, name)
+        routes = store.routes(study)
     environment = dict(os.environ)  # serving empties PATH, which the browser needs
 
     def announce(origin: str) -> None:
-        address = origin + routes.pop(views.LEADERBOARD)
+        address = origin + routes.pop(next(iter(routes)))
         for name, route in routes.items():
-            print(f"{name.title()}: {origin}{route}", file=sys.stderr)
+            print(f"{name}: {origin}{route}", file=sys.stderr)
         print(address, flush=True)
         if not options.no_browser:
             _open_browser(address, environment)
@@ -44,10 +55,36 @@ def main(arguments: list[str]) -> int:
             print(f"Port {UI_PORT} is busy, so the UI takes {port}.", file=sys.stderr)
         print("Starting the MLflow UI. Ctrl-C stops it.", file=sys.stderr)
         try:
-            server.serve(store.uri, listener, lambda: announce(ui_origin(store.uri, port)))
+            arrive = partial(_arrive, store.uri)
+            server.serve(store.uri, listener, arrive, lambda: announce(ui_origin(store.uri, port)))
         except KeyboardInterrupt:
             return INTERRUPTED
     return 0
+
+
+def _refresh(store: "Store", name: str) -> bool:
+    """Whether the study's views were made anew."""
+    if not store.views_are_due(name):
+        return False
+    from workbench.analysis.study import Study
+    from workbench.report.build import as_concluded
+    from workbench.report.leaderboard import refresh_views
+    from workbench.sweeps.stored_run import table_from_file
+
+    study = Study(name, store, partial(table_from_file, store))
+    refresh_views(store, study, lambda: as_concluded(study))
+    return not store.views_are_due(name)
+
+
+def _arrive(uri: str, experiment_id: str) -> tuple[str | None, bool]:
+    """A command may have added to the study since the UI started."""
+    from workbench.tracking.store import open_store
+
+    with _ONE_AT_A_TIME, open_store(uri) as store:
+        if (name := store.study_with_id(experiment_id)) is None:
+            return None, False
+        changed = _refresh(store, name)
+        return next(iter(store.routes(name).values())), changed
 
 
 def _open_browser(address: str, environment: dict[str, str]) -> None:

@@ -19,6 +19,7 @@ from workbench.errors import InputError
 from workbench.notes import Note
 from workbench.report.blocks import Report
 from workbench.report.folder import folder_name
+from workbench.report.leaderboard import refresh_views
 from workbench.report.model_sections import model_sections
 from workbench.report.study.record import record_sections
 from workbench.report.study.sections import comparison_sections
@@ -59,6 +60,7 @@ def publish_report(
             findings = replace(findings, cautions=without_cells(findings.cautions))
             stored = _write([first.as_stored()], comparisons, findings, hold, Path(scratch))
         store.save_report(first.name, "\n".join(stored.verdict), stored.folder)
+    refresh_views(store, first, lambda: (comparisons, findings))
     return written
 
 

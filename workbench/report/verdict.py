@@ -40,7 +40,7 @@ def _on_search(findings: Findings) -> Iterator[str]:
     if search.single:
         yield (
             "The smallest single model that is as good as the best single one is "
-            f"{search.single.description} ({_scores(search.single_scores)} on the same rows)."
+            f"{search.single.description} ({scores_text(search.single_scores)} on the same rows)."
         )
     yield _intervals(findings)
 
@@ -99,7 +99,7 @@ def _named(scores: Sequence[Score | BaselineScore], texts: Sequence[str]) -> str
     )
 
 
-def _scores(scores: Sequence[Score]) -> str:
+def scores_text(scores: Sequence[Score]) -> str:
     def text(score: Score) -> str:
         value, low, high = (_number(score.metric, x) for x in (score.value, score.low, score.high))
         return value if math.isnan(score.low) else f"{value} (95% limits {low} to {high})"
@@ -127,9 +127,9 @@ def _expectation(findings: Findings) -> str:
         basis += ", all later than the rows that trained, and allows for any drift in their errors"
     if evidence.validation_rows and not findings.search:
         basis += "; picking the best flatters validation errors"
-    text = f"{where}, expect {_scores(findings.estimates)}. {basis}."
+    text = f"{where}, expect {scores_text(findings.estimates)}. {basis}."
     if test and (evidence.validation_rows or evidence.rows_ahead):
-        text += f" The test rows alone give {_scores(test)}."
+        text += f" The test rows alone give {scores_text(test)}."
     return text
 
 

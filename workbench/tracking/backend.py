@@ -2,7 +2,7 @@
 
 import errno
 import getpass
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, Protocol
@@ -17,6 +17,8 @@ FAILED = "FAILED"
 RESULT_PREFIXES = (names.RESULT_PREFIX, names.TARGET_PREFIX)
 # The identity of a run that another has replaced. It never counts again, even if restored.
 REPLACED = "replaced"
+# In MLflow's search language: the runs that a command has trained.
+TRAINED = " and ".join(f"tags.`{names.ROLE}` != '{role}'" for role in names.NOT_RUNS)
 _WRITE_REFUSED = ("readonly database", "read-only transaction")
 
 
@@ -51,12 +53,15 @@ class StoredRun(NamedTuple):
 class Backend(Protocol):
     """Every method that returns runs leaves out the unfinished, and unless asked the deleted."""
 
+    read_only: bool  # known to be so before any write is refused
+
     def experiments(self) -> list[Experiment]: ...
     def create_experiment(self, name: str) -> None:
         """Does nothing if another process has just created it."""
 
     def experiment_tags(self, experiment: Experiment) -> dict[str, str]: ...
     def set_experiment_tags(self, experiment: Experiment, tags: Mapping[str, str]) -> None: ...
+    def delete_experiment_tags(self, experiment: Experiment, keys: Collection[str]) -> None: ...
     def set_run_tag(self, run_id: str, key: str, value: str) -> None: ...
     def restore(self, run_id: str) -> None: ...
     def finished(self, experiment: Experiment) -> dict[str, str]:
@@ -64,6 +69,9 @@ class Backend(Protocol):
 
     def write(self, experiment: Experiment, records: Sequence[RunRecord]) -> dict[str, str]:
         """The records' identities differ. Returns the id of the run that now holds each."""
+
+    def replace(self, experiment: Experiment, role: str, records: Sequence[RunRecord]) -> None:
+        """Put records that have no identity and no files in place of the runs of their role."""
 
     def runs(
         self,
@@ -74,7 +82,7 @@ class Backend(Protocol):
         deleted: bool = False,
     ) -> list[StoredRun]: ...
     def activity(self, experiment: Experiment) -> tuple[int, int | None]:
-        """The number of runs, the summary aside, and when the last of them ended."""
+        """The number of runs, those of NOT_RUNS aside, and when the last of them ended."""
 
     def experiment_id_of(self, run_id: str) -> str | None: ...
     def read_artifacts(self, run_ids: Sequence[str], name: str) -> Iterator[bytes | None]:

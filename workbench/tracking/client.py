@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -26,6 +26,7 @@ from workbench.tracking.backend import (
     FINISHED,
     REPLACED,
     RESULT_PREFIXES,
+    TRAINED,
     Experiment,
     StoredRun,
     all_tags,
@@ -44,6 +45,8 @@ _OURS = f"tags.`{names.ROLE}` != ''"
 
 class ClientBackend:
     """A run takes several requests here, so it counts only once the last has marked it ended."""
+
+    read_only = False
 
     def __init__(self, uri: str) -> None:
         self._uri = uri
@@ -79,6 +82,11 @@ class ClientBackend:
             for key, value in tags.items():
                 self._client.set_experiment_tag(experiment.id, key, value)
 
+    def delete_experiment_tags(self, experiment: Experiment, keys: Collection[str]) -> None:
+        for key in keys:
+            with self._explained(unless="RESOURCE_DOES_NOT_EXIST"):
+                self._client.delete_experiment_tag(experiment.id, key)
+
     def set_run_tag(self, run_id: str, key: str, value: str) -> None:
         with self._explained():
             self._client.set_tag(run_id, key, value)
@@ -106,6 +114,12 @@ class ClientBackend:
     def write(self, experiment: Experiment, records: Sequence[RunRecord]) -> dict[str, str]:
         run_ids = _overlapped(partial(self._write_once, experiment), records)
         return dict(zip((run.tags[names.IDENTITY] for run in records), run_ids, strict=True))
+
+    def replace(self, experiment: Experiment, role: str, records: Sequence[RunRecord]) -> None:
+        old = [run.info.run_id for run in self._search(experiment, _having(names.ROLE, role))]
+        with self._explained():
+            list(_overlapped(self._client.delete_run, old))
+        list(_overlapped(partial(self._upload, experiment), records))
 
     def runs(
         self,
@@ -138,7 +152,7 @@ class ClientBackend:
         ]
 
     def activity(self, experiment: Experiment) -> tuple[int, int | None]:
-        runs = self._search(experiment, f"tags.`{names.ROLE}` != '{names.SUMMARY}'")
+        runs = self._search(experiment, TRAINED)
         ends = [run.info.end_time for run in runs if run.info.status in (FINISHED, FAILED)]
         return len(ends), max(ends, default=None)
 

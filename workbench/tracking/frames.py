@@ -14,11 +14,11 @@ _USUAL_TAGS = (names.ROLE, names.IDENTITY, names.STOP_REASON, names.FAILURE)
 
 
 def runs_frame(stored: Iterable[StoredRun], *, deleted: bool = False) -> pd.DataFrame:
-    """One row per run, oldest first. Summary, replaced and other programs' runs are left out."""
+    """One row per run, oldest first. Derived, replaced and other programs' runs are left out."""
     runs = _one_per_identity(
         run
         for run in stored
-        if run.tags.get(names.ROLE, names.SUMMARY) != names.SUMMARY and not _is_replaced(run)
+        if run.tags.get(names.ROLE, names.SUMMARY) not in names.NOT_RUNS and not _is_replaced(run)
     )
     for version in {run.tags.get(names.FORMAT, "0") for run in runs}:
         _check_format(version)

@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -41,6 +41,7 @@ class _Files(NamedTuple):
 class SqlBackend:
     def __init__(self, uri: str, create: bool) -> None:
         self._database = Database(uri)
+        self.read_only = self._database.read_only
         self._written = 0
         # By experiment id: its update time after our last write, and the identities it held.
         self._seen: dict[str, tuple[int, set[str]]] = {}
@@ -96,6 +97,12 @@ class SqlBackend:
     def set_experiment_tags(self, experiment: Experiment, tags: Mapping[str, str]) -> None:
         self._set_tags("experiment_tags", "experiment_id", int(experiment.id), tags)
 
+    def delete_experiment_tags(self, experiment: Experiment, keys: Collection[str]) -> None:
+        tags = self._tables["experiment_tags"]
+        ours = tags.c.experiment_id == int(experiment.id)
+        with self._database.transaction() as connection:
+            connection.execute(sa.delete(tags).where(ours, tags.c.key.in_(keys)))
+
     def set_run_tag(self, run_id: str, key: str, value: str) -> None:
         self._set_tags("tags", "run_uuid", run_id, {key: value})
 
@@ -109,7 +116,7 @@ class SqlBackend:
 
     def finished(self, experiment: Experiment) -> dict[str, str]:
         query = self._identities(experiment).where(self._runs.c.status == FINISHED)
-        rows = self._fetch(query.add_columns(*self._file_columns()))
+        rows = self._fetch(query.add_columns(*self._file_columns))
         with self._database.explained():
             return {
                 identity: run_id
@@ -142,6 +149,20 @@ class SqlBackend:
         self._seen[experiment.id] = (this_write, held)
         self._written += len(new)
         return run_ids
+
+    def replace(self, experiment: Experiment, role: str, records: Sequence[RunRecord]) -> None:
+        """The old runs go for good, or every report would make the store larger."""
+        runs = self._runs.c
+        ours = sa.and_(runs.experiment_id == int(experiment.id), self._tag(names.ROLE) == role)
+        with self._database.transaction() as connection:
+            self._lock(connection, experiment)
+            old = connection.scalars(sa.select(runs.run_uuid).where(ours)).all()
+            for start in range(0, len(old), _IDS_PER_QUERY):
+                for name in ("metrics", "latest_metrics", "params", "tags", "runs"):
+                    table, some = self._tables[name], old[start : start + _IDS_PER_QUERY]
+                    connection.execute(sa.delete(table).where(table.c.run_uuid.in_(some)))
+            if records:
+                insert_runs(connection, self._tables, experiment, records)
 
     def runs(
         self,
@@ -181,7 +202,7 @@ class SqlBackend:
             sa.select(sa.func.count(), sa.func.max(self._runs.c.end_time))
             .join_from(self._runs, tags, tags.c.run_uuid == self._runs.c.run_uuid)
             .where(self._complete(experiment), tags.c.key == names.ROLE)
-            .where(tags.c.value != names.SUMMARY)
+            .where(tags.c.value.not_in(names.NOT_RUNS))
         )
         return count, last_ms
 
@@ -261,8 +282,9 @@ class SqlBackend:
         text = sa.func.coalesce(sa.cast(gather(pairs.key, pairs.value), sa.Text), "{}")
         return sa.select(text).where(pairs.run_uuid == self._runs.c.run_uuid).scalar_subquery()
 
+    @cached_property
     def _file_columns(self) -> list[sa.ColumnElement[str]]:
-        """The arguments of `_files`."""
+        """The arguments of `_files`. Building them takes longer than a query does."""
         return [self._runs.c.artifact_uri, *map(self._tag, lost.TAGS)]
 
     def _files(self, location: str, *values: str | None) -> _Files:
@@ -271,7 +293,7 @@ class SqlBackend:
 
     def _files_of(self, run_ids: Sequence[str]) -> dict[str, _Files]:
         owner = self._runs.c.run_uuid
-        query = sa.select(owner, *self._file_columns()).where(owner.in_(run_ids))
+        query = sa.select(owner, *self._file_columns).where(owner.in_(run_ids))
         return {run_id: self._files(*files) for run_id, *files in self._fetch(query)}
 
     def _exists(self, connection: sa.Connection, run_id: str) -> bool:
@@ -296,7 +318,7 @@ class SqlBackend:
         """Deletes the failed and the damaged runs of these identities. Gives the others' ids."""
         tags = self._tables["tags"]
         query = self._identities(experiment).where(tags.c.value.in_(records))
-        twins = connection.execute(query.add_columns(*self._file_columns()))
+        twins = connection.execute(query.add_columns(*self._file_columns))
         kept, replaced = {}, []
         for identity, run_id, status, *files in twins:
             is_sound = status == FINISHED and self._files(*files).are_whole()

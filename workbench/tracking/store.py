@@ -1,6 +1,7 @@
 """Studies in MLflow: run records go in, tables and files come out."""
 
 import dataclasses
+import hashlib
 import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,6 +12,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from workbench import __version__
 from workbench.errors import InputError, StoreError
 from workbench.run import names
 from workbench.run.record import RunRecord, now_ms
@@ -22,7 +24,6 @@ from workbench.tracking.frames import OWN_PREFIX, precedence, runs_frame, timest
 
 _REPORT_FOLDER = "report"
 _REPORT_PAGE = f"{_REPORT_FOLDER}/index.html"
-_DESCRIPTION = "mlflow.note.content"
 # MLflow's limits. SQLite would take more, and the study could then move to no other store.
 _LONGEST_NAME = 250
 _LONGEST_VALUE = 6000
@@ -104,12 +105,7 @@ class Store:
         ranked = sorted(records, key=lambda record: record.status == FINISHED)
         distinct = {record.tags[names.IDENTITY]: record for record in ranked}
         cleaned = [
-            dataclasses.replace(
-                record,
-                name=record.name[:_LONGEST_NAME],
-                params=_storable(record.params),
-                tags=_storable(record.tags) | {lost.SIZES: lost.sizes_tag(record.artifacts)},
-            )
+            _cleaned(record, {lost.SIZES: lost.sizes_tag(record.artifacts)})
             for record in distinct.values()
         ]
         return self._backend.write(self._experiment(study), cleaned) if cleaned else {}
@@ -172,25 +168,63 @@ class Store:
         with suppress(ReadOnlyError):
             summary = self._summary(self._experiment(study))
             self._backend.write_artifacts(summary, files)
-            self._backend.set_run_tag(summary, _DESCRIPTION, description)
+            self._backend.set_run_tag(summary, views.DESCRIPTION, description)
 
     def run_link(self, study: str, run_id: str | None = None) -> str:
         """The address of a run, or of the study's runs, once `workbench ui` is running."""
         return ui_origin(self.uri) + views.route(self._experiment(study).id, run_id)
 
-    def save_views(self, study: str) -> dict[str, str]:
-        """Fit the UI's saved views to the study. Returns the route to each, and to the report."""
+    def views_are_due(self, study: str) -> bool:
+        """Whether what the UI shows of the study is out of date, and can be mended."""
         experiment = self._experiment(study)
-        tags = views.view_tags(self._backend.runs(experiment))
-        self._backend.set_experiment_tags(experiment, tags)
-        routes = {
-            view: views.route(experiment.id, view=view)
-            for view in (views.LEADERBOARD, views.CURVES)
-        }
+        tags = self._backend.experiment_tags(experiment)
+        rows = len(self._backend.runs(experiment, role=names.STANDING))
+        stamp = _stamp(self.revision(study), rows, tags)
+        return not self._backend.read_only and tags.get(names.VIEWS) != stamp
+
+    def revision(self, study: str) -> str:
+        """Changes when a command starts or ends, and with the first report."""
+        experiment = self._experiment(study)
+        summaries = self._known_summaries(experiment)
+        commands = [self._backend.file_sizes(run, names.COMMANDS_FOLDER) for run in summaries]
+        # A study of format 1 has no commands, and is judged by the runs that it holds.
+        state = [sorted(c.items()) for c in commands if c] or self._backend.activity(experiment)
+        parts = (__version__, state, self._report_route(experiment))
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+    def save_views(
+        self, study: str, revision: str, boards: Sequence[views.Board], headline: str
+    ) -> None:
+        """Replace what the UI shows of the study, as it was at that revision."""
+        experiment = self._experiment(study)
+        records = [_cleaned(record) for board in boards for record in board.rows]
+        old, report = self._backend.experiment_tags(experiment), self._report_route(experiment)
+        tags = views.experiment_tags(experiment.id, boards, headline, report, old)
+        with suppress(ReadOnlyError):
+            self._backend.replace(experiment, names.STANDING, records)
+            self._backend.delete_experiment_tags(experiment, views.own_views(old) - tags.keys())
+            self._backend.set_experiment_tags(experiment, _storable(tags))
+            stamp = {names.VIEWS: _stamp(revision, len(records), tags)}
+            self._backend.set_experiment_tags(experiment, stamp)
+
+    def routes(self, study: str) -> dict[str, str]:
+        """To the study's views and its report, by name. The one to begin with comes first."""
+        experiment = self._experiment(study)
+        tags = self._backend.experiment_tags(experiment)
+        return views.routes(experiment.id, tags, self._report_route(experiment))
+
+    def study_with_id(self, experiment_id: str) -> str | None:
+        """None for another program's experiment."""
+        for experiment in self._backend.experiments():
+            if experiment.id == experiment_id and not experiment.deleted:
+                return experiment.name if self._known_summaries(experiment) else None
+        return None
+
+    def _report_route(self, experiment: Experiment) -> str | None:
         for summary in self._known_summaries(experiment)[:1]:
             if _REPORT_PAGE in self._backend.file_sizes(summary, _REPORT_FOLDER):
-                routes[views.REPORT] = views.artifact_route(experiment.id, summary, _REPORT_PAGE)
-        return routes
+                return views.artifact_route(experiment.id, summary, _REPORT_PAGE)
+        return None
 
     def _find(self, study: str) -> Experiment | None:
         experiments = self._backend.experiments()
@@ -283,6 +317,20 @@ def _summary_record() -> RunRecord:
         steps=np.empty(0, np.int64),
         curves={},
         artifacts={},
+    )
+
+
+def _stamp(revision: str, rows: int, tags: Mapping[str, str]) -> str:
+    """The counts show when a user has deleted a row or a view."""
+    return f"{revision} {rows} {len(views.own_views(tags))}"
+
+
+def _cleaned(record: RunRecord, more_tags: Mapping[str, str] = {}) -> RunRecord:
+    return dataclasses.replace(
+        record,
+        name=record.name[:_LONGEST_NAME],
+        params=_storable(record.params),
+        tags={**_storable(record.tags), **more_tags},
     )
 
 

@@ -4,31 +4,43 @@ import base64
 import json
 import re
 import zlib
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from workbench.run import names
-from workbench.run.record import now_ms
-from workbench.tracking.backend import StoredRun
+from workbench.run.record import RunRecord, now_ms
+from workbench.tracking.backend import TRAINED
 
-LEADERBOARD = "leaderboard"
-CURVES = "curves"
-REPORT = "report"
+DESCRIPTION = "mlflow.note.content"
+RANK = "rank"  # the metric that orders a Leaderboard
 
-_TRAINING_RUNS = f"tags.`{names.ROLE}` = '{names.TRAINING}'"
-_MOST_SETTINGS = 3
-_NUMBER_WIDTH = 175  # the UI prints every digit, and less room would hide the exponent
-_MOST_GROUPS = 300  # a view must fit in a tag
-_PARTS = ("train", "val", "test")
-_RESULTS = (
-    "final/val_mse",
-    "final/train_mse",
-    "final/test_mse",
-    "final/val_accuracy",
-    "final/test_accuracy",
-    "final/epochs",
-    "final/seconds",
+_SAVED_VIEW = "mlflow.sharedViewState."
+_LEADERBOARD, _CURVES, _RUNS = "leaderboard", "curves", "runs"  # navigation.js knows "curves"
+_OWN_VIEW = re.compile(rf"{re.escape(_SAVED_VIEW)}({_LEADERBOARD}|{_CURVES}|{_RUNS})(-\d+)?")
+_OWN_LINE = re.compile(r"^.*\[Single runs\]\(.*\n*", re.MULTILINE)
+_RUN_NAME = "attributes.`Run Name`"
+_MOST_LINKED = 4  # rankings in a study's description; the menu has them all
+_LONGEST_HEADLINE = 400
+_COLOURS = (  # MLflow's own are drawn at random, and neighbours often look alike
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"),
+    *("#56B4E9", "#7F3C8D", "#8C6D31", "#777777", "#A6B727"),
 )
+_RUN_COLUMNS = (
+    *(f"params.`{key}`" for key in (names.LABEL, "seed", "split.fold")),
+    *(f"metrics.`{names.result('mse', part)}`" for part in ("train", "val", "test")),
+    *(f"metrics.`{key}`" for key in (names.GAP_RATIO, names.result("accuracy", "test"))),
+    *(f"metrics.`{key}`" for key in (names.EPOCHS, names.SECONDS)),
+    f"tags.`{names.STOP_REASON}`",
+)
+
+
+class Board(NamedTuple):
+    """One ranking."""
+
+    title: str  # empty for a lone one
+    rows: list[RunRecord]  # with `row_tags`
+    columns: list[str]  # their params and results to show, in order
+    charts: list[tuple[str, ...]]  # the curves in each: the first solid, the second dashed
 
 
 def route(experiment_id: str, run_id: str | None = None, view: str | None = None) -> str:
@@ -37,8 +49,7 @@ def route(experiment_id: str, run_id: str | None = None, view: str | None = None
     query = "workflowType=machine_learning"
     if view:
         query += f"&viewStateShareKey={view}"
-    if view == CURVES:
-        query += "&compareRunsMode=CHART"
+        query += "&compareRunsMode=CHART" if view.startswith(_CURVES) else ""
     return f"/#/experiments/{experiment_id}/runs{run}?{query}"
 
 
@@ -46,21 +57,61 @@ def artifact_route(experiment_id: str, run_id: str, name: str) -> str:
     return route(experiment_id, f"{run_id}/artifacts/{name}")
 
 
-def view_tags(runs: Sequence[StoredRun]) -> dict[str, str]:
-    """The experiment tags that save both views, fitted to the results that the runs have."""
-    training = [run for run in runs if run.tags.get(names.ROLE) == names.TRAINING]
-    results = {key for run in training for key in run.results}
-    by_label = {run.params.get(names.LABEL, ""): run.params for run in training}
-    states = {
-        LEADERBOARD: _leaderboard(results, _swept(by_label.values())),
-        CURVES: _curves(results, list(by_label)),
+def routes(experiment_id: str, tags: Mapping[str, str], report: str | None) -> dict[str, str]:
+    """To those views that the experiment's tags hold, of the first ranking."""
+    titles = {_LEADERBOARD: "Leaderboard", _CURVES: "Curves", _RUNS: "Single runs"}
+    saved = {
+        title: route(experiment_id, view=key)
+        for key, title in titles.items()
+        if _SAVED_VIEW + key in tags
     }
+    return (saved or {"Runs": route(experiment_id)}) | ({"Report": report} if report else {})
+
+
+def row_tags(board: int, rank: int, link: str) -> dict[str, str]:
+    """For a row of a Leaderboard. `link` is the address of the run that stands for it."""
+    return {
+        names.ROLE: names.STANDING,
+        names.RANKING: str(board),
+        "mlflow.runColor": _COLOURS[(rank - 1) % len(_COLOURS)],
+        DESCRIPTION: f"A row of the Leaderboard. [Open its best run](/#{link.partition('#')[2]}).",
+    }
+
+
+def own_views(tags: Mapping[str, str]) -> set[str]:
+    """The keys of the experiment's tags that hold views, but for those that a user saved."""
+    return set(filter(_OWN_VIEW.fullmatch, tags))
+
+
+def experiment_tags(
+    experiment_id: str,
+    boards: Sequence[Board],
+    headline: str,
+    report: str | None,
+    old: Mapping[str, str],
+) -> dict[str, str]:
+    """The views, and a description that links them above whatever a user wrote there."""
+    states: dict[str, tuple[str, dict[str, Any]]] = {}
+    links = [f"**[Report]({report})**"] if report else []
+    for number, board in enumerate(boards, 1):
+        suffix, title = f"-{number}" * (number > 1), f": {board.title}" * bool(board.title)
+        own = {_LEADERBOARD + suffix: (f"Leaderboard{title}", _leaderboard(board, number))}
+        if board.charts:
+            own[_CURVES + suffix] = (f"Curves{title}", _curves(board, number))
+        states |= own
+        if number <= _MOST_LINKED:
+            links += [_link(name, experiment_id, key) for key, (name, _) in own.items()]
+    states[_RUNS] = ("Single runs", _single_runs())
+    links.append(_link("Single runs", experiment_id, _RUNS))
+    line = f"{' · '.join(links)} — {as_markdown(' '.join(headline.split())[:_LONGEST_HEADLINE])}"
     now = now_ms()
     return {
-        f"mlflow.sharedViewState.{key}": json.dumps(
-            {"name": key.title(), "createdAt": now, "updatedAt": now, "state": _pack(state)}
-        )
-        for key, state in states.items()
+        "mlflow.experimentKind": "custom_model_development",
+        DESCRIPTION: f"{line}\n\n{_OWN_LINE.sub('', old.get(DESCRIPTION, ''))}".strip(),
+    } | {
+        # The menu lists the newest first.
+        _SAVED_VIEW + key: json.dumps({"name": name, "createdAt": now - age, "state": _pack(state)})
+        for age, (key, (name, state)) in enumerate(states.items())
     }
 
 
@@ -69,83 +120,65 @@ def as_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>&#|~]", lambda match: f"&#{ord(match[0])};", text)
 
 
-def _swept(configurations: Collection[dict[str, str]]) -> list[str]:
-    """The settings in which the configurations differ."""
-    keys = {key for params in configurations for key in params} - {*names.REPLICATE_KEYS}
-    return [
-        key
-        for key in names.setting_columns(sorted(keys))
-        if len({params.get(key) for params in configurations}) > 1
-    ]
+def _link(name: str, experiment_id: str, view: str) -> str:
+    return f"[{as_markdown(name[:60])}]({route(experiment_id, view=view)})"
 
 
-def _leaderboard(results: Collection[str], swept: Sequence[str]) -> dict[str, Any]:
-    ranking = "final/val_mse" if "final/val_mse" in results else "final/train_mse"
-    # The label is long, and what was swept often stands at its end.
-    settings = dict.fromkeys(swept, 120) if 0 < len(swept) <= _MOST_SETTINGS else {names.LABEL: 260}
-    widths = {
-        f"metrics.`{ranking}`": _NUMBER_WIDTH,
-        **{f"params.`{key}`": width for key, width in settings.items()},
-        "params.`seed`": 70,
-        **{f"metrics.`{key}`": _NUMBER_WIDTH for key in _RESULTS if key in results},
-        f"tags.`{names.STOP_REASON}`": 170,
-    }
+def _table(condition: str, widths: Mapping[str, int]) -> dict[str, Any]:
+    columns = [key for key in widths if key != _RUN_NAME]
     return {
-        "searchFilter": _TRAINING_RUNS,
-        "orderByKey": f"metrics.`{ranking}`",
-        "orderByAsc": True,
-        "selectedColumns": list(widths),
-        "columnOrder": list(widths),
+        "searchFilter": condition,
+        "selectedColumns": columns,
+        "columnOrder": [_RUN_NAME, "runDateAndNestInfo", *columns],
         "columnWidths": widths,
     }
 
 
-def _curves(results: Collection[str], labels: Sequence[str]) -> dict[str, Any]:
-    keys = [
-        f"{measure}/{part}"
-        for measure in ("mse", "cross_entropy")
-        for part in _PARTS
-        if f"final/{part}_{measure}" in results
-    ]
-    return {
-        # One diverged run would blank its group's mean.
-        "searchFilter": f"{_TRAINING_RUNS} and tags.`{names.STOP_REASON}` != 'diverged'",
-        # The UI loads 100 runs at a time; in this order they cover the configurations evenly.
-        "orderByKey": "params.`seed`",
-        "orderByAsc": True,
-        "groupBy": {
-            "aggregateFunction": "average",
-            "groupByKeys": [{"mode": "param", "groupByData": names.LABEL}],
-        },
-        "groupsExpanded": {
-            f"param.{names.LABEL}.{label}": False for label in labels[:_MOST_GROUPS]
-        },
-        "runsHiddenMode": "SHOW_ALL",
+def _width(texts: Sequence[str], most: int) -> int:
+    """In pixels."""
+    return min(7 * max(map(len, texts)) + 30, most)
+
+
+def _leaderboard(board: Board, number: int) -> dict[str, Any]:
+    widths = {_RUN_NAME: _width([row.name for row in board.rows], 380) + 40}
+    for key in board.columns:
+        texts = [row.params[key] for row in board.rows if key in row.params]
+        widths[f"{'params' if texts else 'metrics'}.`{key}`"] = _width(
+            [key, "0.000123", *texts], 220
+        )
+    ranked = {"orderByKey": f"metrics.`{RANK}`", "orderByAsc": True}
+    return _table(f"tags.`{names.RANKING}` = '{number}'", widths) | ranked
+
+
+def _single_runs() -> dict[str, Any]:
+    """The newest first: single folds, and runs on different tables, cannot be ranked."""
+    # The UI prints every digit, and less room would hide the exponent.
+    return _table(TRAINED, {key: 175 if "metrics." in key else 140 for key in _RUN_COLUMNS})
+
+
+def _curves(board: Board, number: int) -> dict[str, Any]:
+    legend = " (solid: held-out rows; dashed: training rows)" * (len(board.charts[0]) > 1)
+    section = {"uuid": _CURVES, "name": f"Typical errors by epoch{legend}", "display": True}
+    return _leaderboard(board, number) | {
+        "runsHiddenMode": "FIRST_10_RUNS",
         "isAccordionReordered": True,
-        "compareRunSections": [
-            {
-                "uuid": CURVES,
-                "name": "Errors by epoch",
-                "display": True,
-                "isReordered": True,
-                "columns": 1,
-                "cardHeight": 440,
-            }
-        ],
-        "compareRunCharts": [_log_chart(key) for key in keys],
+        "compareRunSections": [section | {"isReordered": True, "columns": 1, "cardHeight": 450}],
+        "compareRunCharts": list(map(_log_chart, board.charts)),
     }
 
 
-def _log_chart(key: str) -> dict[str, Any]:
+def _log_chart(keys: tuple[str, ...]) -> dict[str, Any]:
     return {
-        "uuid": key,
-        "metricSectionId": CURVES,
+        "uuid": keys[0],
+        "metricSectionId": _CURVES,
         "type": "LINE",
-        "metricKey": key,
+        "metricKey": keys[0],
+        "selectedMetricKeys": keys,
         "scaleType": "log",
         "xAxisKey": "step",
-        "xAxisScaleType": "linear",
+        "xAxisScaleType": "log",
         "yAxisKey": "metric",
+        "displayPoints": False,
         "lineSmoothness": 0,
         "deleted": False,
         "isGenerated": False,

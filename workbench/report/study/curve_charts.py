@@ -3,17 +3,16 @@
 import numpy as np
 
 from workbench.analysis.comparison import Comparison
-from workbench.analysis.curves import Band, band, histories
+from workbench.analysis.curves import Band, CurveReader, ceiling
 from workbench.data.splitting.split import PARTS
 from workbench.metrics import MSE
 from workbench.report.blocks import Chart
 from workbench.report.study.drawing import drawable, goal_line, representative, tags
 from workbench.report.style import add_legend, log_axis, new_figure, series
 from workbench.report.wording import capitalised
-from workbench.run import names
 
 _LONG = 100  # epochs; a longer axis is logarithmic, since the early ones matter most
-_HEADROOM = 100  # a diverging curve leaves the picture this far above the starting errors
+_POINTS = 120
 
 
 def curve_charts(comparison: Comparison) -> list[Chart]:
@@ -21,7 +20,8 @@ def curve_charts(comparison: Comparison) -> list[Chart]:
     contest = comparison.contest
     entries, note = representative(comparison)
     labelled = zip(tags(comparison, entries), entries, strict=True)
-    runs = {label: found for label, entry in labelled if (found := histories(contest, entry))}
+    reader = CurveReader(contest, _POINTS)
+    runs = {label: found for label, entry in labelled if (found := reader.curves(entry))}
     if not runs or (len(contest.runs) == 1 and len(contest.usable(entries[0]))):
         return []
     views = [("train", "epoch"), ("train", "seconds")]
@@ -29,9 +29,11 @@ def curve_charts(comparison: Comparison) -> list[Chart]:
         views = [("train", "epoch"), ("val", "epoch"), ("val", "seconds")]
     charts = []
     for part, by in views:
-        key = names.curve(contest.criterion.loss, part)
-        bands = {label: band(found, key, by) for label, found in runs.items()}
-        if any((~np.isnan(drawable(b.median))).sum() > 1 for b in bands.values()):
+        bands = {
+            label: found.by_epoch(part) if by == "epoch" else found.by_seconds(part)
+            for label, found in runs.items()
+        }
+        if any((~np.isnan(drawable(b.typical))).sum() > 1 for b in bands.values()):
             charts.append(_chart(comparison, bands, part, by, note))
     return charts
 
@@ -40,20 +42,19 @@ def _chart(comparison: Comparison, bands: dict[str, Band], part: str, by: str, n
     contest = comparison.contest
     figure, (axes,) = new_figure()
     logarithmic = by == "seconds" or max(b.at[-1] for b in bands.values()) > _LONG
-    ceiling = _HEADROOM * np.nanmax(drawable([1e-199, *(b.high[0] for b in bands.values())]))
-    if not len(contest.usable(comparison.best)):
-        ceiling = np.inf  # with nothing else to see, show how they blow up
-    for index, (label, (at, low, median, high)) in enumerate(bands.items()):
+    # With nothing else to see, show how they blow up.
+    top = ceiling(list(bands.values())) if len(contest.usable(comparison.best)) else np.inf
+    for index, (label, (at, low, typical, high)) in enumerate(bands.items()):
         at = drawable(at) if logarithmic else at
         style = series(index)
-        low, high = drawable(low), drawable(np.minimum(high, 10 * ceiling))
+        low, high = drawable(low), drawable(np.minimum(high, 10 * top))
         axes.fill_between(at, low, high, color=style["color"], alpha=0.15, linewidth=0)
-        axes.plot(at, drawable(median), label=label, **style)
+        axes.plot(at, drawable(typical), label=label, **style)
     if contest.goal and part == "train" and contest.criterion.loss == MSE:
         goal_line(axes, contest.goal)
     log_axis(axes)
-    if axes.get_ylim()[1] > ceiling:
-        axes.set_ylim(axes.dataLim.minposy / 2, ceiling)
+    if axes.get_ylim()[1] > top:
+        axes.set_ylim(axes.dataLim.minposy / 2, top)
     if logarithmic:
         log_axis(axes, "x")
     else:
@@ -62,7 +63,7 @@ def _chart(comparison: Comparison, bands: dict[str, Band], part: str, by: str, n
     axes.set(xlabel="Epoch" if by == "epoch" else "Seconds of training", ylabel=capitalised(name))
     add_legend(figure)
     caption = (
-        f"{capitalised(name)} by {'epoch' if by == 'epoch' else 'time'}: the median run and the "
-        f"middle half. A stopped run keeps its last value.{note}"
+        f"{capitalised(name)} by {'epoch' if by == 'epoch' else 'time'}: the typical error and "
+        f"the middle half. From its kept epoch on, a run holds the error that is ranked.{note}"
     )
     return Chart(f"curves-{part}-{by}", caption, figure)
