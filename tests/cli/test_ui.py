@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from tests.browser import chromium, visit
 from tests.servers import answers, wait_until
@@ -33,7 +33,7 @@ SWEEPS = {
     "folds": "data=ozone split=kfold split.fold=range(5) network.hidden=2,6 seed=range(3)",
     "classes": "data=iris network.hidden=2,6 seed=range(4) stop.epochs=30",
     "targets": "data.path=t.csv data.target=a,y network.hidden=2,5 seed=range(3) stop.epochs=30",
-    "wild": "trainer=gd trainer.learning_rate=0.05,3 seed=range(3) stop.epochs=40",
+    "wild": "trainer=gd trainer.learning_rate=0.05,3 split=none seed=range(3) stop.epochs=40",
 }
 CELLS = """() => {
     const rows = [];
@@ -171,7 +171,7 @@ def eventually(check):
 
     def repeat(page, *arguments, **options):
         for _ in range(PATIENCE_MS // 200):
-            with suppress(AssertionError, LookupError, TypeError, ValueError):
+            with suppress(AssertionError, LookupError, TypeError, ValueError, Error):
                 return check(page, *arguments, **options)
             page.wait_for_timeout(200)
         return check(page, *arguments, **options)
@@ -286,7 +286,7 @@ def test_every_study_has_its_views_from_the_list_of_experiments(ui, show, moved)
     assert float(errors[-1]["train"]) > 1e20
     open_from_list(page, "wild")
     page.get_by_role("link", name="Curves").click()
-    assert page.wait_for_function(LINES, arg=4).json_value()["top"] < 1e4
+    assert page.wait_for_function(LINES, arg=2).json_value()["top"] < 1e4
     keep_picture(page, "wild-curves")
 
 

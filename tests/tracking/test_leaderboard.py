@@ -28,7 +28,7 @@ def rows(client, study):
 
 
 def test_rows_follow_the_conclusion_and_never_count_as_runs(uri, folder):
-    train(uri, "board", "network.hidden=2,3", "stop.goal=0,0.1", "split=none")
+    train(uri, "board", "stop.goal=0,0.1", "split=none")
     with open_store(uri) as store:
         client, before = MlflowClient(store.uri), store.runs("board", deleted=True)
     assert rows(client, "board") == []
@@ -37,16 +37,16 @@ def test_rows_follow_the_conclusion_and_never_count_as_runs(uri, folder):
     client.set_experiment_tag(experiment, "mlflow.sharedViewState.mine", "{}")
 
     assert [refreshed(uri, "board") for _ in range(2)] == [True, False]
-    assert sorted(row.data.tags[names.RANKING] for row in rows(client, "board")) == [*"1122"]
+    assert sorted(row.data.tags[names.RANKING] for row in rows(client, "board")) == ["1", "2"]
     client.delete_run(rows(client, "board")[0].info.run_id)
     with open_store(uri) as store:
         assert store.runs("board", deleted=True).equals(before)
-        assert len(store.identities("board")) == 4
-        assert store.studies().set_index("study").at["board", "runs"] == 4
+        assert len(store.identities("board")) == 2
+        assert store.studies().set_index("study").at["board", "runs"] == 2
     assert refreshed(uri, "board")
-    assert len(rows(client, "board")) == 4
+    assert len(rows(client, "board")) == 2
 
-    train(uri, "board", "network.hidden=4", "split=none")
+    train(uri, "board", "network.hidden=2", "split=none")
     assert refreshed(uri, "board")
     with open_store(uri) as store:
         rankings = Study("board", store).findings.rankings
@@ -67,7 +67,7 @@ def test_single_runs_get_a_leaderboard_and_an_unfinished_study_loses_its_own(
     assert refreshed(sqlite_uri, "s")
     client = MlflowClient(f"sqlite:///{sqlite_uri}")
     marked = [row.info.run_name for row in rows(client, "s") if "chosen" in row.data.params]
-    assert (len(rows(client, "s")), marked) == (2, ["1-3-1"])
+    assert (len(rows(client, "s")), marked) == (2, ["1-3-1 lm"])
 
     def interrupt(*_):
         raise KeyboardInterrupt

@@ -157,7 +157,7 @@ def _single_runs() -> dict[str, Any]:
 
 
 def _curves(board: Board, number: int) -> dict[str, Any]:
-    legend = " (solid: held-out rows; dashed: training rows)" * (len(board.charts[0]) > 1)
+    legend = ", training dashed" * (len(board.charts[0]) > 1)
     section = {"uuid": _CURVES, "name": f"Typical errors by epoch{legend}", "display": True}
     return _leaderboard(board, number) | {
         "runsHiddenMode": "FIRST_10_RUNS",
