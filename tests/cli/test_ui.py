@@ -33,7 +33,7 @@ SWEEPS = {
     "folds": "data=ozone split=kfold split.fold=range(5) network.hidden=2,6 seed=range(3)",
     "classes": "data=iris network.hidden=2,6 seed=range(4) stop.epochs=30",
     "targets": "data.path=t.csv data.target=a,y network.hidden=2,5 seed=range(3) stop.epochs=30",
-    "wild": "trainer=gd trainer.learning_rate=0.05,3 split=none seed=range(3) stop.epochs=40",
+    "wild": "trainer=gd trainer.learning_rate=0.05,3 stop.restore=last split=none stop.epochs=40",
 }
 CELLS = """() => {
     const rows = [];

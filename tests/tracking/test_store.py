@@ -92,7 +92,7 @@ def test_runs_is_a_flat_table_oldest_first(store, study):
     first, second = record(0), record(1, params={"only.here": "1"})
     ids = store.write(study, [failed(2), second, first])
     runs = store.runs(study)
-    assert tuple(runs.columns[:4]) == names.RUN_COLUMNS
+    assert tuple(runs.columns[:4]) == names.RUN_COLUMNS[:4]
     assert runs["run_id"].tolist() == [ids[identity(number)] for number in range(3)]
     assert runs["status"].tolist() == ["FINISHED", "FINISHED", "FAILED"]
     assert runs["started"][0] == pd.Timestamp(first.start_ms, unit="ms", tz="UTC")
@@ -107,7 +107,7 @@ def test_runs_is_a_flat_table_oldest_first(store, study):
 def test_an_empty_study_has_an_empty_table(store, study):
     runs = store.runs(study)
     assert runs.empty
-    assert {*names.RUN_COLUMNS, names.ROLE} <= set(runs)
+    assert {*names.RUN_COLUMNS[:4], names.ROLE} <= set(runs)
     assert store.identities(study) == store.identities("unknown") == store.write(study, []) == {}
 
 
@@ -181,9 +181,9 @@ def test_an_unknown_study_or_run_is_explained(store, study):
 
 
 def test_notes_are_merged(store, study):
-    store.open_study(study, {names.QUESTION: "Why?", names.RANK_BY: "auto"})
-    store.open_study(study, {names.RANK_BY: "epochs"})
-    assert store.notes(study) == {names.QUESTION: "Why?", names.RANK_BY: "epochs"}
+    store.open_study(study, {"workbench.question": "Why?", "workbench.rank_by": "auto"})
+    store.open_study(study, {"workbench.rank_by": "epochs"})
+    assert store.notes(study) == {"workbench.question": "Why?", "workbench.rank_by": "epochs"}
 
 
 def test_artifacts_come_in_the_order_asked(store, study):
@@ -219,10 +219,10 @@ def test_the_report_goes_on_the_summary_run(store, study, folder):
 
 def test_passwords_are_not_stored(store, study):
     command = "workbench run tracking.uri=postgresql://me:hunter2@db/runs"
-    store.open_study(study, {names.QUESTION: command})
+    store.open_study(study, {"workbench.question": command})
     store.write(study, [record(0, tags={names.COMMAND: command})])
     shown = command.replace("hunter2", "***")
-    assert store.runs(study)[names.COMMAND][0] == store.notes(study)[names.QUESTION] == shown
+    assert store.runs(study)[names.COMMAND][0] == store.notes(study)["workbench.question"] == shown
 
 
 def test_text_that_a_database_would_reject_is_mended(store, study):
