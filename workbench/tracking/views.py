@@ -26,7 +26,7 @@ _COLOURS = (  # MLflow's own are drawn at random, and neighbours often look alik
     *("#56B4E9", "#7F3C8D", "#8C6D31", "#777777", "#A6B727"),
 )
 _RUN_COLUMNS = (
-    *(f"params.`{key}`" for key in (names.LABEL, "seed", "split.fold")),
+    *(f"params.`{key}`" for key in ("seed", "split.fold")),
     *(f"metrics.`{names.result('mse', part)}`" for part in ("train", "val", "test")),
     *(f"metrics.`{key}`" for key in (names.GAP_RATIO, names.result("accuracy", "test"))),
     *(f"metrics.`{key}`" for key in (names.EPOCHS, names.SECONDS)),
@@ -153,7 +153,8 @@ def _leaderboard(board: Board, number: int) -> dict[str, Any]:
 def _single_runs() -> dict[str, Any]:
     """The newest first: single folds, and runs on different tables, cannot be ranked."""
     # The UI prints every digit, and less room would hide the exponent.
-    return _table(TRAINED, {key: 175 if "metrics." in key else 140 for key in _RUN_COLUMNS})
+    widths = {key: 90 if key.startswith("params.") else 175 for key in _RUN_COLUMNS}
+    return _table(TRAINED, {_RUN_NAME: 320} | widths)
 
 
 def _curves(board: Board, number: int) -> dict[str, Any]:
