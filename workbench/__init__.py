@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from workbench.api.auto import AutoClassifier, AutoRegressor
+    from workbench.api.decide import optimize, suggest
     from workbench.api.estimators import Classifier, Regressor
     from workbench.api.stored import load, runs
     from workbench.api.sweep import sweep
@@ -20,7 +21,9 @@ __all__ = [
     "Model",
     "Regressor",
     "load",
+    "optimize",
     "runs",
+    "suggest",
     "sweep",
 ]
 
@@ -33,7 +36,9 @@ _MODULES = {
     "Model": "model.model",
     "Regressor": "api.estimators",
     "load": "api.stored",
+    "optimize": "api.decide",
     "runs": "api.stored",
+    "suggest": "api.decide",
     "sweep": "api.sweep",
 }
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from workbench.data.table import Table
 from workbench.errors import InputError
 from workbench.model.file import load_model, model_from_json
 from workbench.model.model import Model
@@ -28,8 +29,15 @@ def load(model: str | Path, tracking_uri: str | None = None, *, quiet: bool = Fa
 
 def load_described(model: str | Path, tracking_uri: str | None) -> tuple[Model, str]:
     """The model, and a line that says which one it is."""
+    return load_with_table(model, tracking_uri, wanted=False)[:2]
+
+
+def load_with_table(
+    model: str | Path, tracking_uri: str | None, *, wanted: bool = True
+) -> tuple[Model, str, Table | None]:
+    """Also the table that it was trained on, if that is `wanted` and the store has it."""
     if _is_file(model):
-        return load_model(model), f"Model: {Path(model).expanduser()}."
+        return load_model(model), f"Model: {Path(model).expanduser()}.", None
     from workbench.tracking.store import open_store
 
     with open_store(tracking_uri) as store:
@@ -40,24 +48,29 @@ def load_described(model: str | Path, tracking_uri: str | None) -> tuple[Model, 
         if names.TRAIN_MSE not in run:
             raise InputError(f"Run {run_id} failed or diverged, and left no model.")
         loaded = model_from_json(next(store.artifacts([run_id], names.MODEL_FILE)))
-        loaded = loaded if loaded.support else _with_support(loaded, store, study, run)
+        rows = None
+        if wanted or not loaded.support:
+            loaded, rows = _with_rows(loaded, store, study, run)
     table, date = run.get("data.path", run["data"]), run["started"].to_pydatetime().astimezone()
     described = (
         f"run {run_id} of {study} ({run[names.LABEL]}), trained on {table}, {date:%Y-%m-%d %H:%M}"
     )
-    return loaded, f"Model: {described}.{remark}"
+    return loaded, f"Model: {described}.{remark}", rows
 
 
-def _with_support(model: Model, store: "Store", name: str, run: "pd.Series") -> Model:
-    """Worked out only now, so that a sweep's many runs need not store it."""
+def _with_rows(
+    model: Model, store: "Store", name: str, run: "pd.Series"
+) -> tuple[Model, Table | None]:
+    """A missing support is worked out only now, so that a sweep's many runs need not store it."""
     from workbench.analysis.study import Study
 
     study, data_digest = Study(name, store), run[names.DATA_DIGEST]
     split = study.split(data_digest, run[names.SPLIT_DIGEST])
-    if split is None or (table := study.table(data_digest)) is None:
-        return model
+    table = study.table(data_digest)
+    if model.support or split is None or table is None:
+        return model, table
     support = fit_support(model.document, table, split.train, group_count(split))
-    return replace(model, support=support)
+    return replace(model, support=support), table
 
 
 def _chosen(store: "Store", name: str) -> tuple[str, str]:

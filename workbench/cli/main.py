@@ -22,6 +22,8 @@ COMMANDS = {
     "runs": "list the studies, or one study's runs",
     "rerun": "train a stored run again and compare the result",
     "predict": "add predictions to a table",
+    "optimize": "find the inputs at which a model gives the best result",
+    "suggest": "propose the next experiments",
     "export": "write a model as JSON, Python, ONNX, MATLAB or MLflow",
 }
 BAD_INPUT = 2
@@ -29,7 +31,7 @@ INTERRUPTED = 130
 
 
 def _parser() -> argparse.ArgumentParser:
-    listing = "\n".join(f"  {name:<9}{summary}" for name, summary in COMMANDS.items())
+    listing = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="workbench",
         usage="workbench COMMAND [ARGUMENT ...]",

@@ -1,4 +1,4 @@
-"""Reads COLUMN=VALUE: the values at which inputs are held while another one varies."""
+"""Reads COLUMN=VALUE: a value at which a column is held, or a bound on it."""
 
 import math
 from collections.abc import Sequence
@@ -14,27 +14,29 @@ from workbench.spelling import suggest
 Value = float | str
 
 
-def parse_hold(hold: Sequence[str], table: Table) -> dict[str, Value]:
-    """The last value given for a column counts."""
+def parse_hold(hold: Sequence[str], table: Table, key: str = "hold") -> dict[str, Value]:
+    """The last value given for a column counts. `key` names the option in messages."""
     held = {}
     for item in hold:
         if "=" not in item:
-            raise InputError(f"hold needs COLUMN=VALUE; found {item}.")
+            raise InputError(f"{key} needs COLUMN=VALUE; found {item}.")
         # A name or a word may itself contain an equals sign.
         exact = [name for name in table.columns if item.startswith(f"{name}=")]
         wanted = max(exact, key=len) if exact else item.rpartition("=")[0]
-        name = find_column(list(table.columns), wanted, "hold")
-        held[name] = _value(table, name, item[len(wanted) + 1 :].strip())
+        name = find_column(list(table.columns), wanted, key)
+        held[name] = _value(table, name, item[len(wanted) + 1 :].strip(), key)
     return held
 
 
-def _value(table: Table, name: str, text: str) -> Value:
+def _value(table: Table, name: str, text: str, key: str) -> Value:
     column = table.columns[name]
     if holds_words(column):
         words = sorted(set(column.tolist()) - {None})
         place = standalone.word_indices(words, np.array([text], dtype=object))[0]
         if place < 0:
-            raise InputError(f"hold: the column {name} has no value {text}. {suggest(text, words)}")
+            raise InputError(
+                f"{key}: the column {name} has no value {text}. {suggest(text, words)}"
+            )
         return str(words[place])
     try:
         if name in table.dates:
@@ -45,5 +47,5 @@ def _value(table: Table, name: str, text: str) -> Value:
         value = math.nan
     if not math.isfinite(value):
         kind = "a date such as 2024-03-31" if name in table.dates else "a number"
-        raise InputError(f"hold: {name} needs {kind}; found {text or 'nothing'}.")
+        raise InputError(f"{key}: {name} needs {kind}; found {text or 'nothing'}.")
     return value
