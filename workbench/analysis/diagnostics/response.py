@@ -9,16 +9,16 @@ import numpy as np
 
 from workbench.analysis.diagnostics.chosen import Chosen
 from workbench.analysis.diagnostics.hold import Value
-from workbench.arrays import FloatArray, IntArray
+from workbench.arrays import FloatArray
 from workbench.data.calendar import dates_like
 from workbench.data.table import Column, holds_words
+from workbench.decide.goal import Aim, Goal, output_names
+from workbench.decide.space import Space, Variable, space_for
 from workbench.errors import InputError
 from workbench.model.flags import OUTSIDE, find_flags
 
 _POINTS = 101
 _MOST_LEVELS = 12
-_STARTS = 2_000
-_ROUNDS = 30
 
 
 class Curve(NamedTuple):
@@ -109,32 +109,21 @@ class Response:
         }
 
     def extreme(self, output: int, sign: int) -> Extreme:
-        """The highest (+1) or lowest (-1) output found when all inputs but the held ones vary.
+        """The highest (+1) or lowest (-1) output found when all inputs but the held ones vary."""
+        from workbench.decide.optimum import POOL, Optimizer  # SciPy's optimisers are slow to load
+        from workbench.decide.search import QUICK
 
-        From the best of many random points it climbs: each input's best move is found alone, and
-        as many of those moves are made together as helps most.
-        """
-        levels = {n: self._levels(n) for n in self.base if n not in self.held}
-        sizes = [len(own) for own in levels.values()]
-
-        def heights(points: IntArray) -> FloatArray:
-            varied = {name: own[points[:, k]] for k, (name, own) in enumerate(levels.items())}
-            values = self.chosen.model.values(self._rows(varied, len(points)))[:, output]
-            return np.nan_to_num(sign * values, nan=-np.inf)
-
-        starts = np.random.default_rng(0).integers(sizes, size=(_STARTS, len(sizes)))
-        best, height = starts[heights(starts).argmax()], -np.inf
-        moved = np.repeat(np.arange(len(sizes)), sizes)
-        for _ in range(_ROUNDS):
-            moves = np.tile(best, (len(moved), 1))
-            moves[np.arange(len(moved)), moved] = np.concatenate([np.arange(n) for n in sizes])
-            by_input = np.split(heights(moves), np.cumsum(sizes)[:-1])
-            rank = np.argsort(np.argsort([-own.max() for own in by_input]))
-            made = rank <= np.arange(len(sizes))[:, None]
-            trials = np.where(made, [own.argmax() for own in by_input], best)
-            reached = heights(trials)
-            if not reached.max() > height:
-                break
-            best, height = trials[reached.argmax()], reached.max()
-        found = {name: own[k] for (name, own), k in zip(levels.items(), best, strict=True)}
-        return Extreme(self.base | found, float(sign * height))
+        model = self.chosen.model
+        goal = Goal((Aim(output_names(model)[output], sign),), hold=self.held)
+        # A date with cycles keeps to the stretch that its curve shows.
+        cyclic = [name for name in self.base if model.periods(name) and name not in self.held]
+        space = Space(
+            [
+                Variable.among(own.name, self._levels(own.name)) if own.name in cyclic else own
+                for own in space_for(model, goal, self.training, beyond=True).variables
+            ]
+        )
+        pool = space.sample(POOL, np.random.default_rng(0))
+        found = space.columns(Optimizer(model, space, goal, pool).best(0, QUICK)[None])
+        inputs = {name: column[0] for name, column in found.items()}
+        return Extreme(inputs, float(model.values(found)[0, output]))
