@@ -180,6 +180,13 @@ def test_inputs_far_from_zero_stay_scaled():
     assert "u1" in known and known["y1"] == pytest.approx(30, abs=1e-7)
 
 
+def test_the_legend_says_how_to_enter_units():
+    data = dataset({"a": [0.01, 0.03], "b": [1, 2], "y": [1, 2]})
+    text = equation_text(Model((linear(replace(data, units={"a": "%", "b": "kg"})),)))
+    assert '"a" as a fraction (0.03 for 3 percent), trained on 0.01 to 0.03' in text
+    assert '"b" in "kg", trained on 1 to 2' in text
+
+
 def python_from_latex(formula):
     for pattern, plain in (
         (r"_\{([\d,]+)\}", lambda hit: hit[1].replace(",", "_")),
@@ -288,6 +295,13 @@ def test_a_slip_in_the_workbook_is_an_error_in_its_own_row(recalculated):
     model, columns = case("log")
     assert sheet["I3"].value == "#VALUE!" and sheet["I4"].data_type == "e"
     assert sheet["I5"].value == pytest.approx(model.values(columns)[2, 0])
+
+
+def test_the_workbook_shows_a_few_digits_and_hides_the_steps():
+    sheet = openpyxl.load_workbook(io.BytesIO(workbook_file(surface(0), rows=1)))["Predict"]
+    assert [cell.number_format for cell in sheet[2][:3]] == ["General", "General", "0.00"]
+    steps = sheet.column_dimensions["E"]
+    assert steps.hidden and steps.max == sheet.max_column
 
 
 def wide(hidden):

@@ -54,4 +54,10 @@ def main(arguments: list[str]) -> int:
     else:
         export_file(model, options.output, form)
     print(f"{described} Wrote {options.output}: {_USES[form]}.", file=sys.stderr)
+    if form == "equation" and len(model.members) > 1:
+        print(
+            f"It averages {len(model.members)} networks. For a shorter equation, export the single "
+            "model by the run id that fit printed.",
+            file=sys.stderr,
+        )
     return 0

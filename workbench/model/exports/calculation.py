@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from workbench.arrays import FloatArray
+from workbench.data.reading.numbers import HOURS, PERCENT
 from workbench.errors import InputError
 from workbench.model.ensemble import Ensemble
 from workbench.model.exports.expressions import (
@@ -42,6 +43,14 @@ class Quantity:
     fill: float  # the symbol's value for an empty cell
     # 1 for an empty cell, otherwise 0. Only where the model's networks fill it differently.
     gap: Symbol | None
+
+    @property
+    def convention(self) -> str | None:
+        """How a cell becomes a bare number, where that is not plain."""
+        if self.is_date:
+            return "in days since 1970-01-01"
+        forms = {PERCENT: "as a fraction (0.03 for 3 percent)", HOURS: "in hours (8.5 for 08:30)"}
+        return forms.get(self.unit or "")
 
 
 @dataclass(frozen=True)

@@ -72,9 +72,9 @@ def _legend(
 
 
 def _extent(given: Quantity, quote: Callable[[str], str], show: Callable[[Scalar], str]) -> str:
-    unit = f" in {quote(given.unit)}" if given.unit else ""
+    unit = given.convention or (given.unit and f"in {quote(given.unit)}")
     low, high = (show(Scalar(float(f"{end:.7g}"))) for end in (given.low, given.high))
-    return f"{' in days since 1970-01-01' if given.is_date else unit}, trained on {low} to {high}"
+    return f"{f' {unit}' if unit else ''}, trained on {low} to {high}"
 
 
 def _class_rule(model: Ensemble, quote: Callable[[str], str]) -> list[str]:
@@ -172,7 +172,10 @@ def equation_latex(model: Ensemble) -> str:
         return rf"\textsf{{{escape(text)}}}"
 
     # Formulas are paragraphs, so that TeX breaks them to fit a column of any width.
-    lines = [r"\par\begingroup\raggedright\leftskip=3em \parindent=-2em \parskip=3pt \lineskip=3pt"]
+    lines = [
+        r"\par\begingroup\raggedright\leftskip=3em \parindent=-2em \parskip=3pt",
+        r"\lineskip=3pt \lineskiplimit=2pt",
+    ]
     lines += ["", r"\medskip\hspace*{-1em}\textit{Symbols}\par\nobreak"]
     for symbol, meaning in _legend(calculation, quote, lambda each: f"${notation.number(each)}$"):
         lines.append(rf"${notation.write(symbol)}$: {meaning}\par")

@@ -4,6 +4,7 @@ Users' text is only ever the value of a cell, never part of a formula.
 """
 
 import io
+import math
 import re
 import zipfile
 from collections.abc import Sequence
@@ -11,12 +12,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
 from openpyxl import Workbook
 from openpyxl.formatting.rule import FormulaRule
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
+from workbench.arrays import FloatArray
+from workbench.data.reading.numbers import PERCENT
 from workbench.model.ensemble import Ensemble
 from workbench.model.exports.calculation import (
     Calculation,
@@ -36,7 +40,7 @@ _ROW = "§"  # stands for the row's number in a formula
 # The comment of the zip archive. A spreadsheet program drops it when it saves a user's own rows.
 _MARK = b"A workbook exported by bp-workbench"
 
-_BOLD = Font(bold=True)
+_BOLD = Font(name="Calibri", size=11, bold=True)
 _INPUT, _RESULT, _DOUBT = (
     PatternFill("solid", start_color=colour, end_color=colour)
     for colour in ("DDEBF7", "E2EFDA", "FFD966")
@@ -247,6 +251,7 @@ class _Book:
             for row in range(2, last + 1):
                 self.sheet.cell(row, column, "=" + formula.replace(_ROW, str(row)))
         self.add_headings(list(results))
+        self.round_results(last)
         self.prepare_inputs(columns, used, last)
         self.describe(last)
 
@@ -263,6 +268,14 @@ class _Book:
         ends = map(get_column_letter, (min(hidden.values()), max(hidden.values())))
         sheet.column_dimensions.group(*ends, hidden=True)
         sheet.freeze_panes = "A2"
+
+    def round_results(self, last: int) -> None:
+        """Only as shown: the cells keep every digit."""
+        usual = self.calculation.evaluate(self.calculation.sample())
+        for column, values in enumerate(usual, start=self.notation.first_column - 1 - len(usual)):
+            shown = "0.0000" if self.model.classes else _result_format(values)
+            for row in range(2, last + 1):
+                self.sheet.cell(row, column).number_format = shown
 
     def prepare_inputs(self, columns: list[_InputColumn], used: str, last: int) -> None:
         for place, column in enumerate(columns, start=1):
@@ -300,8 +313,8 @@ class _Book:
             origin = _DAYS_BEFORE_1970 if given.is_date else 0
             for column, end in ((3, given.low), (4, given.high)):
                 _put(about, top + place, column, end + origin, number_format=_number_format(given))
-            if given.unit:
-                _put(about, top + place, 5, given.unit)
+            if given.unit and not given.is_date:
+                _put(about, top + place, 5, given.convention or given.unit)
         for sheet in (about, self.notation.weights, self.words):
             sheet.sheet_format.defaultColWidth = 18
             sheet.column_dimensions["A"].width = 32
@@ -309,9 +322,17 @@ class _Book:
 
 def _number_format(given: Quantity) -> str:
     if not given.is_date:
-        return "General"
+        return "0.00%" if given.unit == PERCENT else "General"
     whole_days = given.low % 1 == given.high % 1 == given.fill % 1 == 0
     return "yyyy-mm-dd" if whole_days else "yyyy-mm-dd hh:mm"
+
+
+def _result_format(values: FloatArray) -> str:
+    """About four digits of the spread, or of a small value if that takes more."""
+    size = min(np.ptp(values), np.quantile(np.abs(values), 0.25))
+    if not 1e-4 < size < 1e9:
+        return "0.0000E+00"
+    return f"{0:.{max(0, 3 - math.floor(math.log10(size)))}f}"
 
 
 def workbook_file(model: Ensemble, rows: int | None = None) -> bytes:
