@@ -43,6 +43,41 @@ def recalls(actual: FloatArray, predicted: FloatArray) -> FloatArray:
     return _ratio(hits(actual, predicted) @ actual, actual.sum(axis=0))
 
 
+def precisions(actual: FloatArray, predicted: FloatArray) -> FloatArray:
+    """How often naming each class is right; NaN for a class that is never named."""
+    named = np.bincount(predicted.argmax(axis=1), minlength=actual.shape[1])
+    return _ratio(hits(actual, predicted) @ actual, named.astype(float))
+
+
+class ClassCurves(NamedTuple):
+    """One class against the rest, as the probability that is asked for falls from the highest."""
+
+    recall: FloatArray
+    false_alarms: FloatArray
+    precision: FloatArray
+
+    @property
+    def roc_area(self) -> float:
+        return float(np.diff(self.false_alarms) @ (self.recall[1:] + self.recall[:-1]) / 2)
+
+    @property
+    def average_precision(self) -> float:
+        return float(np.diff(self.recall) @ self.precision[1:])
+
+
+def class_curves(actual: FloatArray, predicted: FloatArray, index: int) -> ClassCurves | None:
+    """None unless there are rows both of the class and of others."""
+    members, chances = actual[:, index] == 1, np.nan_to_num(predicted[:, index])
+    if members.all() or not members.any():
+        return None
+    _, places, sizes = np.unique(-chances, return_inverse=True, return_counts=True)
+    found, named = np.cumsum(np.bincount(places, members)), np.cumsum(sizes)
+    wrong, precision = named - found, found / named
+    return ClassCurves(
+        np.r_[0, found / found[-1]], np.r_[0, wrong / wrong[-1]], np.r_[precision[0], precision]
+    )
+
+
 def relative_errors(actual: FloatArray, predicted: FloatArray) -> FloatArray:
     """In per cent of the target's size; NaN where the target is zero."""
     return _ratio(100 * (predicted - actual), np.abs(actual))
@@ -59,6 +94,13 @@ def _mse(actual: FloatArray, predicted: FloatArray) -> FloatArray:
 def explained(mse: FloatArray, variance: FloatArray) -> FloatArray:
     """R²; NaN for a target that does not vary."""
     return 1 - _ratio(mse, variance)
+
+
+def _correlation(actual: FloatArray, predicted: FloatArray) -> FloatArray:
+    """Pearson's; NaN where either side does not vary."""
+    together = ((actual - actual.mean(axis=0)) * (predicted - predicted.mean(axis=0))).mean(axis=0)
+    varying = (np.ptp(actual, axis=0) > 0) & (np.ptp(predicted, axis=0) > 0)
+    return _ratio(together, actual.std(axis=0) * predicted.std(axis=0) * varying)
 
 
 def _of_relative(summary: Callable[[FloatArray], Any]) -> Callable[..., FloatArray]:
@@ -78,9 +120,11 @@ class Metric(NamedTuple):
 METRICS = {
     MSE: Metric("MSE", _mse),
     "rmse": Metric("RMSE", lambda a, p: np.sqrt(_mse(a, p))),
-    "mae": Metric("Mean |error|", lambda a, p: np.abs(p - a).mean(axis=0)),
+    "mae": Metric("MAE", lambda a, p: np.abs(p - a).mean(axis=0)),
     "largest_error": Metric("Largest |error|", lambda a, p: np.abs(p - a).max(axis=0)),
     "r2": Metric("R²", lambda a, p: explained(_mse(a, p), a.var(axis=0))),
+    "r": Metric("R", _correlation),
+    "mape": Metric("MAPE (%)", _of_relative(np.mean)),
     "median_relative": Metric("Median relative error (%)", _of_relative(np.median)),
     "within_5": Metric("% of rows within 5%", _of_relative(lambda own: 100 * np.mean(own <= 5))),
     CROSS_ENTROPY: Metric("cross-entropy", lambda a, p: _surprises(a, p).mean()),

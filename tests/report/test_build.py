@@ -9,7 +9,7 @@ import pytest
 
 import workbench as api
 from tests.browser import chromium, visit
-from tests.report.pages import clipped_labels, overlapping_labels
+from tests.report.pages import figure_faults
 from workbench.run.execute import Worker
 
 TINY = ("data=triangle", "stop.epochs=20")
@@ -86,7 +86,7 @@ def test_the_report_suits_what_was_swept_and_stays_readable(home, browser, name)
     assert page.stat().st_size < 5e6
     with visit(browser, page.as_uri()) as seen:
         assert (seen.errors, seen.requests) == ([], [])
-        assert clipped_labels(seen.page) == overlapping_labels(seen.page) == []
+        assert figure_faults(seen.page) == []
 
 
 def test_every_configuration_is_in_the_ranking_however_many(home):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.browser import chromium, visit
-from tests.report.pages import clipped_labels, overlapping_labels
+from tests.report.pages import figure_faults
 from workbench.analysis.study import Study
 from workbench.config.experiment import experiment_names
 from workbench.run import names
@@ -104,4 +104,4 @@ def test_experiment(name, workbench, folder, browser):
     with visit(browser, page.as_uri()) as seen:
         assert seen.page.inner_text(".question").endswith("?")
         assert (seen.errors, seen.requests) == ([], [])
-        assert clipped_labels(seen.page) == overlapping_labels(seen.page) == []
+        assert figure_faults(seen.page) == []

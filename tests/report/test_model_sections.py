@@ -5,9 +5,11 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import balanced_accuracy_score
 
 from tests.browser import chromium, visit
-from tests.report.pages import clipped_labels, overlapping_labels
+from tests.report.pages import figure_faults
+from workbench.analysis.findings import ChosenModel
 from workbench.analysis.study import Study
 from workbench.cli import sweep
 from workbench.errors import InputError
@@ -95,9 +97,14 @@ def browser():
 @pytest.mark.parametrize(
     ("name", "present", "absent"),
     [
-        ("ozone", "fit output histogram importance response training state surface", "roc"),
+        (
+            "ozone",
+            "fit output histogram importance response training state surface "
+            "contour response-surface",
+            "roc",
+        ),
         ("curve", "fit output weights", "importance response"),
-        ("classes", "confusion roc importance response", "fit histogram"),
+        ("classes", "confusion roc precision-recall importance response", "fit histogram"),
         ("linear", "weights surface importance", "confusion"),
         ("private", "training weights", "fit surface importance"),
         ("awkward", "fit importance response", "roc"),
@@ -118,7 +125,7 @@ def test_each_kind_of_model_gets_a_clean_page(store, browser, tmp_path, name, pr
     assert page.stat().st_size < 1_500_000
     with visit(browser, page.as_uri()) as seen:
         assert (seen.errors, seen.requests) == ([], [])
-        assert clipped_labels(seen.page) == overlapping_labels(seen.page) == []
+        assert figure_faults(seen.page) == []
         assert seen.page.locator("script").count() == 1
         if name == "awkward":
             assert MARKUP in seen.page.locator("#table-model-importance td").all_inner_texts()
@@ -129,10 +136,38 @@ def test_each_kind_of_model_gets_a_clean_page(store, browser, tmp_path, name, pr
 def test_the_tables_agree_with_the_logged_results(store):
     run = Study("linear", store).runs.iloc[0]
     logged = [run[f"final/{part}_rmse"] for part in ("train", "val", "test")]
-    assert table(sections_of(store, "linear"), "errors")["RMSE"].tolist() == pytest.approx(logged)
-    classes = table(sections_of(store, "classes"), "classes")
+    sections = sections_of(store, "linear")
+    errors, rows = table(sections, "errors").set_index("Part"), table(sections, "rows")
+    assert errors["RMSE"].tolist()[:3] == pytest.approx(logged)
+    assert errors.loc["all", ["Rows", "R", "MAE", "MAPE (%)"]].tolist() == pytest.approx(
+        [
+            442,
+            rows["Target"].corr(rows["Output"]),
+            rows["Error"].abs().mean(),
+            100 * (rows["Error"] / rows["Target"]).abs().mean(),
+        ]
+    )
+    sections = sections_of(store, "classes")
+    classes, rows = table(sections, "classes"), table(sections, "rows")
+    balanced = balanced_accuracy_score(rows["True class"], rows["Predicted class"])
+    assert table(sections, "errors")["Balanced accuracy (%)"].iloc[-1] == pytest.approx(
+        100 * balanced
+    )
+    assert rows["Right"].tolist() == (rows["True class"] == rows["Predicted class"]).tolist()
     accuracy = np.average(classes["Recall (%)"], weights=classes["Test rows"]) / 100
     assert accuracy == pytest.approx(Study("classes", store).runs.iloc[0]["final/test_accuracy"])
+
+
+def test_the_weight_tables_give_the_networks_outputs(store):
+    study = Study("ozone", store)
+    chosen, single = study.runs["run_id"].iloc[:2]
+    *_, section, _ = model_sections(study, chosen, (), ChosenModel(single, "other"))
+    hidden, output = (listing.frame.set_index("From") for listing in blocks([section], Listing))
+    assert "single model “other”" in prose([section])
+    signals = np.tanh(0.3 * hidden.loc["ozone"] - 0.5 * hidden.loc["uv254"] + hidden.loc["bias"])
+    by_hand = signals @ output["removal"].drop("bias") + output.loc["bias", "removal"]
+    (model,) = study.models([single])
+    assert by_hand == pytest.approx(model.members[0].forward(np.array([[0.3, -0.5]]))[0, 0])
 
 
 def test_the_slip_in_the_ozone_conditions_is_flagged(store):

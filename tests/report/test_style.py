@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.report.style import log_axis, new_figure, plain, report_style, series, text_width
+from workbench.report.labels import plain, text_width
+from workbench.report.style import log_axis, new_figure, report_style, series
 
 
 @given(st.floats(-30, 30), st.floats(0.001, 250))

@@ -8,15 +8,15 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.browser import chromium, visit
-from tests.report.pages import clipped_labels, overlapping_labels
+from tests.report.pages import figure_faults
 from workbench.report.blocks import Chart, Code, Listing, Paragraph, Report, Section
+from workbench.report.labels import plain
 from workbench.report.style import (
     COLOURS,
     FULL,
     add_legend,
     log_axis,
     new_figure,
-    plain,
     report_style,
 )
 from workbench.report.write import write_files
@@ -82,7 +82,7 @@ def test_the_page_is_self_contained_and_keeps_text_as_text(browser, written):
 
 def test_no_label_is_cut_off_or_covered(browser, written):
     with visit(browser, written.as_uri()) as seen:
-        assert clipped_labels(seen.page) == overlapping_labels(seen.page) == []
+        assert figure_faults(seen.page) == []
 
 
 def test_columns_sort_by_value_with_gaps_last(browser, written):

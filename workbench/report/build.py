@@ -74,7 +74,9 @@ def _write(
     about_model = []
     if chosen := findings.chosen:
         (study,) = (study for study in studies if study.name == chosen.study)
-        about_model = model_sections(study, chosen.run_id, hold or study.conclusion.report.hold)
+        held = hold or study.conclusion.report.hold
+        single = findings.search.single if findings.search else None
+        about_model = model_sections(study, chosen.run_id, held, single)
     predictions = [Note("predictions", s.finding) for s in about_model if s.finding]
     findings = replace(findings, cautions=[*findings.cautions, *predictions])
     questions = dict.fromkeys(study.conclusion.report.question for study in studies)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.report.blocks import Listing
-from workbench.report.numbers import MISSING, format_number
+from workbench.report.numbers import MISSING, format_value
 
 _MOST_COLUMNS = 24  # the CSV file has them all
 
@@ -25,6 +25,7 @@ class CellGrid:
     numeric: list[bool]  # per column
     rows: list[list[Cell]]
     note: str  # says what was cut, if anything
+    has_all_rows: bool = True
 
 
 def _cell(value: object, digits: int) -> Cell:
@@ -33,7 +34,7 @@ def _cell(value: object, digits: int) -> Cell:
     if value is None or value is pd.NA or (isinstance(value, Real) and math.isnan(value)):
         return Cell(MISSING)
     if isinstance(value, int | float | np.number):
-        return Cell(format_number(value, digits), float(value))  # type: ignore[arg-type]
+        return Cell(format_value(value, digits), float(value))  # type: ignore[arg-type]
     return Cell(str(value))
 
 
@@ -48,4 +49,5 @@ def make_grid(listing: Listing) -> CellGrid:
         if kept < total
     ]
     note = f"The first {' and '.join(cuts)} are shown; the CSV file has all." if cuts else ""
-    return CellGrid([str(column) for column in shown.columns], numeric, rows, note)
+    headers = [str(column) for column in shown.columns]
+    return CellGrid(headers, numeric, rows, note, len(shown) == len(frame))

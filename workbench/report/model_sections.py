@@ -7,8 +7,10 @@ import pandas as pd
 
 from workbench.analysis.diagnostics.chosen import load_chosen
 from workbench.analysis.diagnostics.hold import parse_hold
+from workbench.analysis.findings import ChosenModel
 from workbench.analysis.study import Study
 from workbench.engine.stop_reasons import STOP_REASONS
+from workbench.errors import InputError, StoreError
 from workbench.model.model import Model
 from workbench.report.blocks import Block, Paragraph, Section
 from workbench.report.chosen.classification import classification_blocks
@@ -16,7 +18,8 @@ from workbench.report.chosen.effects import effect_blocks
 from workbench.report.chosen.predictions import prediction_section
 from workbench.report.chosen.regression import regression_blocks
 from workbench.report.chosen.sample_size import sample_size_blocks
-from workbench.report.chosen.training import history_charts, surface_charts, weights_chart
+from workbench.report.chosen.training import history_charts, surface_charts
+from workbench.report.chosen.weights import weight_blocks
 from workbench.report.numbers import counted
 from workbench.report.style import report_style
 from workbench.run import names
@@ -31,7 +34,10 @@ _FLAT = "Nothing: the model is flat, and gives practically the same answer for e
 
 @report_style()
 @np.errstate(all="ignore")  # a wild network's overflow shows as a gap, not as a warning
-def model_sections(study: Study, run_id: str, hold: Sequence[str]) -> list[Section]:
+def model_sections(
+    study: Study, run_id: str, hold: Sequence[str], single: ChosenModel | None = None
+) -> list[Section]:
+    """`single` is the one network that `fit` offers beside an ensemble."""
     run = study.run(run_id)
     assert run is not None, "findings are about a run of their study"
     (model,) = study.models([run_id])
@@ -51,18 +57,31 @@ def model_sections(study: Study, run_id: str, hold: Sequence[str]) -> list[Secti
         fit.append(Paragraph(_NO_DATA))
     if len(model.members) == 1:
         training += surface_charts(chosen) if chosen else []
-        training.append(weights_chart(model.members[0]))
+        training += weight_blocks(model.members[0], "the chosen model")
     rows = len(chosen.split.train) if chosen else run.get(names.result("rows", "train"))
     sections = [
         Section("The chosen model", fit),
         *([prediction_section(chosen)] if chosen else []),
         Section("What the inputs do", effects),
         Section("Its training and weights" if swept else "Its weights", training),
+        Section("The single model’s weights", _single_weights(study, single) if single else []),
         Section(
             "Enough rows?", sample_size_blocks(model, run, int(rows)) if pd.notna(rows) else []
         ),
     ]
     return [section for section in sections if section.blocks]
+
+
+def _single_weights(study: Study, single: ChosenModel) -> list[Block]:
+    try:
+        (model,) = study.models([single.run_id])
+    except (InputError, StoreError) as error:
+        return [Paragraph(f"The single model cannot be shown. {error}")]
+    text = (
+        f"These weights are not the ensemble’s, but those of the single model “{single.label}” "
+        f"(run {single.run_id}): one network of {model.n_weights:,} weights and biases."
+    )
+    return [Paragraph(text), *weight_blocks(model.members[0], "the single model")]
 
 
 def _introduction(run: pd.Series, model: Model) -> str:

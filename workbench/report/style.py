@@ -5,7 +5,6 @@ Panels have fixed sizes and no layout engine runs. Labels and legends may stick 
 """
 
 import math
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -15,11 +14,13 @@ import numpy as np
 from matplotlib import rcsetup, ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
-from numpy.typing import ArrayLike
 
 from workbench.data.splitting.split import PARTS
+from workbench.report.labels import text_width
+from workbench.report.numbers import number_labels
 
 # Okabe and Ito's palette for colour-blind readers, with their faint yellow replaced by grey.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8a8a8a")
@@ -37,6 +38,7 @@ PART_MARKERS = dict(zip(PARTS, MARKERS, strict=False))
 HALF = 3.3
 FULL = 7.2
 FONT_SIZE = 9
+COLOUR_BAR = "colour bar"  # the label of its axes
 
 _RC: dict[str, Any] = {
     "font.size": FONT_SIZE,
@@ -128,41 +130,6 @@ def series(index: int) -> dict[str, Any]:
     return {"color": COLOURS[place], "linestyle": DASHES[(place + turn) % len(DASHES)]}
 
 
-def text_width(text: str) -> float:
-    """A generous estimate in ems. The reader's browser chooses the font, so none is consulted."""
-    return sum(map(_character_width, text))
-
-
-def _character_width(character: str) -> float:
-    """In DejaVu Sans, the widest of the fonts that a browser may fall back to."""
-    if unicodedata.east_asian_width(character) in ("W", "F") or character in "mMW%@…":
-        return 1.0
-    if character in "w=<>+#~^×−≤≥≈&":
-        return 0.84
-    if character in " .,:;'|!ijlftrI()[]-/⁻⁰¹²³⁴⁵⁶⁷⁸⁹":
-        return 0.37
-    return 0.74 if character.isupper() else 0.63
-
-
-def plain(text: object, most: int = 40) -> str:
-    """A user's text as a label: one line, cut in the middle to about `most` letters' width."""
-    label = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
-    keep = int(len(label) * most * 0.63 / max(text_width(label), 1))
-    if keep < len(label):
-        label = f"{label[: keep // 2]}…{label[len(label) - keep // 2 :]}"
-    # Legends skip a label that starts with an underscore; a zero-width space hides it.
-    return f"\u200b{label}" if label.startswith("_") else label
-
-
-def name_ticks(axes: Axes, places: ArrayLike, labels: Sequence[str]) -> None:
-    """Words along the x axis, slanted if they would not fit side by side."""
-    needed = max(map(text_width, labels)) * FONT_SIZE * len(labels)
-    if len(labels) == 1 or needed <= axes.bbox.width:
-        axes.set_xticks(places, labels)
-    else:
-        axes.set_xticks(places, labels, rotation=45, ha="right", rotation_mode="anchor")
-
-
 def add_legend(figure: Figure, handles: Sequence[Artist] | None = None) -> None:
     """One legend above the panels, of `handles` or else all that has a label, each label once."""
     if handles is None:
@@ -192,12 +159,20 @@ def add_legend(figure: Figure, handles: Sequence[Artist] | None = None) -> None:
 class _LogTicks(ticker.Locator):
     """A few round values however narrow or wide the range is."""
 
-    def __init__(self, most: int) -> None:
-        self._most = most
+    def __init__(self, most: int, knee: float | None = None) -> None:
+        self._most, self._knee = most, knee
 
     def __call__(self) -> Sequence[float]:
         assert self.axis is not None
         low, high = sorted(self.axis.get_view_interval())
+        if self._knee:
+            return [
+                10.0 ** round(math.log10(low) * 5 / 6 + math.log10(self._knee) / 6),
+                *self._within(self._knee, high),
+            ]
+        return self._within(low, high)
+
+    def _within(self, low: float, high: float) -> list[float]:
         first, last = math.floor(math.log10(low)), min(math.ceil(math.log10(high)), 307)
         for multiples in ((1,), (1, 3), (1, 2, 5)):
             ticks = [m * 10.0**power for power in range(first, last + 1) for m in multiples]
@@ -234,10 +209,39 @@ def log_axis(axes: Axes, which: Literal["x", "y"] = "y", most: int = 8) -> None:
     axis.set_minor_locator(ticker.NullLocator())
 
 
+def squeeze_below(axes: Axes, which: Literal["x", "y"], knee: float) -> None:
+    """Gives all of a log axis below `knee` a fifth of its length, and marks where that begins."""
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    low, high = np.log10(axis.get_view_interval())
+    bend = math.log10(knee)
+    slope = (high - bend) / 4 / (bend - low)
+
+    def forward(values: Any) -> Any:
+        above = np.log10(np.maximum(values, 1e-300)) - bend
+        return np.where(above < 0, above * slope, above)
+
+    def inverse(places: Any) -> Any:
+        return 10 ** (bend + np.where(places < 0, places / slope, places))
+
+    (axes.set_xscale if which == "x" else axes.set_yscale)("function", functions=(forward, inverse))
+    axis.set_major_locator(_LogTicks(5, knee))
+    axis.set_major_formatter(ticker.FuncFormatter(log_label))
+    line = axes.axvline if which == "x" else axes.axhline
+    line(knee, color=FAINT, linewidth=3, linestyle=(0, (1, 0.6)), label="change of scale", zorder=1)
+
+
 def add_colour_bar(figure: Figure, mappable: Any, label: str, *, log: bool = False) -> None:
     """A bar to the right of the panels. With `log`, the mappable has a LogNorm."""
     width = figure.get_figwidth()
-    bar = figure.add_axes((1 + 0.12 / width, 0, 0.12 / width, 1))
-    figure.colorbar(mappable, cax=bar, label=label).outline.set_visible(False)
+    bar = figure.add_axes((1 + 0.12 / width, 0, 0.12 / width, 1), label=COLOUR_BAR)
+    if log:  # matplotlib draws a bar of 50 colours or more as a bitmap
+        mappable = ScalarMappable(mappable.norm, mappable.cmap.resampled(40))
+    drawn = figure.colorbar(mappable, cax=bar, label=label)
+    drawn.outline.set_visible(False)
+    if drawn.solids:
+        drawn.solids.set_edgecolor("face")  # no seams between the colours
     if log:
         log_axis(bar)
+    else:
+        ticks = mappable.levels[:: math.ceil(len(mappable.levels) / 7)]
+        bar.set_yticks(ticks, number_labels(ticks))

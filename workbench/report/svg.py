@@ -16,11 +16,20 @@ from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 
-from workbench.report.style import report_style, text_width
+from workbench.report.labels import text_width
+from workbench.report.style import report_style
+from workbench.report.ticks import thin_ticks
 
 _ASCENT, _DESCENT = 0.78, 0.22  # in ems
 _MARGIN = 6  # in points, as are all lengths here
 _ROOM = 500.0  # above and to the right, for legends and colour bars: marks off the canvas are lost
+_GROUPS = {
+    "matplotlib.axis": "axis",
+    "xtick": "tick",
+    "ytick": "tick",
+    "legend": "legend",
+    "text": "label",
+}
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 
@@ -30,10 +39,13 @@ class _MeasuringRenderer(RendererSVG):
         self.corners = [(0.0, _ROOM), (width, _ROOM + height)]
 
     def open_group(self, s: str, gid: str | None = None) -> None:
-        """Groups are left out: their ids would repeat between the figures of one page."""
+        """Only those that gather labels, and without ids, which would repeat on a page."""
+        if s in _GROUPS:
+            self.writer.start("g", {"class": _GROUPS[s]})
 
     def close_group(self, s: str) -> None:
-        pass
+        if s in _GROUPS:
+            self.writer.end("g")
 
     def get_text_width_height_descent(
         self, s: str, prop: FontProperties, ismath: Any
@@ -71,6 +83,7 @@ def render_svg(figure: Figure, name: str) -> tuple[str, float]:
         mixed: Any = MixedModeRenderer(
             figure, renderer.width / 72, renderer.height / 72, 72, renderer
         )
+        thin_ticks(figure)
         figure.draw(mixed)
         renderer.finalize()
     xs, ys = zip(*renderer.corners, strict=True)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from workbench.analysis.findings import Interval, Standing
-from workbench.report.numbers import format_number
+from workbench.report.numbers import format_like, format_number
 
 _MOST_LISTED = 4
 _LONG_ITEM = 20  # characters
@@ -35,7 +35,7 @@ def evidence(interval: Interval | None, p_value: float | None = None) -> str:
     """A bracket with whichever of the limits and the p-value are known, or nothing."""
     parts = []
     if interval and not math.isnan(interval.low):
-        low, high = rounded(interval.low), rounded(interval.high)
+        low, high = (format_like(end, interval.value) for end in interval[1:])
         parts += [f"95% interval {low} to {high}"] if low != high else []
     if p_value is not None:
         parts.append("p < 0.001" if p_value < 0.001 else f"p = {format_number(p_value, 2)}")

@@ -6,7 +6,8 @@ from scipy.stats import mannwhitneyu
 from sklearn import metrics
 
 from workbench.analysis.diagnostics.chosen import Part
-from workbench.analysis.diagnostics.classes import confusion, roc
+from workbench.analysis.diagnostics.classes import confusion
+from workbench.metrics import class_curves
 from workbench.report.chosen.sample_size import sample_rules
 
 
@@ -18,13 +19,13 @@ def test_confusion_and_roc_match_independent_answers(seed):
     part = Part(np.arange(30), np.eye(3)[truth], outputs)
     assert (confusion(part) == metrics.confusion_matrix(truth, outputs.argmax(axis=1))).all()
     wins = mannwhitneyu(outputs[truth == 1, 1], outputs[truth != 1, 1]).statistic
-    assert roc(part, 1).area == pytest.approx(wins / (10 * 20))
+    assert class_curves(part.actual, outputs, 1).roc_area == pytest.approx(wins / (10 * 20))
 
 
 def test_a_class_that_training_never_saw_is_no_hit_and_an_absent_one_has_no_curve():
     part = Part(np.arange(2), np.array([[1.0, 0], [0, 0]]), np.array([[0.9, 0.1], [0.8, 0.2]]))
     assert confusion(part).tolist() == [[1, 0], [0, 0]]
-    assert roc(part, 1) is None
+    assert class_curves(part.actual, part.outputs, 1) is None
 
 
 def test_the_rows_that_the_classic_ozone_network_would_need():

@@ -60,6 +60,10 @@ class Chosen:
                 parts[name] = Part(rows, actual, self.model.values(columns))
         return parts
 
+    @cached_property
+    def all_rows(self) -> Part:
+        return Part(*map(np.concatenate, zip(*self.parts.values(), strict=True)))
+
     @property
     def judged_part(self) -> str:
         """The part that training knew least about."""

@@ -1,17 +1,9 @@
 """A classifier's hits and misses."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from workbench.analysis.diagnostics.chosen import Part
-from workbench.arrays import FloatArray, IntArray
-
-
-class Roc(NamedTuple):
-    false_alarms: FloatArray
-    hits: FloatArray
-    area: float
+from workbench.arrays import IntArray
 
 
 def confusion(part: Part) -> IntArray:
@@ -20,14 +12,3 @@ def confusion(part: Part) -> IntArray:
     known = part.actual.any(axis=1)
     cells = part.actual[known].argmax(axis=1) * size + part.outputs[known].argmax(axis=1)
     return np.bincount(cells, minlength=size**2).reshape(size, size)
-
-
-def roc(part: Part, index: int) -> Roc | None:
-    """One class against the rest. None unless the part has rows of both."""
-    from sklearn.metrics import auc, roc_curve
-
-    members = part.actual[:, index] == 1
-    if members.all() or not members.any():
-        return None
-    false_alarms, hits, _ = roc_curve(members, np.nan_to_num(part.outputs[:, index]))
-    return Roc(false_alarms, hits, auc(false_alarms, hits))

@@ -70,12 +70,13 @@ class Response:
         typical = {n: _typical(training[n], bool(chosen.model.periods(n))) for n in inputs}
         response = cls(chosen, training, held, typical | held)
         try:
-            chosen.model.values(response._rows({}, 1))
+            chosen.model.values(response.rows({}, 1))
         except InputError as error:
             raise InputError(f"hold: {str(error).removeprefix('Row 1, ')}") from None
         return response
 
-    def _rows(self, varied: Mapping[str, Column], count: int) -> dict[str, Column]:
+    def rows(self, varied: Mapping[str, Column], count: int) -> dict[str, Column]:
+        """Every input that is not `varied` is held."""
         return {
             name: varied[name]
             if name in varied
@@ -85,7 +86,7 @@ class Response:
 
     def held_outside(self) -> list[str]:
         """The held inputs that `predict` would flag as outside the training range."""
-        outside = find_flags(self.chosen.model.document, self._rows({}, 1)).get(OUTSIDE, {})
+        outside = find_flags(self.chosen.model.document, self.rows({}, 1)).get(OUTSIDE, {})
         return [name for name in self.held if name in outside]
 
     def _levels(self, name: str) -> Column:
@@ -99,7 +100,7 @@ class Response:
         levels = [self._levels(name) for name in inputs]
         ends = np.cumsum([len(own) for own in levels])
         spans = [slice(end - len(own), end) for end, own in zip(ends, levels, strict=True)]
-        rows = self._rows({}, ends[-1])
+        rows = self.rows({}, ends[-1])
         for name, own, span in zip(inputs, levels, spans, strict=True):
             rows[name][span] = own
         outputs, peers = self.chosen.model.values(rows), self.chosen.peer_values(rows)

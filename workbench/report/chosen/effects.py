@@ -11,13 +11,23 @@ from workbench.analysis.diagnostics.hold import Value
 from workbench.analysis.diagnostics.importance import importances
 from workbench.analysis.diagnostics.response import Curve, Response
 from workbench.arrays import IntArray
-from workbench.data.table import holds_words
+from workbench.data.table import Column, holds_words
 from workbench.report import style
 from workbench.report.blocks import Block, Chart, Listing, Paragraph
-from workbench.report.chosen.classification import drawn_classes
-from workbench.report.chosen.inputs import cycle_note, label_input, peers_noun, shown, written
+from workbench.report.chosen.classification import class_labels, drawn_classes
+from workbench.report.chosen.contours import pair_charts
+from workbench.report.chosen.inputs import (
+    cycle_note,
+    label_input,
+    peers_noun,
+    shown,
+    target_title,
+    written,
+)
 from workbench.report.chosen.regression import MOST_TARGETS, has_fit_curve
-from workbench.report.style import add_legend, new_figure, plain
+from workbench.report.labels import shortened
+from workbench.report.style import add_legend, new_figure
+from workbench.report.ticks import arranged, name_ticks
 
 _MOST_RANKED = 15
 _MOST_PANELS = 12  # over all targets
@@ -39,6 +49,7 @@ def effect_blocks(chosen: Chosen, hold: Mapping[str, Value]) -> list[Block]:
     if not has_fit_curve(chosen):
         blocks += [_response_chart(response, curves, target) for target in targets]
     if chosen.model.task == "regression":
+        blocks += pair_charts(response, inputs, targets)
         blocks.append(_single_extremes(chosen, curves, targets))
         if 2 <= len(inputs) - len(response.held) <= _MOST_SEARCHED:
             blocks.append(_joint_extremes(response, inputs, targets))
@@ -87,7 +98,7 @@ def _importance(chosen: Chosen, rises: pd.DataFrame) -> list[Block]:
             caption += f" Dots beyond the axis: {(top > limit).sum(axis=None)}."
     if rises.shape[1] > len(places):
         caption += f" These are the leading {len(places)} of {rises.shape[1]:,} inputs."
-    axes.set_yticks(places, [plain(name, 22) for name in top.columns])
+    axes.set_yticks(places, list(shortened(rises.columns, 30).values())[: len(places)])
     axes.set(xlabel="Importance", ylim=(len(places) - 0.5, -0.5))
     axes.tick_params(axis="y", length=0)
 
@@ -108,14 +119,21 @@ def _response_chart(response: Response, curves: dict[str, Curve], target: int) -
     columns = 4 if len(curves) in (4, 7, 8) or len(curves) > 9 else 3
     height = 2.2 if len(curves) <= 2 else 1.5
     words = [len(curve.levels) for curve in curves.values() if holds_words(curve.levels)]
-    gap = (0.25, 1.1 if words else 0.65)
+    width = 72 * ((style.FULL + 0.25) / columns - 0.25)
+    above = list(curves.values())[: (len(curves) - 1) // columns * columns]
+    named = [_word_labels(curve.levels) for curve in above if holds_words(curve.levels)]
+    depth = max((arranged(own, width, alone=False).depth for own in named), default=11)
+    gap = (0.25, 0.6 + depth / 72)
     figure, panels = new_figure(len(curves), columns=columns, height=height, gap=gap, sharey=True)
-    lines = {model.classes[k]: k for k in drawn_classes(chosen)} if model.classes else {"": target}
+    labels = class_labels(chosen)
+    lines = {labels[k]: k for k in drawn_classes(chosen)} if model.classes else {"": target}
     for axes, (name, curve) in zip(panels, curves.items(), strict=True):
         _draw_curve(axes, response, name, curve, lines)
-        label_input(axes, chosen, name, 100 // min(columns, len(curves)))
+        label_input(axes, chosen, name)
     for axes in panels[::columns]:
-        axes.set_ylabel("Probability" if model.classes else plain(model.target_names[target], 20))
+        axes.set_ylabel(
+            "Probability" if model.classes else target_title(chosen, target, 13 * height)
+        )
     add_legend(figure)
 
     caption = "The output as each input moves over its training range, the others held."
@@ -129,6 +147,10 @@ def _response_chart(response: Response, curves: dict[str, Curve], target: int) -
     if len(words) < len(curves):
         caption += " Ticks along the foot are training rows."
     return Chart("model-response", caption, figure)
+
+
+def _word_labels(words: Column) -> list[str]:
+    return list(shortened(map(str, words[:_MOST_WORDS]), 18).values())
 
 
 def _draw_curve(
@@ -146,13 +168,13 @@ def _draw_curve(
         marker = style.MARKERS[place] if len(x) <= _MOST_WORDS else None
         if len(x) > _MOST_BOLD_POINTS:
             look["linewidth"] = 0.4
-        axes.plot(x, curve.outputs[:, output], marker=marker, label=plain(label, 22), **look)
+        axes.plot(x, curve.outputs[:, output], marker=marker, label=label, **look)
         if len(lines) == 1 and len(curve.peers) > 1:
             low, high = np.quantile(curve.peers[:, :, output], [0.1, 0.9], axis=0)
             band = axes.vlines if words else axes.fill_between
             band(x, low, high, color=look["color"], alpha=0.2, linewidth=8 if words else 0)
     if words:
-        style.name_ticks(axes, x, [plain(word, 10) for word in curve.levels])
+        name_ticks(axes, x, _word_labels(curve.levels))
         axes.set_xlim(-0.5, len(x) - 0.5)
         return
     rows = np.sort(response.training[name])

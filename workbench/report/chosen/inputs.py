@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 
 from workbench.analysis.diagnostics.chosen import Chosen
 from workbench.analysis.diagnostics.hold import Value
-from workbench.report.numbers import format_number
-from workbench.report.style import plain
+from workbench.report.labels import LETTER, axis_title
+from workbench.report.numbers import format_value
+from workbench.report.style import FONT_SIZE
 
 
 def shown(chosen: Chosen, name: str, value: Value) -> Value:
@@ -23,13 +24,21 @@ def shown(chosen: Chosen, name: str, value: Value) -> Value:
 
 def written(chosen: Chosen, name: str, value: Value) -> str:
     value = shown(chosen, name, value)
-    return format_number(value) if isinstance(value, float) else str(value)
+    return format_value(value) if isinstance(value, float) else str(value)
 
 
-def label_input(axes: Axes, chosen: Chosen, name: str, most: int = 40) -> None:
-    axes.set_xlabel(plain(name, most))
+def input_title(chosen: Chosen, name: str, most: float = 40) -> str:
+    return axis_title(name, chosen.model.input_names, most)
+
+
+def target_title(chosen: Chosen, index: int, most: float = 30) -> str:
+    return axis_title(chosen.model.target_names[index], chosen.model.target_names, most)
+
+
+def label_input(axes: Axes, chosen: Chosen, name: str) -> None:
+    axes.set_xlabel(input_title(chosen, name, axes.bbox.width / FONT_SIZE / LETTER))
     if name in chosen.table.dates:
-        axes.xaxis.set_major_locator(ticker.MaxNLocator(2, integer=True))
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
         axes.xaxis.set_major_formatter(lambda days, _: _tick_label(written(chosen, name, days)))
 
 

@@ -13,7 +13,7 @@ from workbench.errors import InputError
 from workbench.model.flags import OUTSIDE, count_flags, find_flags, warning_texts
 from workbench.report.blocks import Listing, Paragraph, Section
 from workbench.report.chosen.inputs import peers_noun, shown
-from workbench.report.numbers import counted, format_number
+from workbench.report.numbers import counted, format_value
 
 _TITLE = "Predictions"
 _MOST_ROWS = 2_000
@@ -61,7 +61,7 @@ def prediction_section(chosen: Chosen) -> Section:
 
 def _widest_spread(chosen: Chosen, numbers: IntArray, peers: FloatArray) -> str:
     row = np.ptp(peers, axis=0).argmax()
-    low, high = (format_number(end(peers[:, row])) for end in (np.min, np.max))
+    low, high = (format_value(end(peers[:, row])) for end in (np.min, np.max))
     where = f"row {numbers[row]}" + (", where they differ most" if len(numbers) > 1 else "")
     target = chosen.model.target_names[0]
     return f" The {peers_noun(chosen)} put {target} between {low} and {high} for {where}."

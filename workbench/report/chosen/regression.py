@@ -6,22 +6,22 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from workbench.analysis.diagnostics.chosen import Chosen, evenly
+from workbench.analysis.diagnostics.chosen import Chosen, Part, evenly
 from workbench.arrays import FloatArray
 from workbench.data.calendar import dates_like
 from workbench.data.splitting.split import PARTS
 from workbench.metrics import METRICS, measure, relative_errors
 from workbench.report import style
 from workbench.report.blocks import Block, Chart, Listing
-from workbench.report.chosen.inputs import label_input, peers_noun
-from workbench.report.style import PART_COLOURS, add_legend, new_figure, plain
+from workbench.report.chosen.inputs import label_input, peers_noun, target_title
+from workbench.report.chosen.parts import all_rows_note, rows_listing, titled_parts
+from workbench.report.style import PART_COLOURS, add_legend, new_figure
 
 MOST_TARGETS = 4  # that get figures; the tables cover all
 _MOST_POINTS = 500  # per part
 _MOST_DATES = 1_500
 _MOST_IN_ORDER = 60
-_SUMMARY = ("rmse", "mae", "largest_error", "r2", "median_relative", "within_5")
-_MOST_LISTED = 10_000
+_SUMMARY = ("r", "r2", "rmse", "mae", "mape", "largest_error", "median_relative", "within_5")
 
 
 def has_fit_curve(chosen: Chosen) -> bool:
@@ -60,7 +60,7 @@ def _scatter(axes: Axes, points: dict[str, tuple[FloatArray, FloatArray]]) -> st
 
 
 def _fit_curve(chosen: Chosen, index: int) -> Chart:
-    (name,), target = chosen.model.input_names, chosen.model.target_names[index]
+    (name,) = chosen.model.input_names
     column = chosen.table.columns[name]
     figure, (axes,) = new_figure()
     note = _scatter(
@@ -88,7 +88,7 @@ def _fit_curve(chosen: Chosen, index: int) -> Chart:
         axes.plot(grid[name], curves, color=style.FAINT, linewidth=0.6, zorder=1)
         note += f" Grey lines are {peers_noun(chosen)}."
     label_input(axes, chosen, name)
-    axes.set_ylabel(plain(target, 30))
+    axes.set_ylabel(target_title(chosen, index))
     add_legend(figure)
     return Chart("model-fit", f"The model’s curve through the rows.{note}", figure)
 
@@ -108,7 +108,7 @@ def _fit_by_row(chosen: Chosen, index: int) -> Chart:
     _scatter(axes, points)
     judged = PARTS[chosen.judged_part]
     axes.set_xlabel("Row" if small else f"{judged.capitalize()} rows, in the table’s order")
-    axes.set_ylabel(plain(chosen.model.target_names[index], 30))
+    axes.set_ylabel(target_title(chosen, index))
     axes.locator_params(axis="x", integer=True)
     add_legend(figure)
     which = "each row" if small else f"the {judged} rows, up to {_MOST_IN_ORDER} of them"
@@ -121,7 +121,7 @@ def _output_against_target(chosen: Chosen, index: int) -> Chart:
     note = _scatter(axes, points)
     ends = [extreme([extreme(x) for x, _ in points.values()]) for extreme in (np.min, np.max)]
     axes.plot(ends, ends, color=style.MUTED, linewidth=0.8, zorder=1)
-    axes.set(xlabel=f"Target: {plain(chosen.model.target_names[index], 32)}", ylabel="Output")
+    axes.set(xlabel=f"Target: {target_title(chosen, index, 33)}", ylabel="Output")
     add_legend(figure)
     caption = f"Output against target. A perfect model’s points lie on the line.{note}"
     return Chart("model-output", caption, figure)
@@ -169,34 +169,32 @@ def _summary(chosen: Chosen) -> Listing:
     targets = chosen.model.target_names
     rows = [
         ({"Target": target} if len(targets) > 1 else {})
-        | {"Part": PARTS[name]}
+        | {"Part": name}
         | {"Rows": len(part.rows)}
         | {METRICS[key].title: measure(key, part.actual, part.outputs)[index] for key in _SUMMARY}
         for index, target in enumerate(targets)
-        for name, part in chosen.parts.items()
+        for name, part in titled_parts(chosen).items()
     ]
-    caption = "The model’s errors, in the target’s own units. Relative errors skip targets of zero."
+    caption = (
+        "The model’s errors, in the target’s own units. R is the correlation of output and target, "
+        "MAE the mean absolute error and MAPE the mean absolute percentage error. Percentages skip "
+        f"targets of zero.{all_rows_note(chosen)}"
+    )
     if len(targets) > MOST_TARGETS:
         caption += f" Figures and extremes cover the first {MOST_TARGETS} targets."
     return Listing("model-errors", caption, pd.DataFrame(rows), digits=4)
 
 
 def _row_errors(chosen: Chosen) -> Listing:
-    targets, frames = chosen.model.target_names, []
-    most = max(_MOST_LISTED // len(targets), 1)
-    for name, part in reversed(chosen.parts.items()):
-        rows, actual, outputs = part.head(most)
-        columns = {
-            "Row": np.repeat(chosen.table.row_numbers[rows], len(targets)),
-            "Part": PARTS[name],
-            **({"Of": np.tile(targets, len(rows))} if len(targets) > 1 else {}),
-            "Target": actual.ravel(),
-            "Output": outputs.ravel(),
-            "Error": (outputs - actual).ravel(),
-            "Relative error (%)": relative_errors(actual, outputs).ravel(),
+    targets = chosen.model.target_names
+
+    def columns(part: Part) -> dict[str, Any]:
+        return {
+            **({"Of": np.tile(targets, len(part.rows))} if len(targets) > 1 else {}),
+            "Target": part.actual.ravel(),
+            "Output": part.outputs.ravel(),
+            "Error": (part.outputs - part.actual).ravel(),
+            "Relative error (%)": relative_errors(part.actual, part.outputs).ravel(),
         }
-        frames.append(pd.DataFrame(columns))
-    caption = "The error of each row" + (", held-out rows first." if len(frames) > 1 else ".")
-    if any(len(part.rows) > most for part in chosen.parts.values()):
-        caption += f" It covers up to {most:,} rows of each part."
-    return Listing("model-rows", caption, pd.concat(frames), digits=4, most_rows=25)
+
+    return rows_listing(chosen, "The error of each row", columns)

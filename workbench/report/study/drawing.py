@@ -10,13 +10,14 @@ from matplotlib.figure import Figure
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.contests import Entry
 from workbench.analysis.findings import Interval
-from workbench.report.style import HALF, INK, MUTED, log_axis, new_figure, plain
+from workbench.report.labels import shortened
+from workbench.report.style import HALF, INK, MUTED, log_axis, new_figure, squeeze_below
 from workbench.report.wording import capitalised
 from workbench.run.labels import goal_text
 
 MOST_ROWS = 15
 MOST_LINES = 6
-_LONGEST = 38
+_LONGEST = 46
 # Beyond this multiple of the smallest value, a few wild ones would flatten all the others.
 _WIDEST_RANGE = 1e12
 
@@ -45,10 +46,12 @@ def representative(comparison: Comparison) -> tuple[list[Entry], str]:
 
 
 def tags(comparison: Comparison, entries: Sequence[Entry]) -> list[str]:
-    """Labels for a figure. Cut ones may look alike, so then each starts with its rank."""
-    if all(plain(entry.label, _LONGEST) == entry.label for entry in entries):
-        return [entry.label for entry in entries]
-    return [plain(f"{comparison.entries.index(e) + 1}. {e.label}", _LONGEST) for e in entries]
+    """Labels for a figure. Cut ones start with their rank, which leads to the table."""
+    labels = [entry.label for entry in entries]
+    if list(shortened(labels, _LONGEST).values()) == labels:
+        return labels
+    cut = shortened(labels, _LONGEST - 4)
+    return [f"{comparison.entries.index(e) + 1}. {cut[e.label]}" for e in entries]
 
 
 def row_figure(labels: Sequence[str]) -> tuple[Figure, Axes]:
@@ -81,12 +84,30 @@ def fit_log_axis(axes: Axes, which: Literal["x", "y"], values: Any, limits: Any 
     shown = drawable(values)
     if np.isnan(shown).all():
         return
-    low = np.nanmin(shown)
-    high = max(np.nanmax(shown[shown <= low * _WIDEST_RANGE]), np.nanquantile(shown, 0.75))
-    ends = np.clip(drawable([low, high, *np.ravel(limits)]), low / 10, high * 10)
-    low, high = np.nanmin(ends), np.nanmax(ends)
-    margin = max((high / low) ** 0.05, 1.03)
-    (axes.set_xlim if which == "x" else axes.set_ylim)(low / margin, high * margin)
+    low, floor = np.nanmin(shown), crowd_floor(shown)
+    high = max(np.nanmax(shown[shown <= floor * _WIDEST_RANGE]), np.nanquantile(shown, 0.75))
+    ends = drawable([floor, high, *np.ravel(limits)])
+    if low < floor:
+        ends = ends[ends > floor / 10]
+    ends = np.clip(ends, floor / 10, high * 10)
+    start, end = np.nanmin(ends), np.nanmax(ends)
+    margin = max((end / start) ** 0.05, 1.03)
+    set_limits = axes.set_xlim if which == "x" else axes.set_ylim
+    if low < floor:
+        set_limits(low * (low / floor) ** 0.2, end * margin)
+        squeeze_below(axes, which, start / margin)
+    else:
+        set_limits(start / margin, end * margin)
+
+
+def crowd_floor(shown: np.ndarray) -> float:
+    """The smallest value, leaving out a few so tiny that they would squeeze all the others."""
+    values = np.sort(shown[~np.isnan(shown)], axis=None)
+    powers = np.log10(values)
+    third, top = powers[len(powers) // 3], powers[3 * len(powers) // 4]
+    first = np.searchsorted(powers, third - max(top - third, 2))
+    far = powers[first] - powers[0] > max(2 * (top - powers[first]), 4)
+    return float(values[first if far else 0])
 
 
 def measure_label(comparison: Comparison) -> str:

@@ -11,6 +11,7 @@ from workbench.analysis.pairs import Pair
 from workbench.analysis.statistics import best_of
 from workbench.data.splitting.split import PARTS
 from workbench.report.blocks import Chart
+from workbench.report.labels import shortened
 from workbench.report.numbers import format_number
 from workbench.report.study.drawing import (
     MOST_ROWS,
@@ -33,7 +34,6 @@ from workbench.report.style import (
     add_legend,
     log_axis,
     new_figure,
-    plain,
     series,
 )
 from workbench.report.wording import capitalised
@@ -174,11 +174,13 @@ def inputs_chart(comparison: Comparison, pairs: dict[str, Pair]) -> Chart | None
     ratios = [Interval(*drawable(pair.ratio)) for _, pair in ordered]
     if np.isnan(ratios).all():
         return None
-    figure, axes = row_figure([plain(f"without {name}") for name, _ in ordered])
+    labels = shortened(pairs, 32)
+    figure, axes = row_figure([f"without {labels[name]}" for name, _ in ordered])
     axes.axvline(1, color=MUTED, linewidth=1)
     draw_intervals(axes, ratios, [COLOURS[1] if p.better or p.worse else INK for _, p in ordered])
     fit_log_axis(axes, "x", [1, *(ratio.value for ratio in ratios)], ratios)
     axes.set_xlabel(f"{capitalised(comparison.contest.criterion.measure)}, relative to all inputs")
+    add_legend(figure)
     caption = (
         "Leaving out one input at a time, with 95% intervals. Right of 1 the input is missed; "
         "orange marks a clear effect."

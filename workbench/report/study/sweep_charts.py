@@ -16,7 +16,15 @@ from workbench.analysis.comparison import Comparison
 from workbench.analysis.contests import Entry
 from workbench.data.splitting.split import PARTS
 from workbench.report.blocks import Chart
-from workbench.report.study.drawing import MOST_LINES, drawable, fit_log_axis, measure_label
+from workbench.report.labels import shortened, text_width
+from workbench.report.numbers import number_labels
+from workbench.report.study.drawing import (
+    MOST_LINES,
+    crowd_floor,
+    drawable,
+    fit_log_axis,
+    measure_label,
+)
 from workbench.report.style import (
     COLOURS,
     MARKERS,
@@ -27,9 +35,7 @@ from workbench.report.style import (
     add_legend,
     log_axis,
     new_figure,
-    plain,
     series,
-    text_width,
 )
 from workbench.run.labels import words
 from workbench.run.settings import HIDDEN
@@ -67,7 +73,7 @@ def _draw_line(
     """Returns the values and their limits."""
     value, low, high = intervals = drawable([entry.estimate.interval for entry in line]).T
     axes.vlines(places, low, high, colors=style["color"], alpha=0.45, linewidth=1.2)
-    axes.plot(places, value, label=plain(label, 36), **style)
+    axes.plot(places, value, label=label, **style)
     return intervals
 
 
@@ -81,9 +87,11 @@ def _along(comparison: Comparison, axis: swept.Axis, axes: Axes, lines: list[lis
     criterion, inputs = comparison.contest.criterion, comparison.contest.all_inputs
     with_parts = len(lines) == 1 and criterion.part == "val"
     drawn, others = [], []
+    names = [words(dict(line[0].apart_from(axis.key)), inputs) for line in lines[:MOST_LINES]]
+    labels = shortened(names, 42)
     for index, line in enumerate(lines[:MOST_LINES]):
         places = [axis.places[entry] for entry in line]
-        label = "validation" if with_parts else words(dict(line[0].apart_from(axis.key)), inputs)
+        label = "validation" if with_parts else labels[names[index]]
         style: dict[str, Any] = series(index)
         style |= {"color": PART_COLOURS["val"]} if with_parts else {}
         drawn.append(_draw_line(axes, places, line, label, marker=MARKERS[index], **style))
@@ -197,8 +205,8 @@ def _heat_map(
     if np.isnan(shown).all():
         return None
     figure, (axes,) = new_figure(width=2.7)
-    # A cell that blew up must not take the whole range of colours.
-    low, high = np.nanmin(shown), min(np.nanmax(shown), 1e3 * np.nanmedian(shown))
+    # A cell that blew up, or that fits exactly, must not take the whole range of colours.
+    low, high = crowd_floor(shown), min(np.nanmax(shown), 1e3 * np.nanmedian(shown))
     norm = LogNorm(low, max(high, low * 1.01))
     edges = (np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5)
     mesh = axes.pcolormesh(*edges, shown, norm=norm, cmap=f"{SEQUENTIAL}_r")
@@ -210,12 +218,15 @@ def _heat_map(
     corner = (float(column) - 0.5, float(row) - 0.5)
     axes.add_patch(Rectangle(corner, 1, 1, fill=False, color=COLOURS[1], lw=2, clip_on=False))
     for ticks, axis, places in ((axes.xaxis, across, columns), (axes.yaxis, up, rows)):
-        texts = [f"{place:.3g}" if place < 1e3 else f"{place:.0f}" for place in places]
-        fitting = min(_MOST_TICKS, 40 // (max(map(len, texts)) + 1))
+        texts = number_labels(places, 6)
+        texts = texts if len(set(texts)) == len(texts) else number_labels(places, 17)
+        fitting = min(_MOST_TICKS, 32 // (max(map(len, texts)) + 1))
         step = -(-len(places) // fitting)
         ticks.set_ticks(range(0, len(places), step), texts[::step])
         ticks.set_label_text(axis.name)
     caption = "Yellow is best, and the best cell is framed."
+    if np.nanmin(shown) < low:
+        caption += " It lies far below the scale."
     if len(lost_rows):
         caption += " A cross marks a setting with no finite result."
     if len(across.places.keys() & up.places.keys()) > len(cells):
