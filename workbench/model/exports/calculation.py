@@ -153,7 +153,7 @@ def _choice(place: int, entries: Sequence[Document], of_factors: Sequence[Docume
 def _weighted(weights: Iterable[float], symbols: Sequence[Symbol]) -> list[Expression]:
     pairs = list(zip(weights, symbols, strict=True))
     # A long sum keeps its zeros, so that a workbook can take it as one range.
-    if 0 < len(used := [pair for pair in pairs if pair[0]]) <= 50:
+    if len(used := [pair for pair in pairs if pair[0]]) <= 50:
         pairs = used
     return [Scalar(weight, f"weight of {symbol.name}") * symbol for weight, symbol in pairs]
 
@@ -260,7 +260,7 @@ class _Walk:
         if pca := network["pca"]:
             offsets = np.asarray(pca["components"]) @ pca["mean"] + pca["offset"]
             scores = [
-                _scaled(apply("+", *_weighted(row, features)), offset, scale)
+                _scaled(apply("+", *_weighted(row, features) or [ZERO]), offset, scale)
                 for row, offset, scale in zip(pca["components"], offsets, pca["scale"], strict=True)
             ]
             features = self.define("Principal components", "c", scores)
