@@ -72,6 +72,51 @@ def test_the_slip_in_the_ozone_example_is_flagged(workbench, folder):
     assert [line.split(",")[-1] for line in lines[1:]] == ["", "outside the training range: uv254"]
 
 
+def test_a_run_knows_an_unfamiliar_combination_and_so_does_its_export(workbench, folder):
+    rows = "".join(f"{k * 17 % 40}.5,{k * 17 % 40 + k % 3},{k % 5}\n" for k in range(40))
+    (folder / "line.csv").write_text(f"a,b,y\n{rows}")
+    (folder / "new.csv").write_text("a,b\n20,21\n10,30\n")
+    workbench("run", "data.path=line.csv", "network.hidden=0")
+    workbench("export", "line", "-o", "line.json")
+    for model in ("line", "line.json"):
+        warnings = pd.read_csv(io.StringIO(workbench("predict", model, "new.csv").stdout))[
+            "warning"
+        ]
+        assert warnings.fillna("").tolist() == ["", "unfamiliar combination: a, b"]
+
+
+def test_errors_are_given_where_the_target_is_filled_in(workbench, folder):
+    cells = [
+        f"{RIGHT[0] + 3.5:.9f}".replace(".", ","),
+        f"{RIGHT[0] - 0.5:.9f}".replace(".", ","),
+        "-999",
+    ]
+    text = "".join(f"2,5;1;tap;{cell}\n" for cell in cells)
+    (folder / "rows.csv").write_text(f"dose;age;water;Removal\n{text}")
+    said = workbench("predict", VERSION_1, "rows.csv", "data.missing=-999").stderr
+    assert "On the 2 rows with removal filled in: RMSE 2.50, " in said
+    assert "the 90% interval holds 50% of them" in said
+
+
+@pytest.mark.parametrize(("cell", "complaint"), [("", False), ("high", True)])
+def test_an_empty_or_unreadable_target_does_not_stop_predict(workbench, folder, cell, complaint):
+    (folder / "rows.csv").write_text(f"dose,age,water,removal\n2.5,1,tap,{cell}\n")
+    done = workbench("predict", VERSION_1, "rows.csv")
+    assert_allclose(predictions(done.stdout), RIGHT[0])
+    assert ("No errors can be given" in done.stderr, "RMSE" in done.stderr) == (complaint, False)
+
+
+def test_accuracy_counts_an_unknown_class_as_wrong(workbench, folder):
+    model, frame = MODELS["softmax"](), pd.DataFrame(new_columns())
+    model.save("model.json")
+    frame["day"] = pd.to_datetime(frame["day"], unit="D")
+    frame["kind"] = ["other"] * 5 + model.predict(frame)["predicted_kind"].tolist()[5:]
+    frame.to_parquet("rows.parquet")
+    said = workbench("predict", "model.json", "rows.parquet").stderr
+    assert "25 rows with kind filled in: accuracy 80%" in said
+    assert "5 rows of a class that the model does not know" in said
+
+
 def test_names_and_labels_stay_text(workbench, folder):
     MODELS["softmax"]().save("model.json")
     frame = pd.DataFrame(new_columns())

@@ -17,7 +17,8 @@ _CHOICES = {
 _KEYS = ("data.sheet", "data.encoding", "data.missing", "data.header", "data.separator", *_CHOICES)
 _EPILOG = """\
 The model's inputs are found by name, in any order. Each row gets its prediction, and a warning
-if it lies outside the training range, holds an unseen category or lacks an input.
+if it lies outside the training range, is an unfamiliar combination, holds an unseen category or
+lacks an input. If the target is filled in, the errors are printed too.
 
 example:
   workbench predict ozone new.xlsx data.sheet=2 -o predicted.csv"""
@@ -84,17 +85,20 @@ def main(arguments: list[str]) -> int:
     from workbench.model.destination import check_not_source, staged
     from workbench.model.predict import predict_rows
     from workbench.model.table_output import write_text, writer_for
+    from workbench.report.answered_rows import error_lines, target_kinds
 
     if options.output:
         check_not_source(options.output, str(spec.path), options.model)
         write = writer_for(options.output)
     model, described = load_described(options.model, options.tracking_uri)
-    predictions = predict_rows(model, read_rows(spec, model.input_kinds))
+    rows = read_rows(spec, model.input_kinds, target_kinds(model))
+    predictions = predict_rows(model, rows)
     if options.output:
         with staged(options.output) as draft, draft.open("wb") as stream:
             write(predictions.frame, stream)
     else:
         write_text(predictions.frame, sys.stdout.buffer)
         sys.stdout.buffer.flush()
-    print(described, *(note.text for note in predictions.notes), sep="\n", file=sys.stderr)
+    errors = error_lines(model, rows.optional, predictions.frame)
+    print(described, *(note.text for note in predictions.notes), *errors, sep="\n", file=sys.stderr)
     return 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
 
@@ -17,7 +17,7 @@ from workbench.data.reading.content import Content, content_of_columns, read_con
 from workbench.data.reading.files import read_file
 from workbench.data.reading.frames import source_from_frame
 from workbench.data.reading.source import Source
-from workbench.data.reading.values import ColumnReader, Kind
+from workbench.data.reading.values import ColumnReader, Kind, Values
 from workbench.data.roles import Reserved, settle_roles
 from workbench.data.spec import DataSpec
 from workbench.data.table import Column, Dataset, threaded_map
@@ -37,6 +37,7 @@ class Rows:
     row_numbers: IntArray
     notes: tuple[Note, ...]
     units: dict[str, str]  # empty for a column whose cells name none
+    optional: dict[str, Values] = field(default_factory=dict)  # those that the table has
 
 
 def load_datasets(
@@ -72,10 +73,14 @@ def dataset_from_frame(
         return settle_roles(content, spec, name, reserved)
 
 
-def read_rows(spec: DataSpec, wanted: Mapping[str, Kind]) -> Rows:
+def read_rows(
+    spec: DataSpec, wanted: Mapping[str, Kind], optional: Mapping[str, Kind] | None = None
+) -> Rows:
+    """`optional` columns are read too, where the table names them."""
     with _about(str(spec.path)):
         source = read_file(spec, wanted)
-        return _rows(source, source.frame(), spec, wanted)
+        rows = _rows(source, source.frame(), spec, wanted)
+        return replace(rows, optional=_optional(source, spec, wanted, optional or {}))
 
 
 def rows_from_frame(frame: pd.DataFrame, wanted: Mapping[str, Kind]) -> Rows:
@@ -113,6 +118,21 @@ def _rows(source: Source, frame: pd.DataFrame, spec: DataSpec, wanted: Mapping[s
     return Rows(
         frame, columns, source.row_numbers, said, {name: v.unit for name, v in values.items()}
     )
+
+
+def _optional(
+    source: Source, spec: DataSpec, wanted: Mapping[str, Kind], optional: Mapping[str, Kind]
+) -> dict[str, Values]:
+    if not any(source.headings) or source.names_made_up:
+        return {}
+    names, reader = source.names(), ColumnReader(source, spec)
+    known = index_names(names)
+    taken = {look_up(known, name) for name in wanted}
+    return {
+        name: reader.read(name, source.columns[names.index(found)], kind)
+        for name, kind in optional.items()
+        if (found := look_up(known, name)) is not None and found not in taken
+    }
 
 
 def _match(source: Source, wanted: list[str]) -> tuple[list[int], str]:
