@@ -1,5 +1,6 @@
 import csv
 import warnings
+from datetime import date
 from xml.etree import ElementTree
 
 import numpy as np
@@ -147,6 +148,30 @@ def test_a_long_table_is_cut_on_the_page_alone(tmp_path):
     page = write_files(report_of(Listing("long", "", pd.DataFrame({"n": range(5000)}))), tmp_path)
     assert "The first 200 of 5,000 rows are shown" in page.read_text(encoding="utf-8")
     assert len(pd.read_csv(tmp_path / "tables/long.csv")) == 5000
+
+
+def test_a_cut_table_offers_no_sort(browser, tmp_path):
+    listing = Listing("long", "", pd.DataFrame({"n": [2, 3, 1]}), most_rows=2)
+    with visit(browser, write_files(report_of(listing), tmp_path).as_uri()) as seen:
+        seen.page.dblclick("th")
+        assert seen.page.locator("td").all_inner_texts() == ["2", "3"]
+        assert seen.page.locator("th button, th[aria-sort]").count() == 0
+
+
+def test_the_page_has_a_date_and_links_every_file_except_in_mlflows_pane(browser, written):
+    folder = written.parent
+    with visit(browser, written.as_uri()) as seen:
+        day = date.fromisoformat(seen.page.inner_text("footer time"))
+        assert abs(day - date.fromtimestamp(written.stat().st_mtime)).days <= 1
+        linked = {
+            folder / link.get_attribute("href") for link in seen.page.locator(".files a").all()
+        }
+        assert linked == set(folder.glob("*/*"))
+        as_blob = "html => URL.createObjectURL(new Blob([html], {type: 'text/html'}))"
+        address = seen.page.evaluate(as_blob, written.read_text(encoding="utf-8"))
+        seen.page.goto(address)
+        assert seen.page.locator("figure").count() == 4
+        assert seen.page.locator("figcaption a").count() == 0
 
 
 def test_rewriting_removes_stale_figures_but_not_a_users_files(tmp_path):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from itertools import groupby
 from pathlib import Path
 
@@ -110,7 +111,7 @@ def write_files(report: Report, folder: Path, others: Mapping[str, str] = {}) ->
         | dict(others)
         | {
             name: templates.get_template(name).render(
-                report=report, sections=sections, version=__version__
+                report=report, sections=sections, version=__version__, today=date.today()
             )
             for name in (MARKDOWN, PAGE)
         }

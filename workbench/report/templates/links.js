@@ -13,6 +13,9 @@ function follow(event) {
   setTimeout(() => (link.dataset.hint = " (right-click to open in a new tab)"), 1000);
 }
 
+// The pane has no address for the files beside this page; its list of artifacts offers them.
+for (const links of inPane ? document.querySelectorAll(".files") : []) links.remove();
+
 for (const link of inPane ? document.querySelectorAll('a[href^="#"], a[href*="/#/"]') : []) {
   if (link.hostname === "127.0.0.1") link.host = new URL(location.pathname).host;
   link.addEventListener("click", follow);

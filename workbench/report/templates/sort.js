@@ -1,4 +1,5 @@
 // A click on a heading sorts the table by that column. Missing values stay last both ways.
+// A table that was cut has no buttons: the first of its rows need not be the first of all.
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 
 function sortKey(cell, numeric) {
@@ -20,6 +21,6 @@ function sortBy(heading) {
   body.append(...keyed.map(([, row]) => row));
 }
 
-for (const heading of document.querySelectorAll("th")) {
+for (const heading of document.querySelectorAll("th:has(button)")) {
   heading.addEventListener("click", () => sortBy(heading));
 }
