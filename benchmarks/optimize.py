@@ -24,6 +24,7 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
 import workbench
 from workbench.arrays import FloatArray
+from workbench.decide.space import training_range
 
 NOISE = 0.05  # of each output's standard deviation
 START, ROUNDS, BATCH = 10, 5, 4
@@ -145,14 +146,13 @@ def _cpu_of_children() -> float:
 def against_dense_search(case: Case, folder: Path) -> str:
     rng = np.random.default_rng(0)
     rows = case.measure(case.random(150, rng), rng)
-    store = f"tracking.uri=sqlite:///{folder / 'store.db'}"
-    study, settings = f"case{CASES.index(case)}", dict([store.split("=", 1)])
-    search = workbench.AutoRegressor(0.3, workers=1, study=study, settings=settings)
+    study, uri = f"case{CASES.index(case)}", f"sqlite:///{folder / 'store.db'}"
+    search = workbench.AutoRegressor(workers=1, study=study, settings={"tracking.uri": uri})
     search.fit(rows[case.inputs], rows[["y", "c"]])
-    model = workbench.load(study, settings["tracking.uri"], quiet=True)
+    model = workbench.load(study, uri, quiet=True)
 
     goal = ["--minimize", "y", "--at-most", f"c={case.limit}"]
-    command = [sys.executable, "-m", "workbench", "optimize", study, *goal, store]
+    command = [sys.executable, "-m", "workbench", "optimize", study, *goal, f"tracking.uri={uri}"]
     cpu, started = _cpu_of_children(), time.perf_counter()
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     cpu, seconds = _cpu_of_children() - cpu, time.perf_counter() - started
@@ -165,8 +165,8 @@ def against_dense_search(case: Case, folder: Path) -> str:
         assert model.support
         return np.where((c <= case.limit) & (model.support.distances(columns) <= 1), y, np.inf)
 
-    inputs = rows[case.inputs]
-    best = dense_minimum(value, inputs.min().to_numpy(), inputs.max().to_numpy())
+    low, high = np.array([training_range(model, name) for name in case.inputs]).T
+    best = dense_minimum(value, low, high)
     gap = (found["predicted_y"] - best) / abs(best)
     cells = f"{found['predicted_y']:.5g} | {best:.5g} | {gap:+.2%} | {cpu:.1f} | {seconds:.1f}"
     return f"| {case.name} | {len(case.inputs)} | {len(model.members)} | {cells} |"
@@ -232,7 +232,7 @@ def summary(name: str, regrets: FloatArray) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["optimize", "suggest"])
-    parser.add_argument("--trials", type=int, default=10)
+    parser.add_argument("--trials", type=int, default=15)
     options = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     if "optimize" in options.parts:

@@ -162,3 +162,11 @@ def test_a_bad_goal_names_its_cause(goal, message):
 def test_a_class_is_sought_by_its_probability():
     with pytest.raises(InputError, match="such as probability_"):
         optimize(MODELS["softmax"](), maximize="kind")
+
+
+def test_a_model_without_its_rows_still_tries_every_hour():
+    model = MODELS["cycles"]()
+    hours = pd.DataFrame({"hourly": pd.date_range("2024-10-04", periods=24, freq="h")})
+    held = {"day": "2025-01-01", "dose": 2}
+    best = model.predict(hours.assign(**held))["predicted_y"].max()
+    assert optimize(model, maximize="y", hold=held)["predicted_y"][0] == approx(best)

@@ -52,13 +52,19 @@ def search(
     effort: Effort,
 ) -> FloatArray:
     """The best point found. `scores` is `problem(pool)`, which callers can often reuse."""
-    pool = pool[np.argsort(_merit(*scores), kind="stable")]
+    order = np.argsort(_merit(*scores), kind="stable")
+    pool, costs = pool[order], scores[0][order]
     if not space.free.any():
         return pool[0]
     starts = _apart(space, pool, effort.starts)
     if effort.generations:
         starts.append(_evolve(problem, space, pool, effort.generations))
     best = _best(problem, [_refine(problem, space, start) for start in starts])
+    if scores[1].size and effort.generations:
+        # The pool may miss a small feasible region, but the cheaper points that nearly meet the
+        # constraints lie beside it.
+        cheaper = _apart(space, pool[costs < problem(best[None])[0][0]], effort.starts // 2)
+        best = _best(problem, [best, *(_refine(problem, space, start) for start in cheaper)])
     if scores[1].size and len(moves := _moves(space, best)):
         # Another word or whole number may pay only once the other inputs have followed it.
         cost, slack = problem(moves)

@@ -170,7 +170,8 @@ def _number_variable(model: Model, name: str, goal: Goal, column: Any, beyond: b
         return Variable(name, low, high)
 
     if periods:
-        days = dates_like(seen if len(seen) else np.arange(first, last), periods, np.inf)
+        hours = np.arange(np.ceil(24 * first), 24 * last + 1) / 24
+        days = dates_like(seen if len(seen) else hours, periods, np.inf)
         # Whole weeks keep the hour and the weekday.
         days = days + 7 * np.ceil(max(high - days[-1], 0) / 7)
         levels = days[(days >= low) & (days <= high)]
