@@ -6,13 +6,14 @@ import re
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
-from contextlib import ExitStack, chdir, contextmanager, suppress
+from contextlib import ExitStack, chdir, closing, contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 import pytest
 from playwright.sync_api import Error, expect
@@ -356,8 +357,14 @@ def test_it_finds_a_free_port_opens_a_browser_and_stops_on_a_signal(moved, folde
         assert answers(ui.port)
         wait_until((folder / "opened").exists)
         assert (folder / "opened").read_text().strip() == ui.address
+        experiment = re.search(r"experiments/(\d+)", ui.address)[1]
+        tag = json.dumps({"experiment_id": experiment, "key": "by hand", "value": stop.name})
+        api = f"http://127.0.0.1:{ui.port}/api/2.0/mlflow/experiments/set-experiment-tag"
+        urlopen(Request(api, tag.encode(), {"Content-Type": "application/json"})).close()
         ui.process.send_signal(stop)
         assert ui.process.wait(60) == 130
     assert (ui.port == UI_PORT) != (f"the UI takes {ui.port}" in ui.notices)
     assert not answers(ui.port)
+    with closing(sqlite3.connect(shutil.copy(moved / "mlflow.db", folder))) as copy:
+        assert (stop.name,) in copy.execute("SELECT value FROM experiment_tags").fetchall()
     assert "Traceback" not in (folder / "notices").read_text()

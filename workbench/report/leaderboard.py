@@ -42,18 +42,18 @@ def refresh_views(
         return
     ranked = enumerate(zip(findings.rankings, comparisons, strict=True), 1)
     boards = [_board(study, findings, number, *pair) for number, pair in ranked]
-    marked = any(_CHOSEN in row.params for board in boards for row in board.rows)
+    marked = [board.title for board in boards for row in board.rows if _CHOSEN in row.params]
     if boards and findings.chosen and not marked:  # a fit of format 1 ranks only its trials
         tags = row_tags(1, 0, study.link(findings.chosen.run_id))
         params = {_STANDING: "not ranked", _CHOSEN: _mark(findings)}
         boards[0].rows.insert(0, _row(findings.chosen.label, params, tags, {RANK: 0}))
-    store.save_views(study.name, revision, boards, _headline(findings))
+    store.save_views(study.name, revision, boards, _headline(findings, "".join(marked[:1])))
 
 
-def _headline(findings: Findings) -> str:
+def _headline(findings: Findings, ranking: str) -> str:
     if not findings.chosen:
         return "No run ended with a model."
-    text = f"★ The chosen model is “{findings.chosen.label}”."
+    text = f"★ The chosen model is “{findings.chosen.label}”{f' ({ranking})' * bool(ranking)}."
     if findings.estimates:
         text += f" {capitalised(scores_text(findings.estimates))} on {findings.holds_for}."
     return text
