@@ -1,10 +1,12 @@
+import json
 from itertools import product
 
 import numpy as np
 import pytest
 
-from tests.model.examples import dataset, prepared
+from tests.model.examples import MODELS, dataset, prepared
 from workbench.engine.problem import Layer
+from workbench.errors import InputError
 from workbench.model.ensemble import Member, model_to_json
 from workbench.model.file import model_from_json
 from workbench.model.model import Model
@@ -93,3 +95,22 @@ def test_replicates_are_not_taken_for_clusters():
     points = random.uniform(-1, 1, (40, 3))[groups] + 0.005 * random.normal(size=(240, 3))
     flagged = warnings(model_of(points, 40), random.uniform(-1, 1, (500, 3)))
     assert flagged.count("unfamiliar combination") < 10
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda d: d["support"]["regions"][0]["axes"].pop(), "lacks an axis"),
+        (lambda d: d["support"].update(regions=[]), "support is empty"),
+        (lambda d: d["support"]["inputs"][0].update(name="y"), "support needs 'y'"),
+        (lambda d: d["interval"]["factors"][0]["inputs"][0].update(name="q"), "needs 'q'"),
+        (lambda d: d["interval"]["factors"][1].update(targets=["z", "y"]), "other targets"),
+        (lambda d: d["interval"]["factors"][1].update(terms=[[0, 99]]), "not pairs"),
+    ],
+)
+def test_a_damaged_support_or_factor_is_refused(damage, message):
+    document = json.loads(model_to_json(MODELS["factors"]()))
+    assert document["version"] == 2
+    damage(document)
+    with pytest.raises(InputError, match=message):
+        model_from_json(json.dumps(document).encode())

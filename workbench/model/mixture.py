@@ -39,7 +39,7 @@ def fit_mixture(points: FloatArray, n_groups: int) -> list[Gaussian]:
     The points count for no more than the independent groups that they come in.
     """
     points = np.unique(points, axis=0)  # replicates add nothing to where the rows lie
-    best = [_gaussian(points, np.ones(len(points)))._replace(size=min(len(points), n_groups))]
+    best = [_single(points, min(len(points), n_groups))]
     if (dimensions := points.shape[1]) > MOST_DIMENSIONS:
         return best
     random = np.random.default_rng(0)
@@ -62,6 +62,15 @@ def fit_mixture(points: FloatArray, n_groups: int) -> list[Gaussian]:
             lowest, misses, each_point = value, 0, min(len(points), n_groups) / len(sample)
             best = [each._replace(size=each.size * each_point) for each in mixture]
     return best
+
+
+def _single(points: FloatArray, size: int) -> Gaussian:
+    """Upright unless Bartlett's test finds correlations, so that absent rows tilt no design."""
+    full = _gaussian(points, np.ones(len(points)))._replace(size=size)
+    upright = full._replace(axes=np.diag((points.var(axis=0) + _RIDGE) ** -0.5))
+    freedom = points.shape[1] * (points.shape[1] - 1) / 2
+    chi_square = 2 * size * (full.log_peak - upright.log_peak)
+    return full if chi_square > freedom + 2 * np.sqrt(2 * freedom) else upright
 
 
 def _dithered(points: FloatArray, random: np.random.Generator) -> FloatArray:
