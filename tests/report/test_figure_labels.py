@@ -1,6 +1,7 @@
 """Whole reports on long, similar and Chinese names, measured in a real browser."""
 
 import contextlib
+import re
 
 import numpy as np
 import pandas as pd
@@ -97,6 +98,7 @@ def test_no_two_labels_overlap_or_read_the_same(home, browser, name):
             assert all(
                 word in response for word in ("inlet", "outlet", "North", "South", "上", "下")
             )
+            assert not re.search(r"\b(199|200)\d\.", response)
             text = seen.page.inner_text("main")
             assert "Year = 199" in text or "Year = 200" in text
 

@@ -163,7 +163,7 @@ def test_the_weight_tables_give_the_networks_outputs(store):
     chosen, single = study.runs["run_id"].iloc[:2]
     *_, section, _ = model_sections(study, chosen, (), ChosenModel(single, "other"))
     hidden, output = (listing.frame.set_index("From") for listing in blocks([section], Listing))
-    assert "single model “other”" in prose([section])
+    assert f"single model (run {single})" in prose([section])
     signals = np.tanh(0.3 * hidden.loc["ozone"] - 0.5 * hidden.loc["uv254"] + hidden.loc["bias"])
     by_hand = signals @ output["removal"].drop("bias") + output.loc["bias", "removal"]
     (model,) = study.models([single])

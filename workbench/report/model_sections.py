@@ -78,8 +78,8 @@ def _single_weights(study: Study, single: ChosenModel) -> list[Block]:
     except (InputError, StoreError) as error:
         return [Paragraph(f"The single model cannot be shown. {error}")]
     text = (
-        f"These weights are not the ensemble’s, but those of the single model “{single.label}” "
-        f"(run {single.run_id}): one network of {model.n_weights:,} weights and biases."
+        f"These weights are not the ensemble’s, but those of the single model (run {single.run_id}"
+        f"): {single.description or 'one network'}."
     )
     return [Paragraph(text), *weight_blocks(model.members[0], "the single model")]
 

@@ -49,7 +49,7 @@ def _tables(network: Member, matrices: list[FloatArray], whose: str) -> list[Lis
             f"The weights and biases of {whose}: {layer} ({activation}), with a "
             f"{'row' if tall else 'column'} for each neuron. They act on scaled values."
         )
-        tables.append(Listing("model-weights", caption, frame, digits=5, most_rows=40))
+        tables.append(Listing("model-weights", caption, frame, digits=5))
         sources = neurons
     return tables
 
