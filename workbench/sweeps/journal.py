@@ -69,13 +69,13 @@ class Journal:
         )
         self._write({})
 
-    def _write(self, files: Mapping[str, bytes]) -> None:
+    def _write(self, files: Mapping[str, bytes]) -> Command:
         """The command's own file goes last, so that it never points at what is not there."""
-        command = self._command
-        cautions = {table: self._storable(notes) for table, notes in command.cautions.items()}
-        record = {names.command_file(command.id): to_json(replace(command, cautions=cautions))}
-        for batch in filter(None, (files, record)):
+        cautions = {key: self._storable(notes) for key, notes in self._command.cautions.items()}
+        stored = replace(self._command, cautions=cautions)
+        for batch in filter(None, (files, {names.command_file(stored.id): to_json(stored)})):
             self._store.write_shared_files(self._name, batch)
+        return stored
 
     def _storable(self, cautions: list[Note]) -> list[Note]:
         return cautions if self._keeps_data else without_cells(cautions)
@@ -98,10 +98,10 @@ class Journal:
             names.findings_file(command.id): to_json(stored),
             names.ranked_file(command.id): "\n".join(ranked).encode(),
         }
-        self._write(files)
+        record = self._write(files)
         # Its report is about this command, even if another has started in the study meanwhile.
         study.conclusion, study.findings = self._command, findings
-        study.commands = [self._command if c.id == command.id else c for c in study.commands]
+        study.commands = [record if c.id == command.id else c for c in study.commands]
 
     @property
     def speaker(self) -> Command:
