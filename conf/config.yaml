@@ -60,6 +60,7 @@ report:
 fit:
   effort: 1.0
   keep_outliers: false
+  max_weights: null
 
 tracking:
   uri: null

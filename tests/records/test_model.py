@@ -151,7 +151,7 @@ def test_earlier_runs_that_lost_their_files_are_left_out(kind):
     train(LINES[kind])
     findings = concluded()
     assert findings.rankings[0].runs == (6 if kind == "sweep" else 1)
-    assert kind == "run" or "files are lost: 4 earlier runs" in " ".join(verdict(findings))
+    assert kind == "run" or "files are lost: 4 earlier runs" in " ".join(verdict(findings).lines)
 
 
 def standings(findings):
@@ -173,7 +173,7 @@ def test_nothing_deleted_in_the_ui_makes_a_verdict_surer():
     assert verdict(concluded()) == verdict(before)
     train(line.replace("3,4,5", str(before.rankings[0].best.hidden[0])))
     assert standings(concluded()) == standings(before)
-    assert "still counted: 12 runs" in " ".join(verdict(concluded()))
+    assert "still counted: 12 runs" in " ".join(verdict(concluded()).lines)
 
 
 def test_a_sweep_after_a_fit_ranks_its_own_runs_alone():

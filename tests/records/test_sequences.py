@@ -103,7 +103,7 @@ class Commands(RuleBasedStateMachine):
                 with pytest.raises(InputError, match=rf"{done.run_id}, was deleted.*{done.kind}"):
                     workbench.load(self.study)
                 if study.run(done.run_id) is not None:  # or else it was trained again since
-                    assert "was deleted" in verdict(self.reported(study, done))[-1]
+                    assert "was deleted" in verdict(self.reported(study, done)).cautions[-1]
             else:
                 self.predicted(study, done)
                 self.reported(study, done)

@@ -13,6 +13,7 @@ from workbench.api.sweep import sweep
 from workbench.report.blocks import Chart, Report, Section
 from workbench.report.study.drawing import fit_log_axis, row_figure
 from workbench.report.style import add_legend, new_figure, report_style
+from workbench.report.verdict import Verdict
 from workbench.report.write import write_files
 
 INLET, OUTLET = (f"Temperature at {place} sensor (°C)" for place in ("inlet", "outlet"))
@@ -104,7 +105,7 @@ def test_no_two_labels_overlap_or_read_the_same(home, browser, name):
 
 
 def page_of(figure, folder):
-    report = Report("", "", [], [Section("", [Chart("chart", "", figure)])])
+    report = Report("", "", Verdict(), [Section("", [Chart("chart", "", figure)])])
     return write_files(report, folder).as_uri()
 
 

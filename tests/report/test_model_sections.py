@@ -18,6 +18,7 @@ from workbench.model.model import Model
 from workbench.report.blocks import Chart, Listing, Paragraph, Report
 from workbench.report.model_sections import model_sections
 from workbench.report.numbers import format_number
+from workbench.report.verdict import Verdict
 from workbench.report.write import write_files
 from workbench.run import names
 from workbench.run.record import RunRecord
@@ -121,7 +122,7 @@ def test_each_kind_of_model_gets_a_clean_page(store, browser, tmp_path, name, pr
     assert drawn >= set(present.split())
     assert drawn.isdisjoint(absent.split())
     with warnings.catch_warnings(action="error"):
-        page = write_files(Report(name, "", [], sections), tmp_path)
+        page = write_files(Report(name, "", Verdict(), sections), tmp_path)
     assert page.stat().st_size < 1_500_000
     with visit(browser, page.as_uri()) as seen:
         assert (seen.errors, seen.requests) == ([], [])

@@ -21,7 +21,7 @@ def said_of(*studies, compare=on_seeds):
     found = rankings([compare(contest) for contest in contests(*studies)])
     run_id = chosen(studies[0])
     findings = Findings(run_id and ChosenModel(run_id, found[0].best.label), rankings=found)
-    return "\n".join(verdict(from_json(Findings, to_json(findings))))
+    return "\n".join(verdict(from_json(Findings, to_json(findings))).lines)
 
 
 def said(*frames):

@@ -20,6 +20,7 @@ from workbench.report.style import (
     new_figure,
     report_style,
 )
+from workbench.report.verdict import Verdict
 from workbench.report.write import write_files
 
 MARKUP = "<script>document.title='ran'</script>"
@@ -38,7 +39,9 @@ def chart(name, labels=AWKWARD, **size):
 
 
 def report_of(*blocks):
-    return Report(MARKUP, AWKWARD[2], AWKWARD, [Section(AWKWARD[3], list(blocks))])
+    rows = [("Model", text) for text in AWKWARD]
+    verdict = Verdict(AWKWARD[0], rows, AWKWARD[1:], rows, AWKWARD)
+    return Report(MARKUP, AWKWARD[2], verdict, [Section(AWKWARD[3], list(blocks))])
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +77,8 @@ def test_the_page_is_self_contained_and_keeps_text_as_text(browser, written):
     with visit(browser, written.as_uri()) as seen:
         assert seen.page.title() == seen.page.inner_text("h1") == MARKUP
         assert seen.page.locator("#verdict p").all_inner_texts() == AWKWARD
+        assert seen.page.locator("#verdict dd").all_inner_texts() == AWKWARD * 2
+        assert seen.page.locator("#statistics p").all_inner_texts() == AWKWARD
         assert seen.page.locator("td a").all_inner_texts() == AWKWARD
         assert seen.page.locator("script").count() == 1
         drawn = seen.page.locator("#figure-left text").all_text_contents()
@@ -114,6 +119,8 @@ def test_markdown_shows_the_same_text(browser, written):
     copy.write_text(f'<meta charset="utf-8">{rendered}', encoding="utf-8")
     with visit(browser, copy.as_uri()) as seen:
         assert seen.page.locator("li").all_inner_texts() == AWKWARD
+        assert seen.page.locator("#verdict dd").all_inner_texts() == AWKWARD * 2
+        assert seen.page.locator("#statistics p").all_inner_texts() == AWKWARD
         assert seen.page.locator("td a").all_inner_texts() == AWKWARD
         assert seen.page.inner_text("pre").strip() == f"```\n{MARKUP}"
         assert seen.page.locator("script").count() == 0

@@ -6,12 +6,13 @@ Sweeps, single runs and `fit` all end here. Test rows are read after every choic
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from scipy import special
 
 from workbench import metrics
-from workbench.analysis.baseline import Learner, guess, plain_regression
+from workbench.analysis.baseline import guess, lesson_of, plain_regression
 from workbench.analysis.findings import (
     FEWEST_ROWS_TO_JUDGE,
     GUESSING,
@@ -22,6 +23,7 @@ from workbench.analysis.findings import (
     Score,
 )
 from workbench.analysis.held_out import HeldOut, Predicted
+from workbench.analysis.replicates import pure_errors
 from workbench.analysis.statistics import ALPHA, chance_of_gain
 from workbench.arrays import FloatArray
 from workbench.data.columns import abridge, counted
@@ -38,6 +40,10 @@ _LEAST_GAIN_IN_TIME = 0.1
 _FLAT = 0.01  # of the target's standard deviation
 _FEWEST_OF_A_CLASS = 7  # with fewer, the default split expects less than one test row of it
 _MISSED_COVERAGE = 0.1
+_AS_GOOD_IN_RMSE, _AS_GOOD_IN_ACCURACY = 1.1, 0.01
+
+# The last two may load scikit-learn, which takes longer than a small sweep.
+Rivals = Literal["guessing", "regression", "all"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,16 +84,14 @@ class Assessor:
         return HeldOut(pieces or [self.parts["train"]], self.actual, self.split)
 
     @np.errstate(all="ignore")  # a wild network's error is simply infinite
-    def findings(self, *, regression: bool = True) -> Findings:
-        """`regression` adds that baseline, which for classes loads scikit-learn."""
+    def findings(self, rivals: Rivals) -> Findings:
         errors = {
             part: self.scores(self.actual[p.rows], p.values) for part, p in self.parts.items()
         }
         cautions = [*self._flatness(), *self._classes()]
         if not (self._uses_validation or "test" in self.parts):
             return Findings(estimates=errors["train"], errors=errors, cautions=cautions)
-        learners = [guess, *([plain_regression(self.dataset, self.model)] if regression else [])]
-        baselines = [score for learner in learners for score in self._against(learner)]
+        baselines = self.baselines(rivals)
         intervals = self._intervals()
         held, tested = self.held_out, len(self.split.test)
         return Findings(
@@ -95,6 +99,7 @@ class Assessor:
             estimates=list(self._estimates()),
             baselines=baselines,
             beats_guessing=any(score.beaten for score in baselines if score.name == GUESSING),
+            pure_errors=pure_errors(self.dataset),
             cautions=[*cautions, *self._misses(intervals)],
             evidence=Evidence(
                 tested,
@@ -126,29 +131,56 @@ class Assessor:
         if weights.any():
             yield Score(targets[0], "balanced_accuracy", *held.share(right, weights))
 
-    def _against(self, learner: Learner) -> Iterator[BaselineScore]:
-        held = self.held_out
-        theirs = np.concatenate(
-            [learner.predict(self.actual, piece.split.train, piece.rows) for piece in held.pieces]
-        )
+    @np.errstate(all="ignore")
+    def baselines(self, rivals: Rivals) -> list[BaselineScore]:
+        """Trained and scored on the same folds as the model. The simplest come first."""
+        lessons = [
+            lesson_of(self.dataset, self.model, piece.split.train, piece.rows)
+            for piece in self.held_out.pieces
+        ]
+        plain = [guess] if rivals == "guessing" else [guess, plain_regression(self.model)]
+        predicted = [(name, np.concatenate(list(map(predict, lessons)))) for name, predict in plain]
+        if rivals == "all":
+            from workbench.analysis.learners import further_predictions
+
+            predicted += further_predictions(lessons, classes=bool(self.model.classes))
+        return [score for name, values in predicted for score in self._against(name, values)]
+
+    def _against(self, name: str, theirs: FloatArray) -> Iterator[BaselineScore]:
+        held, classes = self.held_out, self.model.classes
         ours, others = (self.scores(held.actual, values) for values in (held.values, theirs))
-        if self.model.classes:
-            # A gain in the probabilities that changes no answer is not worth the name.
-            better = any(a.value > b.value for a, b in zip(ours[:2], others[:2], strict=True))
-            beaten = [better and self._beats(learner, theirs, slice(None))] * len(ours)
-        else:
-            beaten = [self._beats(learner, theirs, slice(k, k + 1)) for k in range(len(ours))]
-        for own, other, is_beaten in zip(ours, others, beaten, strict=True):
+        values = held.values
+        if classes and name != GUESSING:  # not every learner gives probabilities
+            values, theirs = (np.eye(len(classes))[v.argmax(axis=1)] for v in (values, theirs))
+        # A gain in the probabilities that changes no answer is not worth the name.
+        pairs = list(zip(ours, others, strict=True))[: 2 if classes else None]
+        counts = not classes or any(own.value > other.value for own, other in pairs)
+        for k, (own, other) in enumerate(pairs):
+            outputs = slice(None) if classes else slice(k, k + 1)
+            beaten = counts and self._beats(values, theirs, outputs, name == GUESSING)
+            near = (
+                other.value >= own.value - _AS_GOOD_IN_ACCURACY
+                if classes
+                else other.value <= own.value * _AS_GOOD_IN_RMSE
+            )
+            wins = self._beats(theirs, values, outputs, False)
             yield BaselineScore(
-                learner.name, own.target, own.metric, other.value, own.value, is_beaten
+                name,
+                own.target,
+                own.metric,
+                other.value,
+                own.value,
+                beaten,
+                near and not beaten,
+                wins,
             )
 
-    def _beats(self, learner: Learner, theirs: FloatArray, outputs: slice) -> bool:
+    def _beats(self, ours: FloatArray, theirs: FloatArray, outputs: slice, guessed: bool) -> bool:
         """By squared error, which for classes is the Brier score: one row cannot decide that."""
         held = self.held_out
         if len(held.rows) < FEWEST_ROWS_TO_JUDGE or held.n_units < _FEWEST_UNITS:
             return False
-        actual, values = held.actual[:, outputs], held.values[:, outputs]
+        actual, values = held.actual[:, outputs], ours[:, outputs]
         level = ALPHA / 2 / max(self.picked_among * self._uses_validation, 1)
         if len(self.dataset.targets) > 1:
             level /= len(self.dataset.targets)
@@ -161,7 +193,7 @@ class Assessor:
             lower = own.mean() < (1 - least) * other.mean()
             return bool(lower and chance_of_gain(own, other, held.units) < level)
 
-        if not (held.in_time and learner.name == GUESSING):
+        if not (held.in_time and guessed):
             return gains_on(theirs[:, outputs], _LEAST_GAIN)
         # Where the level wanders, a useless model is often nearer to it than the mean is, for a
         # long while. A real one also follows the target from row to row, or beats its last level.
@@ -175,7 +207,7 @@ class Assessor:
         train = piece.split.train
         train = train[np.argsort(self.split.groups_of(train), kind="stable")]
         last = train[-max(len(train) // 20, 3) :]
-        return guess.predict(self.actual, last, piece.rows)
+        return np.tile(self.actual[last].mean(axis=0), (len(piece.rows), 1))
 
     def _intervals(self) -> list[Coverage]:
         if not (interval := self.model.interval):

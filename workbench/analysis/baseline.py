@@ -1,4 +1,4 @@
-"""What a network has to beat: guessing, and plain regression on the table's own inputs."""
+"""What a network has to beat: guessing and plain regression, on the table's own inputs."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,46 +14,48 @@ from workbench.data.table import Dataset, SomeRows
 from workbench.model.model import Model
 
 
+class Lesson(NamedTuple):
+    known: FloatArray  # the training rows' standardised inputs
+    actual: FloatArray  # their targets; classes are columns of 0 and 1
+    new: FloatArray  # the inputs to predict from
+
+
 class Learner(NamedTuple):
     name: str
-    # Takes the whole table's targets, the rows to train on and the rows to predict.
-    predict: Callable[[FloatArray, IntArray, IntArray], FloatArray]
+    predict: Callable[[Lesson], FloatArray]
 
 
-guess = Learner(
-    GUESSING, lambda actual, train, rows: np.tile(actual[train].mean(0), (len(rows), 1))
-)
-
-
-def plain_regression(dataset: Dataset, model: Model) -> Learner:
-    """It sees dates as the model does, and none of the model's transforms."""
-    encoder = model.members[0].encoder
+def lesson_of(dataset: Dataset, model: Model, train: IntArray, rows: IntArray) -> Lesson:
+    """It has dates as the model sees them, and none of the model's transforms."""
+    encoder, training = model.members[0].encoder, SomeRows(dataset.table, train)
     dates = {e["name"]: e for e in encoder.document["inputs"] if e["kind"] == "date"}
-    fit = _logistic if model.classes else _least_squares
-
-    def predict(actual: FloatArray, train: IntArray, rows: IntArray) -> FloatArray:
-        training = SomeRows(dataset.table, train)
-        plain = fit_encoder(
-            dataset, training, model.classes, "standard", TransformSpec(), "purelin"
-        )
-        inputs = [dates.get(entry["name"], entry) for entry in plain.document["inputs"]]
-        plain = replace(plain, document=plain.document | {"inputs": inputs})
-        return fit(
-            plain.encode(training), actual[train], plain.encode(SomeRows(dataset.table, rows))
-        )
-
-    return Learner("logistic regression" if model.classes else "linear regression", predict)
+    plain = fit_encoder(dataset, training, model.classes, "standard", TransformSpec(), "purelin")
+    inputs = [dates.get(entry["name"], entry) for entry in plain.document["inputs"]]
+    plain = replace(plain, document=plain.document | {"inputs": inputs})
+    new = plain.encode(SomeRows(dataset.table, rows))
+    return Lesson(plain.encode(training), encoder.actual(training), new)
 
 
-def _least_squares(known: FloatArray, actual: FloatArray, new: FloatArray) -> FloatArray:
+guess = Learner(GUESSING, lambda lesson: np.tile(lesson.actual.mean(0), (len(lesson.new), 1)))
+
+
+def plain_regression(model: Model) -> Learner:
+    if model.classes:
+        return Learner("logistic regression", logistic)
+    return Learner("linear regression", _least_squares)
+
+
+def _least_squares(lesson: Lesson) -> FloatArray:
+    known, actual, new = lesson
     centre, level = known.mean(axis=0), actual.mean(axis=0)
     return (new - centre) @ np.linalg.lstsq(known - centre, actual - level)[0] + level
 
 
-def _logistic(known: FloatArray, actual: FloatArray, new: FloatArray) -> FloatArray:
+def logistic(lesson: Lesson) -> FloatArray:
     """With scikit-learn's usual mild penalty, since separable classes have no plain optimum."""
     from sklearn.linear_model import LogisticRegression
 
+    known, actual, new = lesson
     classifier = LogisticRegression(max_iter=1000).fit(known, actual.argmax(axis=1))
     probabilities = np.zeros((len(new), actual.shape[1]))
     probabilities[:, classifier.classes_] = classifier.predict_proba(new)

@@ -45,14 +45,37 @@ def findings_on(
 
 
 def _assessed(study: Study, run: pd.Series, contests: Sequence[Contest]) -> Findings:
-    digest = run[names.DATA_DIGEST]
-    table, split = study.table(digest), study.split(digest, run[names.SPLIT_DIGEST])
-    contest, entry = next(_entries_with(run, contests), (None, None))
+    _, entry = next(_entries_with(run, contests), (None, None))
     chosen = ChosenModel(run["run_id"], entry.label if entry else run[names.LABEL], study.name)
     cautions = list(_untrained(run))
-    if table is None or split is None:
+    if not (assessor := _assessor(study, run, contests)):
         text = "The table is not in the store, so the chosen model cannot be set against guessing."
         return Findings(chosen, run[names.HOLDS_FOR], cautions=[*cautions, Note("no_table", text)])
+    findings = assessor.findings("regression" if contests else "guessing")
+    return replace(findings, chosen=chosen, cautions=[*cautions, *findings.cautions])
+
+
+def with_all_baselines(
+    study: Study, findings: Findings, comparisons: Sequence[Comparison]
+) -> Findings:
+    """A fit has them already. A sweep gets them only with its report, as they take a second."""
+    run = study.run(findings.chosen.run_id) if findings.chosen else None
+    if run is None or not findings.baselines or run[names.ROLE] != names.TRAINING:
+        return findings
+    assessor = _assessor(study, run, [comparison.contest for comparison in comparisons])
+    if not assessor:
+        return findings
+    known = {score.name for score in findings.baselines}
+    further = [score for score in assessor.baselines("all") if score.name not in known]
+    return replace(findings, baselines=[*findings.baselines, *further])
+
+
+def _assessor(study: Study, run: pd.Series, contests: Sequence[Contest]) -> Assessor | None:
+    digest = run[names.DATA_DIGEST]
+    table, split = study.table(digest), study.split(digest, run[names.SPLIT_DIGEST])
+    if table is None or split is None:
+        return None
+    contest, entry = next(_entries_with(run, contests), (None, None))
     (model,) = study.models([run["run_id"]])
     validation = [Predicted(split, split.val, model.values(SomeRows(table, split.val)))]
     if not len(split.val):
@@ -60,9 +83,7 @@ def _assessed(study: Study, run: pd.Series, contests: Sequence[Contest]) -> Find
     elif contest and entry:
         validation = list(_typical_replicate(contest, entry, table)) or validation
     rivals = len(contest.entries) + 1 if contest else 2  # the best epoch is a choice too
-    assessor = Assessor(dataset_of(model, table), model, split, validation, rivals)
-    findings = assessor.findings(regression=bool(contests))
-    return replace(findings, chosen=chosen, cautions=[*cautions, *findings.cautions])
+    return Assessor(dataset_of(model, table), model, split, validation, rivals)
 
 
 def _entries_with(run: pd.Series, contests: Sequence[Contest]) -> Iterator[tuple[Contest, Entry]]:

@@ -14,7 +14,7 @@ from workbench.notes import Note
 
 T = TypeVar("T")
 
-GUESSING = "guessing"
+GUESSING, QUADRATIC = "guessing", "quadratic"
 FEWEST_ROWS_TO_JUDGE = 10
 
 
@@ -51,7 +51,9 @@ class BaselineScore:
     metric: str
     value: float
     model_value: float  # the chosen model's, on the same rows
-    beaten: bool
+    beaten: bool  # by more than luck
+    as_good: bool = False  # not beaten, and nearly as accurate or more so
+    wins: bool = False  # by more than luck
 
 
 @dataclass(frozen=True)
@@ -159,6 +161,7 @@ class SearchResult:
     candidates: int
     single: ChosenModel | None  # None where it is the chosen model
     single_scores: list[Score]  # on the rows that the estimates rest on
+    regression: str = ""  # its kind, if the chosen model has no hidden layer
 
 
 @dataclass(frozen=True)
@@ -168,6 +171,7 @@ class Findings:
     estimates: list[Score] = field(default_factory=list)
     baselines: list[BaselineScore] = field(default_factory=list)
     beats_guessing: bool = False
+    pure_errors: list[Score] = field(default_factory=list)  # among rows with the same inputs
     cautions: list[Note] = field(default_factory=list)
     evidence: Evidence = Evidence()
     errors: dict[str, list[Score]] = field(default_factory=dict)  # the chosen model's, by part

@@ -53,9 +53,7 @@ class HeldOut:
         if self.in_time:
             mean, drift_freedom = self._later(errors)
             freedom = min(freedom, drift_freedom)
-        freedom = max(freedom, 1)
-        low, high = np.sqrt(mean * freedom / special.chdtri(freedom, [ALPHA / 2, 1 - ALPHA / 2]))
-        return Interval(math.sqrt(mean), float(low), float(high))
+        return rmse_limits(mean, max(freedom, 1))
 
     def share(self, outcomes: FloatArray, weights: FloatArray | None = None) -> Interval:
         """The mean of outcomes of 0 or 1, with exact limits for as many rows as they are worth."""
@@ -123,6 +121,11 @@ class HeldOut:
         later = observed - drift + later_drift
         share = later_drift / later
         return later, 1 / (share**2 / _DRIFT_FREEDOM + (1 - share) ** 2 / len(errors))
+
+
+def rmse_limits(mse: float, freedom: float) -> Interval:
+    low, high = np.sqrt(mse * freedom / special.chdtri(freedom, [ALPHA / 2, 1 - ALPHA / 2]))
+    return Interval(math.sqrt(mse), float(low), float(high))
 
 
 def _student_factor(freedom: float, level: float) -> float:

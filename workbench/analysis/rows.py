@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench.analysis.baseline import plain_regression
+from workbench.analysis.baseline import lesson_of, plain_regression
 from workbench.analysis.contests import STUDY, Contest, Entry
 from workbench.analysis.estimate import Estimate
 from workbench.analysis.scores import RowLosses, estimate_error, with_level_noise, with_row_noise
@@ -151,13 +151,13 @@ class StoredRows:
         runs, scores = entry.runs[used], entry.scores[used]
         ((study, _, run_ids),) = self.contest.by_study(runs[:1])
         (model,) = study.models(run_ids)
-        learner = plain_regression(dataset_of(model, self.table), model)
+        dataset, learner = dataset_of(model, self.table), plain_regression(model)
         encoder = model.members[0].encoder
         actual = encoder.actual(self.table.columns)
         by_split = {}
         for digest in set(self._digests[runs]):
             rows = getattr(split := self._splits[digest], part)
-            values = learner.predict(actual, split.train, rows)
+            values = learner.predict(lesson_of(dataset, model, split.train, rows))
             by_split[digest] = self._losses(encoder, rows, actual[rows], values)
         scored = [by_split[digest] for digest in self._digests[runs]]
         errors = np.array([each.losses.mean() for each in scored])

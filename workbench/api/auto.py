@@ -57,7 +57,7 @@ class _Search(TableEstimator):
             found = search.run(MemoryStore(), "", progress)
             findings = findings_of(found, {})
         self.model_, self.single_ = found.ensemble.model, found.single.model
-        self.findings_, self.verdict_ = json.loads(to_json(findings)), verdict(findings)
+        self.findings_, self.verdict_ = json.loads(to_json(findings)), verdict(findings).lines
         self.cross_validated_ = _overall(findings.estimates, self.model_)
         return self
 

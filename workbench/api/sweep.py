@@ -102,7 +102,7 @@ def sweep(
             warnings.warn(f"{len(failures)} runs failed. The first: {failures[0]}", stacklevel=2)
         runs = pd.concat(tables, ignore_index=True)
         if reports:
-            verdict = [sentence for each in reports for sentence in each.verdict]
+            verdict = [sentence for each in reports for sentence in each.verdict.lines]
             runs.attrs = {"verdict": verdict, "report": reports[-1].page}
         return runs
 

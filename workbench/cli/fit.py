@@ -1,6 +1,5 @@
 """`workbench fit`: from a table to a model, an error estimate and a report."""
 
-import shlex
 from pathlib import Path
 
 from workbench.cli.arguments import CommandParser
@@ -48,7 +47,4 @@ def main(arguments: list[str]) -> int:
             from workbench.report.build import publish_report
 
             print_report(publish_report(store, [concluded.study], concluded.comparisons))
-    print(f"\nThe chosen model:  workbench predict {shlex.quote(study)} FILE")
-    if findings.search and (single := findings.search.single):
-        print(f"The single model:  workbench predict {single.run_id} FILE")
     return print_outcomes([found.outcome])

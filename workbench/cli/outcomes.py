@@ -1,6 +1,7 @@
 """What the training commands print when they end."""
 
 import math
+import os
 import re
 import shlex
 import shutil
@@ -24,6 +25,7 @@ from workbench.tracking.address import redact
 
 if TYPE_CHECKING:
     from workbench.report.build import WrittenReport
+    from workbench.report.verdict import Verdict
 
 SOME_RUNS_FAILED = 1
 _MEASURES = ("mse", "rmse", "r2", "cross_entropy", "accuracy")
@@ -53,19 +55,38 @@ def print_outcomes(outcomes: Sequence[Outcome]) -> int:
     return SOME_RUNS_FAILED if any(outcome.failures for outcome in outcomes) else 0
 
 
-def print_verdict(sentences: Sequence[str]) -> None:
-    width = min(shutil.get_terminal_size().columns, _WIDEST)
-    for sentence in sentences:
-        # A terminal would obey control characters in a column's name.
-        text = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", sentence)
-        if sys.stdout.isatty():
-            text = textwrap.fill(text, width, break_on_hyphens=False) + "\n"
-        print(text)
+def print_verdict(verdict: "Verdict") -> None:
+    bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    print(f"\x1b[1m{_wrapped(verdict.answer)}\x1b[0m" if bold else _wrapped(verdict.answer))
+    width = max((len(title) for title, _ in verdict.table), default=0)
+    parts = {
+        "": [_wrapped(text, f"  {title:<{width}}  ") for title, text in verdict.table],
+        "Cautions\n": [_wrapped(text, "  - ") for text in verdict.cautions],
+        "Next\n": [f"  {purpose}:  {_safe(command)}" for purpose, command in verdict.next_steps],
+        "The statistics\n": [_wrapped(text, "  - ") for text in verdict.statistics],
+    }
+    for heading, lines in parts.items():
+        if lines:
+            print(f"\n{heading}" + "\n".join(lines))
+
+
+def _safe(text: str) -> str:
+    """A terminal would obey control characters in a column's name."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _wrapped(text: str, lead: str = "") -> str:
+    if not sys.stdout.isatty():
+        return lead + _safe(text)
+    width = max(min(shutil.get_terminal_size().columns, _WIDEST), len(lead) + 20)
+    return textwrap.TextWrapper(width, lead, " " * len(lead), break_on_hyphens=False).fill(
+        _safe(text)
+    )
 
 
 def print_report(written: "WrittenReport") -> None:
     print_verdict(written.verdict)
-    print(f"Report: {written.page}")
+    print(f"\nReport: {written.page}")
 
 
 def print_run(study: str, run: pd.Series, findings: Findings) -> None:
@@ -81,7 +102,9 @@ def print_run(study: str, run: pd.Series, findings: Findings) -> None:
         f"Training took {format_number(run[names.SECONDS])} s.\n"
     )
     _print_errors(run, findings)
-    print_verdict([note.text for note in findings.cautions if not is_caution(note)])
+    for note in findings.cautions:
+        if not is_caution(note):
+            print(_wrapped(note.text))
 
 
 def _print_errors(run: pd.Series, findings: Findings) -> None:

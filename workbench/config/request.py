@@ -18,6 +18,7 @@ class ReportSpec:
 class FitSpec:
     effort: Annotated[float, Bounds(0.1, 20)] = 1.0
     keep_outliers: bool = False  # train on rows that look mistyped
+    max_weights: Annotated[int, Bounds(2, 10**6)] | None = None  # of the single model
 
 
 @dataclass(frozen=True)

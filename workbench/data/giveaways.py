@@ -154,8 +154,11 @@ def _step(column: FloatArray) -> float:
 
 def _is_rounding(misses: FloatArray, target: FloatArray, steps: Sequence[float]) -> bool:
     """Whether the misses come from rounding the target, and other cells by `steps`."""
-    span, worst, own = np.ptp(target), np.abs(misses).max(), _step(target)
-    if worst <= 1e-5 * span:  # cells may also be rounded to six significant digits
+    # One wild row must not excuse the misses of all the others.
+    span = np.ptp(np.quantile(np.unique(target), [0.05, 0.95], method="nearest"))
+    worst, own = np.abs(misses).max(), _step(target)
+    # Cells may also be rounded to six significant digits.
+    if (np.abs(misses) <= 1e-5 * np.maximum(span, np.abs(target - np.median(target)))).all():
         return True
     if _FEWEST_STEPS * max(own, *steps) > span or worst > 0.7 * (own + sum(steps)):
         return False

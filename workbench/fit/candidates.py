@@ -19,6 +19,7 @@ _ADAM_EPOCHS = (20, 800)
 _ADAM_STEPS = 10_000
 _ADAM_WORK_PER_WEIGHT_AND_ROW = 10
 _LAST_SHARE_OF_RATE = 0.02
+_MOST_CROSSED = 12  # inputs of a quadratic
 _MOST_WEIGHTS_PER_ROW = {"br": 3, "adam": 25}
 
 
@@ -70,8 +71,8 @@ class Candidate:
 
 
 class Menu:
-    def __init__(self, shape: TableShape, effort: float) -> None:
-        self._shape = shape
+    def __init__(self, shape: TableShape, effort: float, max_weights: int | None = None) -> None:
+        self._shape, self._max_weights = shape, max_weights
         self._work = _WORK_PER_RUN * math.sqrt(effort) * (shape.rows / 1000) ** _WORK_GROWTH
         # The usual first guess is the square root of inputs plus outputs.
         self._unit = min(max(round(math.sqrt(shape.inputs + shape.outputs)), 3), 6)
@@ -86,9 +87,27 @@ class Menu:
         return middling if self._is_supported(middling) else self._regression("br")
 
     def candidates(self) -> list[Candidate]:
-        networks = filter(None, [*self._narrow(), *self._wide(), *self._reduced()])
+        networks = filter(
+            None, [*self._narrow(), *self._wide(), *self._reduced(), self._printable()]
+        )
         supported = filter(self._is_supported, networks)
-        return list(dict.fromkeys([self.plain(), self._regression("br"), *supported]))
+        return list(
+            dict.fromkeys([self.plain(), self._regression("br"), *self._quadratic(), *supported])
+        )
+
+    def _quadratic(self) -> Iterator[Candidate]:
+        """The classic response surface, where there are more rows than terms."""
+        inputs = self._shape.inputs
+        terms = inputs * (inputs + 3) // 2
+        if inputs <= _MOST_CROSSED and terms < self._shape.rows:
+            wider = Menu(replace(self._shape, inputs=terms), 1.0)
+            yield wider._regression("br").with_setting("transform.terms", "quadratic")
+
+    def _printable(self) -> Candidate | None:
+        """The widest network that `max_weights` allows."""
+        shape = self._shape
+        nodes = ((self._max_weights or 0) - shape.outputs) // (shape.inputs + 1 + shape.outputs)
+        return self._br((nodes,)) if 0 < nodes < 12 * self._unit else None
 
     def _is_supported(self, candidate: Candidate) -> bool:
         most = _MOST_WEIGHTS_PER_ROW.get(candidate.trainer, math.inf)

@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import replace
 
 from workbench.analysis.assessment import Assessor
-from workbench.analysis.findings import ChosenModel, Findings, SearchResult
+from workbench.analysis.baseline import plain_regression
+from workbench.analysis.findings import QUADRATIC, ChosenModel, Findings, SearchResult
 from workbench.data.columns import counted
 from workbench.fit.search import Found, Refitted
 from workbench.notes import Note
@@ -19,7 +20,7 @@ def findings_of(found: Found, run_ids: dict[str, str]) -> Findings:
     """`run_ids` are by role; there are none if the models are not stored."""
     ensemble, single, split = found.ensemble, found.single, found.split
     assessor = Assessor(found.dataset, ensemble.model, split, ensemble.validation)
-    findings = assessor.findings()
+    findings = assessor.findings("all")
 
     def chosen(role: str, refitted: Refitted) -> ChosenModel:
         return ChosenModel(run_ids.get(role, ""), role, found.outcome.study, _described(refitted))
@@ -29,6 +30,7 @@ def findings_of(found: Found, run_ids: dict[str, str]) -> Findings:
         candidates=found.race.tried,
         single=None if same else chosen(names.SINGLE, single),
         single_scores=assessor.on_same_rows(single.model, single.validation),
+        regression=_regression(ensemble),
     )
     cautions = [*found.cautions, *findings.cautions]
     if (rows := len(split.train) + len(split.test)) < _FEW_ROWS:
@@ -43,6 +45,14 @@ def findings_of(found: Found, run_ids: dict[str, str]) -> Findings:
     )
 
 
+def _regression(refitted: Refitted) -> str:
+    specs = [job.setup.spec for job in refitted.jobs]
+    if any(spec.network.hidden for spec in specs):
+        return ""
+    curved = any(spec.transform.terms for spec in specs)
+    return QUADRATIC if curved else plain_regression(refitted.model).name
+
+
 def _name(job: Job) -> str:
     spec = job.setup.spec
     if spec.network.hidden:
@@ -51,6 +61,8 @@ def _name(job: Job) -> str:
     else:
         penalised = spec.trainer.name == "br" or spec.trainer.weight_decay
         kind = "logistic" if spec.network.output == "softmax" else "linear"
+        if spec.transform.terms:
+            kind = f"{QUADRATIC} {kind}".removesuffix(" linear")
         name = f"a {'regularised ' if penalised else ''}{kind} model"
     pca = spec.transform.pca
     return f"{name} on {pca:.0f} principal components" if pca and pca >= 1 else name

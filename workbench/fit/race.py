@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.arrays import FloatArray
+from workbench.config.request import FitSpec
 from workbench.data.splitting.split import Split
 from workbench.errors import InputError
 from workbench.fit.candidates import Candidate, Menu
@@ -29,7 +30,7 @@ class Race:
     folds: int
 
 
-def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, effort: float) -> Race:
+def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, fit: FitSpec) -> Race:
     """`actual` has the targets of the table's rows; only validation rows are looked at."""
 
     def field(candidates: Sequence[Candidate], folds: int, *, one_seed: bool = False) -> Field:
@@ -43,6 +44,9 @@ def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, effort: flo
     def stage(candidates: Sequence[Candidate], replicates: int, title: str) -> Field:
         trials.extend(dict.fromkeys(candidates, replicates), title)
         return field(candidates, min(replicates, all_folds))
+
+    def small(candidates: Sequence[Candidate]) -> list[Candidate]:
+        return [c for c in candidates if trials.weights[c] <= (fit.max_weights or math.inf)]
 
     final, splits = trials.folds.final.split, [fold.split for fold in trials.folds.trials]
     covered = np.cumsum(list(map(_worth, splits)))
@@ -58,11 +62,12 @@ def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, effort: flo
 
     screened = stage(candidates, first_folds, "Trying networks")
     survivors = list(screened.candidates)
-    breadth = math.sqrt(effort)
+    breadth = math.sqrt(fit.effort)
     if first_folds < all_folds:
         linear = [candidate for candidate in survivors if not candidate.hidden]
         best = screened.ranked()[: math.ceil(_SURVIVORS * breadth)]
         survivors = [*best, *blend(screened), *screened.as_good_as_best()[:2], *linear]
+        survivors += small(screened.ranked())[:2]
     leaders = stage(survivors, all_folds, "Cross-validating the best")
     if all_folds == len(covered):
         finalists = [*leaders.ranked()[:_FINALISTS], *blend(leaders)]
@@ -72,7 +77,7 @@ def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, effort: flo
         )
     return Race(
         tried=len({*probes, *candidates}),
-        singles=field(survivors, all_folds, one_seed=True),
+        singles=field(small(leaders.candidates), all_folds, one_seed=True),
         averages=field(survivors, all_folds),
         folds=all_folds,
     )

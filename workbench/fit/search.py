@@ -17,6 +17,7 @@ from workbench.data.splitting.kinds import Fold, Folds
 from workbench.data.splitting.settle import Layout, lay_out
 from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset
+from workbench.engine.network import count_weights
 from workbench.errors import InputError
 from workbench.fit.candidates import Candidate, Menu, TableShape
 from workbench.fit.choose import Loss, choose_ensemble
@@ -83,6 +84,13 @@ class Search:
         self._planner.dataset_key(used)
         output = usual_output(used.task)
         self._prepared = prepare(used, self._folds.final.split, spec.scale, transform, output)
+        problem, most = self._prepared.problem, request.execution.fit.max_weights
+        fewest = count_weights((problem.inputs.shape[1], problem.targets.shape[1]))
+        if most and most < fewest:
+            raise InputError(
+                f"fit.max_weights={most} is too few: even a linear model of these inputs has "
+                f"{fewest:,} weights."
+            )
 
     def run(self, store: RunStore, study: str, progress: Progress) -> Found:
         execution, dataset, folds = self._request.execution, self._dataset, self._folds
@@ -109,7 +117,8 @@ class Search:
                 executor,
             )
             actual = encoder.actual(dataset.table.columns)
-            result = race(trials, Menu(shape, effort), Loss(encoder), actual, effort)
+            menu = Menu(shape, effort, execution.fit.max_weights)
+            result = race(trials, menu, Loss(encoder), actual, execution.fit)
             seeds = math.ceil(
                 math.sqrt(effort) * (1 if shape.rows > _ROWS_FOR_ONE_SEED else _SEEDS_PER_SHARE)
             )
@@ -218,7 +227,7 @@ def _single(trials: Trials, result: Race, dataset: Dataset, ensemble: Refitted) 
     """With no rows left to validate on, the restart nearest to the ensemble is the safest."""
     field = result.singles
     smallest = field.as_good_as_best()[0]
-    if len(ensemble.jobs) == 1 and ensemble.model.n_weights <= smallest.weights:
+    if len(ensemble.jobs) == 1 and ensemble.model.n_weights <= trials.weights[smallest]:
         return ensemble
     restarts = Counter({smallest: _SINGLE_RESTARTS if smallest.hidden else 1})
     rows = trials.folds.final.split.train[:5000]

@@ -39,6 +39,7 @@ class Trials:
         self.folds = folds
         self._base, self._typed = base, typed
         self.identities: set[str] = set()  # of the runs that validate
+        self.weights: dict[Candidate, int] = {}  # as trained, whatever the transforms made of it
         self._dataset = dataset
         self._planner = planner
         self._runner = runner
@@ -79,6 +80,8 @@ class Trials:
             values = self.values(model, fold.split.val) if model else None
             usable = values is not None and np.isfinite(values).all()
             self._predictions[candidate].append(values if usable else None)
+            if model:
+                self.weights[candidate] = max(model.n_weights, self.weights.get(candidate, 0))
 
     def values(self, model: Model, rows: IntArray) -> FloatArray:
         return model.values(SomeRows(self._dataset.table, rows))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import pandas as pd
 from matplotlib.figure import Figure
 
+from workbench.report.verdict import Verdict
+
 
 @dataclass(frozen=True)
 class Paragraph:
@@ -47,5 +49,5 @@ class Section:
 class Report:
     title: str
     question: str
-    verdict: list[str]
+    verdict: Verdict
     sections: list[Section]

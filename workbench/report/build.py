@@ -11,7 +11,7 @@ import pandas as pd
 from workbench.analysis.choice import choose, chosen_run
 from workbench.analysis.commands import behind, cautions_on, without_cells
 from workbench.analysis.comparison import Comparison
-from workbench.analysis.conclusion import compared, findings_on
+from workbench.analysis.conclusion import compared, findings_on, with_all_baselines
 from workbench.analysis.findings import Findings, to_json
 from workbench.analysis.ranking import rankings
 from workbench.analysis.study import Study
@@ -23,7 +23,7 @@ from workbench.report.leaderboard import refresh_views
 from workbench.report.model_sections import model_sections
 from workbench.report.study.record import record_sections
 from workbench.report.study.sections import comparison_sections
-from workbench.report.verdict import verdict
+from workbench.report.verdict import Verdict, verdict
 from workbench.report.write import write_files
 from workbench.run import names
 from workbench.tracking.store import Store
@@ -32,7 +32,7 @@ _ROOT = Path("reports")
 
 
 class WrittenReport(NamedTuple):
-    verdict: list[str]
+    verdict: Verdict
     folder: Path
     page: Path
 
@@ -51,15 +51,20 @@ def publish_report(
     first = studies[0]
     if len(studies) > 1:
         comparisons, findings = _side_by_side(studies)
+        owner = next(
+            (s for s in studies if findings.chosen and s.name == findings.chosen.study), first
+        )
+        findings = with_all_baselines(owner, findings, comparisons)
         return _write(studies, comparisons, findings, hold, _ROOT)
     comparisons, findings = as_concluded(first, comparisons)
+    findings = with_all_baselines(first, findings, comparisons)
     written = stored = _write(studies, comparisons, findings, hold, _ROOT)
     with TemporaryDirectory() as scratch:
         if not first.stores_table(comparisons[0].contest.data[0]):
             # The chosen model's figures and tables show rows, so the store's copy goes without.
             findings = replace(findings, cautions=without_cells(findings.cautions))
             stored = _write([first.as_stored()], comparisons, findings, hold, Path(scratch))
-        store.save_report(first.name, "\n".join(stored.verdict), stored.folder)
+        store.save_report(first.name, "\n".join(stored.verdict.lines), stored.folder)
     refresh_views(store, first, lambda: (comparisons, findings))
     return written
 

@@ -14,7 +14,7 @@ from workbench.analysis.findings import Findings, Ranking, Standing
 from workbench.analysis.study import Study
 from workbench.errors import InputError, StoreError
 from workbench.report.numbers import format_number
-from workbench.report.verdict import scores_text
+from workbench.report.score_text import scores_text
 from workbench.report.wording import capitalised
 from workbench.run import names
 from workbench.run.record import NO_STEPS, RunRecord, new_run_id, now_ms, storable_results

@@ -28,12 +28,16 @@ def _is_as_good(entry: Standing) -> bool:
 
 
 def headline(ranking: Ranking) -> str:
-    best = ranking.best
+    best, *rivals = ranking.entries
     if math.isinf(best.estimate.value):
-        return "no reliable result."
-    if len(ranking.entries) == 1:
-        return f"{ranking.measure} {rounded(best.estimate.value)}."
-    return "no clear winner." if _tied(ranking) else f"{named(best)} wins."
+        return "no reliable result"
+    if not rivals:
+        return f"{named(best)} ends with {ranking.measure} {rounded(best.estimate.value)}"
+    if not best.measurable or not any(rival.measurable for rival in rivals):
+        return f"{named(best)} leads, but that may be luck"
+    return (
+        f"no clear winner, though {named(best)} leads" if _tied(ranking) else f"{named(best)} wins"
+    )
 
 
 def in_full(ranking: Ranking) -> list[str]:
