@@ -85,3 +85,28 @@ def test_separable_classes_do_not_make_it_certain():
     wide_apart = abs(X[:, 0]) > 0.7
     model = AutoClassifier(**QUICK).fit(X[wide_apart][:60], X[wide_apart][:60, 0] > 0)
     assert model.predict_proba([[0.3, 0, 0]]).min() > 1e-4
+
+
+def bowl(X):
+    return X[:, 0] ** 2 - X[:, 1] * X[:, 2] + X[:, 1]
+
+
+def test_a_response_surface_is_called_a_quadratic():
+    model = AutoRegressor(**QUICK).fit(*sample(40, bowl))
+    assert model.verdict_[0].startswith("A quadratic is as good as the networks: expect RMSE 0.")
+    assert model.single_.n_weights == 10
+
+
+def test_max_weights_bounds_the_single_model_and_not_the_chosen_one():
+    X, y = sample(250, curved)
+    model = AutoRegressor(**QUICK, settings={"fit.max_weights": 22}).fit(X, y)
+    assert 10 < model.single_.n_weights <= 22 < model.model_.n_weights
+    with pytest.raises(InputError, match="even a linear model of these inputs has 4 weights"):
+        AutoRegressor(**QUICK, settings={"fit.max_weights": 3}).fit(X, y)
+
+
+def test_the_verdict_owns_up_when_trees_do_better():
+    X = np.random.default_rng(0).uniform(-2, 2, (600, 3))
+    steps = (np.floor(X * 3) % 2).sum(axis=1)
+    model = AutoRegressor(**QUICK).fit(X, steps + X[:, 0])
+    assert model.verdict_[0].startswith("Boosted trees do better than the networks")

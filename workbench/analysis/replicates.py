@@ -28,5 +28,7 @@ def pure_errors(dataset: Dataset) -> list[Score]:
         freedom = int((sizes - 1)[varied > 0].sum())
         if freedom >= _FEWEST_REPEATS:
             misses = target - (np.bincount(groups, target) / sizes)[groups]
-            scores.append(Score(name, "rmse", *rmse_limits(misses @ misses / freedom, freedom)))
+            scores.append(
+                Score(name, "rmse", *rmse_limits(float(misses @ misses) / freedom, freedom))
+            )
     return scores
