@@ -14,7 +14,7 @@ from joblib import Parallel, delayed
 from benchmarks.honesty import trials
 from benchmarks.honesty.families import FAMILIES, NOISES, NOTHING_TO_LEARN, Family, Tables
 
-_SWEEPS_PER_FIT = 5  # they cost far less
+_SWEEPS_PER_FIT = 3  # they cost far less
 
 
 def _over(name: str, family: Family, trial: Callable[[Tables], Any], count: int, seed: int) -> list:

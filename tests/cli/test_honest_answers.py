@@ -66,6 +66,10 @@ def test_exact_replicates(command):
     assert [baseline["name"] for baseline in written["baselines"]] == [
         "guessing",
         "linear regression",
+        "quadratic",
+        "Gaussian process",
+        "support vectors",
+        "boosted trees",
     ]
     assert written["chosen"]["run_id"] in set(stored_runs("t")["run_id"])
 

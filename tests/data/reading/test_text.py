@@ -243,7 +243,7 @@ def test_short_rows():
         (b'a,y\n1,"2\n3,4\n', "quote"),
         (b"<html><table></table></html>", "HTML"),
         (b'[{"a": 1, "y": 2}]', "JSON"),
-        (gzip.compress(BODY.encode(), mtime=0), "not text"),
+        (gzip.compress(BODY.encode(), mtime=1_700_000_000), "not text"),
         (b"PK\x03\x04" + bytes(99), "workbook"),
         (b"PAR1\x15\x04\x80" + bytes(99), "Parquet"),
     ],

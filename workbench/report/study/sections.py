@@ -77,7 +77,11 @@ def _method(comparison: Comparison) -> str:
     if not len(contest.usable(comparison.best)):
         return f"{size}. Every run diverged or failed."
     if len(contest.studies) == 1 and (contest.runs[names.ORIGIN] == "fit").all():
-        size = f"The search made its own choice, which this order need not follow. It had {size}"
+        size = (
+            "The search made its own choice, which this order need not follow: the best of many "
+            "trials is flattered by luck, while the ensemble is scored on rows that had no say in "
+            f"picking it. The search had {size}"
+        )
     if criterion.cost:
         return (
             f"{size}, ranked by the {criterion.cost} that it takes to reach MSE "
