@@ -33,4 +33,4 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_the_names_of_results_are_spelt_in_one_file():
     spelt = [name for name, source in SOURCES.items() if re.search("[\"'](final|target)/", source)]
-    assert set(spelt) - {"tracking/views.py"} == {"run/names.py"}
+    assert set(spelt) == {"run/names.py"}

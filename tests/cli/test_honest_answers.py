@@ -219,10 +219,10 @@ def test_one_mistyped_cell_is_named_and_ruins_nothing(command, column, factor):
     known, following = families.independent(np.random.default_rng(0))
     known.loc[20, column] *= factor
     known.to_csv("t.csv", index=False)
-    said = command("fit", "t.csv", *QUICK)
+    said = command("fit", "t.csv", *QUICK, "--no-report")
     assert (cautions()["mistyped"].rows, cautions()["mistyped"].columns) == ((22,), (column,))
     assert "generalises" in said
-    assert "It beats plain linear regression" in said
+    assert re.search(r"linear regression, RMSE [\d.]+ \(clearly worse\)", said)
     assert rmse(api.load("t").predict(following)) < 0.26
     assert holds(following, within=1.3)
     assert not Path("reports/t/tables/model-predictions.csv").exists()

@@ -201,7 +201,7 @@ def check_leaderboard(page, findings, ranking=0, loss="mse"):
     shown = re.search(r"[\d.]+", marks.pop(findings["chosen"]["label"]))[0]
     assert float(shown) == rounded(estimate["value"] * (100 if loss != "mse" else 1))
     assert not marks
-    expect(page.get_by_text("The chosen model is")).to_contain_text(shown)
+    expect(page.get_by_text("The chosen model is")).to_contain_text(shown, timeout=500)
 
 
 @eventually

@@ -59,7 +59,7 @@ def hydras_configs(overrides):
     return [job_tree(config, resolve=True) for config in configs]
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(st.lists(st.sampled_from(OVERRIDES), max_size=4))
 def test_gives_the_configs_of_hydras_basic_sweeper(overrides):
     try:

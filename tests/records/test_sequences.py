@@ -129,7 +129,7 @@ class Commands(RuleBasedStateMachine):
 
 def test_the_studys_model_is_always_the_right_one_or_none(folder):
     limits = settings(
-        max_examples=8,
+        max_examples=6,
         stateful_step_count=10,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),

@@ -117,7 +117,7 @@ def test_the_command_compares_studies_and_says_how_to_reproduce_them(home, workb
     report("large", *TINY, "network.hidden=10", "seed=range(8)")
     *verdict, last = workbench("report", "small", "large").stdout.splitlines()
     assert verdict[0].startswith("“1-10-1 lm” wins")
-    assert "“1-10-1 lm” in “large” (rank 1" in verdict[1]
+    assert "“1-10-1 lm” in “large” (rank 1" in "".join(verdict)
     folder = Path(last.removeprefix("Report: ")).parent
     assert pd.read_csv(folder / "tables/ranking.csv")["Study"].tolist() == ["large", "small"]
     text = (folder / "report.md").read_text()

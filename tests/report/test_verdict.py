@@ -30,7 +30,8 @@ def said(*frames):
 
 def test_without_row_losses_the_seeds_alone_name_no_winner():
     text = said_of(study_of(runs_of("8", near(1)), runs_of("4", near(2))), compare=compare)
-    assert text.startswith("No winner can be named without the table")
+    assert text.startswith("“2-8-1 lm” leads, but that may be luck.")
+    assert "No winner can be named without the table" in text
 
 
 def test_two_networks_that_both_diverged_are_not_called_alike():
@@ -40,7 +41,8 @@ def test_two_networks_that_both_diverged_are_not_called_alike():
 
 def test_a_clear_winner_comes_with_its_margin():
     text = said(runs_of("8", [1.0] * 10), runs_of("4", [2.0] * 10))
-    assert text.startswith("“2-8-1 lm” wins with a typical validation MSE of 1")
+    assert text.startswith("“2-8-1 lm” wins.\n")
+    assert "“2-8-1 lm” wins with a typical validation MSE of 1" in text
     assert "The runner-up, “2-4-1 lm”, has 2" in text
     assert "p < 0.001" in text
     assert "No smaller network is shown to be as good." in text
@@ -48,7 +50,7 @@ def test_a_clear_winner_comes_with_its_margin():
 
 def test_two_seeds_are_too_few_however_large_the_gap():
     text = said(runs_of("8", near(1, 2)), runs_of("4", near(100, 2)))
-    assert text.startswith("Too few seeds to tell. “2-8-1 lm” leads")
+    assert "Too few seeds to tell. “2-8-1 lm” leads" in text
     assert "wins" not in text
     assert "interval" not in text
 

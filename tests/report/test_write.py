@@ -118,9 +118,9 @@ def test_markdown_shows_the_same_text(browser, written):
     rendered = MarkdownIt().enable("table").render(source)
     copy.write_text(f'<meta charset="utf-8">{rendered}', encoding="utf-8")
     with visit(browser, copy.as_uri()) as seen:
-        assert seen.page.locator("li").all_inner_texts() == AWKWARD
-        assert seen.page.locator("#verdict dd").all_inner_texts() == AWKWARD * 2
-        assert seen.page.locator("#statistics p").all_inner_texts() == AWKWARD
+        assert seen.page.locator("strong").all_inner_texts() == AWKWARD[:1]
+        steps = [f"Model: {text}" for text in AWKWARD]
+        assert seen.page.locator("li").all_inner_texts() == [*AWKWARD[1:], *steps, *AWKWARD]
         assert seen.page.locator("td a").all_inner_texts() == AWKWARD
         assert seen.page.inner_text("pre").strip() == f"```\n{MARKUP}"
         assert seen.page.locator("script").count() == 0

@@ -10,6 +10,7 @@ import requests
 
 from tests.cli.test_ui import running_ui
 from tests.servers import wait_until
+from tests.studies import stored_runs
 from tests.sweeps.processes import all_gone, launch, run_count
 
 
@@ -34,7 +35,8 @@ def test_a_sweep_and_the_ui_beside_it_leave_everything_in_the_database(folder, w
         assert "Interrupted" in sweep.communicate(timeout=60)[1]
         wait_until(lambda: all_gone(everyone), 30)
         stored = runs_in_a_copy(folder)
-        assert len(stored) == run_count(folder) + 1 > 2
+        assert stored > set(stored_runs("triangle", folder)["run_id"])
+        assert stored == live_runs(folder / "mlflow.db")
 
         address = f"http://127.0.0.1:{ui.port}/api/2.0/mlflow/runs/delete"
         requests.post(address, json={"run_id": stored.pop()}, timeout=60).raise_for_status()

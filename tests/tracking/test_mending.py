@@ -129,7 +129,7 @@ def test_two_writers_of_shared_files_lose_none_and_mix_none(uri, study):
 def test_a_study_renamed_meanwhile_is_still_the_one_written_to(store, study):
     client = MlflowClient(store.uri)
     client.rename_experiment(client.get_experiment_by_name(study).experiment_id, f"{study} 2")
-    store.open_study(study, {names.QUESTION: "Why?"})
+    store.open_study(study, {})
     ids = store.write(study, [record(0)])
     assert client.get_experiment_by_name(study) is None
     with open_store(store.uri) as later:

@@ -19,7 +19,7 @@ from workbench.report.wording import capitalised
 from workbench.run import names
 from workbench.run.record import NO_STEPS, RunRecord, new_run_id, now_ms, storable_results
 from workbench.tracking.store import Store
-from workbench.tracking.views import RANK, Board, row_tags
+from workbench.tracking.views import RANK, Leaderboard, row_tags
 
 _STANDING, _CHOSEN = "standing", "chosen"  # params
 _POINTS = 40
@@ -66,7 +66,7 @@ def _mark(findings: Findings) -> str:
 
 def _board(
     study: Study, findings: Findings, number: int, ranking: Ranking, comparison: Comparison
-) -> Board:
+) -> Leaderboard:
     contest, loss = comparison.contest, comparison.contest.criterion.loss
     configurations = contest.runs[names.CONFIGURATION].to_numpy()
     by_configuration = {configurations[entry.runs[0]]: entry for entry in contest.entries}
@@ -92,7 +92,7 @@ def _board(
     together: Sequence[tuple[str, ...]]
     together = [(part, "train") for part in parts[1:]] or [(part,) for part in parts]
     charts = [tuple(names.curve(loss, part) for part in chart) for chart in together]
-    return Board(ranking.title, rows, [RANK, _STANDING, _CHOSEN, *results_shown], charts)
+    return Leaderboard(ranking.title, rows, [RANK, _STANDING, _CHOSEN, *results_shown], charts)
 
 
 def _bands(contest: Contest, entries: Sequence[Entry]) -> dict[Entry, dict[str, Band]]:

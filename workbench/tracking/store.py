@@ -193,7 +193,7 @@ class Store:
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
     def save_views(
-        self, study: str, revision: str, boards: Sequence[views.Board], headline: str
+        self, study: str, revision: str, boards: Sequence[views.Leaderboard], headline: str
     ) -> None:
         """Replace what the UI shows of the study, as it was at that revision."""
         experiment = self._experiment(study)

@@ -34,7 +34,7 @@ _RUN_COLUMNS = (
 )
 
 
-class Board(NamedTuple):
+class Leaderboard(NamedTuple):
     """One ranking."""
 
     title: str  # empty for a lone one
@@ -85,7 +85,7 @@ def own_views(tags: Mapping[str, str]) -> set[str]:
 
 def experiment_tags(
     experiment_id: str,
-    boards: Sequence[Board],
+    boards: Sequence[Leaderboard],
     headline: str,
     report: str | None,
     old: Mapping[str, str],
@@ -139,7 +139,7 @@ def _width(texts: Sequence[str], most: int) -> int:
     return min(7 * max(map(len, texts)) + 30, most)
 
 
-def _leaderboard(board: Board, number: int) -> dict[str, Any]:
+def _leaderboard(board: Leaderboard, number: int) -> dict[str, Any]:
     widths = {_RUN_NAME: _width([row.name for row in board.rows], 380) + 40}
     for key in board.columns:
         texts = [row.params[key] for row in board.rows if key in row.params]
@@ -157,7 +157,7 @@ def _single_runs() -> dict[str, Any]:
     return _table(TRAINED, {_RUN_NAME: 320} | widths)
 
 
-def _curves(board: Board, number: int) -> dict[str, Any]:
+def _curves(board: Leaderboard, number: int) -> dict[str, Any]:
     legend = ", training dashed" * (len(board.charts[0]) > 1)
     section = {"uuid": _CURVES, "name": f"Typical errors by epoch{legend}", "display": True}
     return _leaderboard(board, number) | {
