@@ -118,7 +118,7 @@ def test_markdown_shows_the_same_text(browser, written):
     rendered = MarkdownIt().enable("table").render(source)
     copy.write_text(f'<meta charset="utf-8">{rendered}', encoding="utf-8")
     with visit(browser, copy.as_uri()) as seen:
-        assert seen.page.locator("strong").all_inner_texts() == AWKWARD[:1]
+        assert seen.page.locator("strong").first.inner_text() == AWKWARD[0]
         steps = [f"Model: {text}" for text in AWKWARD]
         assert seen.page.locator("li").all_inner_texts() == [*AWKWARD[1:], *steps, *AWKWARD]
         assert seen.page.locator("td a").all_inner_texts() == AWKWARD

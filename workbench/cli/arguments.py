@@ -1,6 +1,7 @@
 """The argument parser that every command starts from."""
 
 import argparse
+from pathlib import Path
 from typing import NoReturn
 
 from workbench.cli.main import COMMANDS
@@ -18,6 +19,15 @@ class CommandParser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message} (see {self.prog} --help)")
+
+    def add_table_output(self) -> None:
+        self.add_argument(
+            "-o",
+            "--output",
+            metavar="OUT",
+            type=lambda text: Path(text).expanduser(),
+            help="a .csv, .tsv or .parquet file (default: CSV on standard output)",
+        )
 
     def parse_with_store(self, arguments: list[str]) -> argparse.Namespace:
         """Parse for a command that reads the store: `tracking.uri=…` becomes `tracking_uri`."""

@@ -3,7 +3,6 @@
 import argparse
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.cli.arguments import CommandParser
@@ -44,33 +43,19 @@ def goal_parser(command: str, epilog: str) -> CommandParser:
     ):
         parser.add_argument(flag, metavar=metavar, action="append", default=[], help=text)
     parser.add_argument("--data", metavar="FILE", help="the measured rows (default: the study's)")
-    parser.add_argument(
-        "-o",
-        "--output",
-        metavar="OUT",
-        type=lambda text: Path(text).expanduser(),
-        help="a .csv, .tsv or .parquet file (default: CSV on standard output)",
-    )
+    parser.add_table_output()
     return parser
 
 
 def answer_with(options: argparse.Namespace, solve: Callable[["Subject", "Goal"], "Answer"]) -> int:
     from workbench.api.decide import load_subject, read_goal
-    from workbench.model.destination import check_not_source, staged
-    from workbench.model.table_output import write_text, writer_for
+    from workbench.model.table_output import table_writer
 
-    if options.output:
-        check_not_source(options.output, options.model, options.data or options.model)
-        write = writer_for(options.output)
+    write = table_writer(options.output, options.model, options.data or options.model)
     subject = load_subject(options.model, options.data, options.tracking_uri)
     conditions = options.at_least, options.at_most, options.hold, options.continuous
     answer = solve(subject, read_goal(subject.model, options.aims, *conditions))
-    if options.output:
-        with staged(options.output) as draft, draft.open("wb") as stream:
-            write(answer.frame, stream)
-    else:
-        write_text(answer.frame, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+    write(answer.frame)
     print(subject.described, *(note.text for note in answer.notes), sep="\n", file=sys.stderr)
     return 0 if answer.found else NOT_FOUND
 

@@ -31,13 +31,7 @@ def _parser() -> CommandParser:
     parser.add_argument(
         "settings", metavar="KEY=VALUE", nargs="*", default=[], help=", ".join(_KEYS)
     )
-    parser.add_argument(
-        "-o",
-        "--output",
-        metavar="OUT",
-        type=lambda text: Path(text).expanduser(),
-        help="a .csv, .tsv or .parquet file (default: CSV on standard output)",
-    )
+    parser.add_table_output()
     return parser
 
 
@@ -82,23 +76,15 @@ def main(arguments: list[str]) -> int:
 
     from workbench.api.stored import load_described
     from workbench.data.load import read_rows
-    from workbench.model.destination import check_not_source, staged
     from workbench.model.predict import predict_rows
-    from workbench.model.table_output import write_text, writer_for
+    from workbench.model.table_output import table_writer
     from workbench.report.answered_rows import error_lines, target_kinds
 
-    if options.output:
-        check_not_source(options.output, str(spec.path), options.model)
-        write = writer_for(options.output)
+    write = table_writer(options.output, str(spec.path), options.model)
     model, described = load_described(options.model, options.tracking_uri)
     rows = read_rows(spec, model.input_kinds, target_kinds(model))
     predictions = predict_rows(model, rows)
-    if options.output:
-        with staged(options.output) as draft, draft.open("wb") as stream:
-            write(predictions.frame, stream)
-    else:
-        write_text(predictions.frame, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+    write(predictions.frame)
     errors = error_lines(model, rows.optional, predictions.frame)
     print(described, *(note.text for note in predictions.notes), *errors, sep="\n", file=sys.stderr)
     return 0

@@ -1,5 +1,6 @@
 """Writes a table of predictions."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ import pandas as pd
 
 from workbench.data.table import threaded_map
 from workbench.errors import InputError
+from workbench.model.destination import check_not_source, staged
 from workbench.spreadsheet import csv_text
 
 _CHUNK_CELLS = 250_000
@@ -48,3 +50,22 @@ def writer_for(path: Path) -> Writer:
     if writer := _WRITERS.get(path.suffix.lower()):
         return writer
     raise InputError(f"-o {path} needs one of the endings {', '.join(_WRITERS)}.")
+
+
+def table_writer(path: Path | None, *sources: str) -> Callable[[pd.DataFrame], None]:
+    """To the file, or else to standard output. A bad path is refused now, before any work."""
+    if path is None:
+        return _print
+    check_not_source(path, *sources)
+    write = writer_for(path)
+
+    def save(frame: pd.DataFrame) -> None:
+        with staged(path) as draft, draft.open("wb") as stream:
+            write(frame, stream)
+
+    return save
+
+
+def _print(frame: pd.DataFrame) -> None:
+    write_text(frame, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
