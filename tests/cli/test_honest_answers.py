@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -279,3 +280,14 @@ def test_the_estimators_take_groups():
     assert network.predict(X).shape == (200,)
     with pytest.raises(InputError, match="X has 200 rows and groups has 3"):
         api.Regressor().fit(X, known["y"], groups=[1, 2, 3])
+
+
+def test_the_next_steps_of_a_verdict_run_as_printed(command):
+    known, _ = families.independent(np.random.default_rng(0))
+    known[:40].rename(columns={"y": "-it's $y"}).to_csv("my table.csv", index=False)
+    said = command("fit", "my table.csv", *QUICK, "--no-report")
+    steps = [shlex.split(line) for line in re.findall(r":  workbench (.*)", said)]
+    assert {step[0] for step in steps} == {"predict", "optimize", "export"}
+    for step in steps:
+        command(*("my table.csv" if word == "FILE" else word for word in step))
+    assert "-it's $y" in Path("equation.txt").read_text(encoding="utf-8")

@@ -165,4 +165,7 @@ def _next_steps(findings: Findings) -> Iterator[tuple[str, str]]:
         yield "Find the best settings", f"workbench optimize {model} {aim}"
     if findings.search:
         printable = single.run_id if single else model
-        yield "Write out the equation", f"workbench export {printable} --format equation"
+        yield (
+            "Write out the equation",
+            f"workbench export {printable} --format equation -o equation.txt",
+        )
