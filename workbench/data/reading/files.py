@@ -12,6 +12,7 @@ from workbench.spelling import suggest
 
 MOST_BYTES = 2 * 10**9
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_GZIP = b"\x1f\x8b"
 
 
 def read_file(spec: DataSpec, expected: Collection[str] = ()) -> Source:
@@ -39,6 +40,8 @@ def _read(path: Path, spec: DataSpec, expected: Collection[str]) -> Source:
     # By content, since instruments often save plain text as .xls.
     with path.open("rb") as file:
         start = file.read(128)
+    if start.startswith(_GZIP):
+        raise InputError("it is compressed with gzip, and so not text. Unpack it first.")
     if start.startswith((_ZIP, _OLD_EXCEL)):
         from workbench.data.reading.sheets import read_workbook
 
