@@ -15,7 +15,7 @@ def _text(value: str) -> pa.Scalar:
 
 def _fields(cells: pd.Series, separator: str) -> pa.Array:
     numeric = cells.dtype.kind in "iuf"
-    text = pa.array(cells if numeric else cells.astype("str"), from_pandas=True)
+    text = pa.array(cells if numeric else cells.astype("string"), from_pandas=True)
     if isinstance(text, pa.ChunkedArray):
         text = text.combine_chunks()
     text = text.cast(pa.large_string()).fill_null("")

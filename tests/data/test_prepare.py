@@ -311,9 +311,9 @@ def test_gaps_are_filled_with_the_median(values):
 
 
 def test_a_long_table_is_prepared_as_scikit_learn_would():
-    inputs = np.random.default_rng(0).normal(size=(150_000, 3))
+    inputs = np.random.default_rng(0).normal(size=(40_000, 3))
     rows = np.random.default_rng(1).permutation(len(inputs))
-    split = Split(*map(np.sort, np.split(rows, [110_000, 130_000])))
+    split = Split(*map(np.sort, np.split(rows, [30_000, 35_000])))
     ready = prepare(from_matrix(inputs), split, ScaleSpec("standard"), TransformSpec(), "purelin")
     expected = StandardScaler().fit(inputs[split.train]).transform(inputs[ready.rows])
     assert_allclose(ready.problem.inputs, expected, atol=1e-12)

@@ -16,7 +16,7 @@ from workbench.data.pca import fit_pca
 from workbench.data.scaling import INNER_RANGES, fit_range, fit_scaling, is_constant
 from workbench.data.skew import flattening_transform
 from workbench.data.spec import TransformSpec
-from workbench.data.table import Column, Dataset, SomeRows, holds_words, threaded_map
+from workbench.data.table import Column, Dataset, SomeRows, holds_words
 from workbench.data.terms import quadratic_terms
 from workbench.errors import InputError
 from workbench.spelling import fold
@@ -78,7 +78,7 @@ def fit_encoder(
             fitted["periods"] = periods_for(training[name], transform.calendar)
         return {"name": name, "kind": input_kind(dataset, name), **unit, **fitted}
 
-    inputs = threaded_map(entry, dataset.inputs, rows=training.count)
+    inputs = [entry(name) for name in dataset.inputs]
     if not any(map(features_of, inputs)):
         if calendar_inputs:
             raise InputError(
@@ -110,7 +110,8 @@ def number_entry(
     missing = np.isnan(column)
     known = column[~missing] if missing.any() else column
     known = known if len(known) else np.zeros(1)
-    low, high, fill = float(known.min()), float(known.max()), _median(known)
+    low, high = float(known.min()), float(known.max())
+    fill = float(np.median(known)) + 0.0  # never a negative zero
     entry: dict[str, Any] = {"range": [low, high], "fill": fill, "transform": "none"}
     constant = is_constant(low, high)
     if not constant or (raw and transform != "auto"):
@@ -123,14 +124,6 @@ def number_entry(
     else:
         offset, scale = fit_scaling(known, scaling)
     return entry | {"constant": bool(constant and not raw), "offset": offset, "scale": scale}
-
-
-def _median(values: FloatArray) -> float:
-    """NumPy's own selects several places at once, which rules out its vectorised selection."""
-    middle = len(values) // 2
-    parted = np.partition(values, middle)
-    upper = float(parted[middle]) + 0.0  # never a negative zero
-    return upper if len(values) % 2 else (float(parted[:middle].max()) + upper) / 2
 
 
 def word_entry(name: str, column: Column) -> dict[str, Any]:

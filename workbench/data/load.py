@@ -20,7 +20,7 @@ from workbench.data.reading.source import Source
 from workbench.data.reading.values import ColumnReader, Kind, Values
 from workbench.data.roles import Reserved, settle_roles
 from workbench.data.spec import DataSpec
-from workbench.data.table import Column, Dataset, threaded_map
+from workbench.data.table import Column, Dataset
 from workbench.errors import InputError
 from workbench.notes import Note
 from workbench.spelling import suggest
@@ -103,7 +103,7 @@ def _rows(source: Source, frame: pd.DataFrame, spec: DataSpec, wanted: Mapping[s
         raise InputError("it has no rows of data.")
     places, matching = _match(source, list(wanted))
     cells = [source.columns[place] for place in places]
-    read = threaded_map(ColumnReader(source, spec).read, wanted, cells, wanted.values(), rows=count)
+    read = list(map(ColumnReader(source, spec).read, wanted, cells, wanted.values()))
     values = dict(zip(wanted, read, strict=True))
     if fault := next((one.fault for one in read if one.fault), None):
         raise InputError(fault)

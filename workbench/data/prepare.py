@@ -12,7 +12,7 @@ from workbench.data.encoder import Encoder, naming_rows
 from workbench.data.fit_encoder import fit_encoder, input_kind, input_transforms
 from workbench.data.spec import ScaleSpec, TransformSpec
 from workbench.data.splitting.split import Split
-from workbench.data.table import Dataset, SomeRows, threaded_map
+from workbench.data.table import Dataset, SomeRows
 from workbench.engine.problem import Problem
 from workbench.errors import InputError
 from workbench.notes import Note
@@ -64,15 +64,12 @@ def prepare(
             f"limit of {MOST_VALUES:,} values. Leave columns of many words out with data.ignore."
         )
     inputs, targets = np.empty((len(rows), width)), np.empty((len(rows), n_outputs))
-
-    def fill(start: int) -> None:
+    for start in range(0, len(rows), standalone.CHUNK_ROWS):
         chunk = slice(start, start + standalone.CHUNK_ROWS)
         columns = SomeRows(dataset.table, rows[chunk])
         with naming_rows(dataset.table.row_numbers[rows[chunk]]):
             inputs[chunk] = standalone.encode(encoder.document, columns)
         targets[chunk] = encoder.scaled_targets(columns)
-
-    threaded_map(fill, range(0, len(rows), standalone.CHUNK_ROWS), rows=len(rows))
     problem = Problem(inputs, targets, len(train), len(split.val), classification, encoder.units)
     notes = (
         *_input_notes(encoder),
@@ -108,7 +105,7 @@ def _check_cells(
     if dataset.task == "regression":
         asked |= dict.fromkeys(dataset.targets, target_transform)
 
-    def check(name: str, transform: str) -> None:
+    for name, transform in asked.items():
         column = dataset.table.columns[name]
         values = np.where(unused, np.nan, column) if unused.any() else column
         if transform not in ("log", "sqrt"):
@@ -119,8 +116,6 @@ def _check_cells(
             advice = "Use transform.inputs=auto, or choose columns with transform.columns."
         with naming_rows(dataset.table.row_numbers, advice):
             standalone.check_domain(name, values, transform)
-
-    threaded_map(check, asked, asked.values(), rows=len(unused))
 
 
 def _check_reusable(encoder: Encoder, dataset: Dataset, labels: set[str], output: str) -> None:

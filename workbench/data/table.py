@@ -2,12 +2,10 @@
 
 import hashlib
 import json
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,11 +17,6 @@ from workbench.standalone import is_missing
 
 # Numbers are float64 with NaN for missing; words are objects, each a str or None for missing.
 Column = NDArray[Any]
-T = TypeVar("T")
-
-_THREADED_ROWS = 100_000
-_MOST_THREADS = 8
-_HASHED_AT_ONCE = 2**15
 
 
 def holds_words(column: Column) -> bool:
@@ -44,9 +37,10 @@ class Table:
     @cached_property
     def digest(self) -> str:
         """Of the names and values alone."""
-        parts = threaded_map(_column_digest, self.columns.values(), rows=len(self))
-        named = zip(self.columns, parts, strict=True)
-        described = [[name, name in self.dates, part] for name, part in named]
+        described = [
+            [name, name in self.dates, _column_digest(column)]
+            for name, column in self.columns.items()
+        ]
         return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:32]
 
 
@@ -105,21 +99,8 @@ def make_table(
     return Table(held, np.asarray(row_numbers, dtype=np.int64), dates)
 
 
-def threaded_map(function: Callable[..., T], *arguments: Iterable[Any], rows: int) -> list[T]:
-    """`map` over parts of a table, on several threads when it has enough rows to gain by it."""
-    if rows < _THREADED_ROWS:
-        return list(map(function, *arguments))
-    with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
-        return list(pool.map(function, *arguments))
-
-
 def _column_digest(column: Column) -> str:
     if holds_words(column):
         return hashlib.sha256(json.dumps(column.tolist()).encode()).hexdigest()
-    digest = hashlib.sha256()
-    for start in range(0, len(column), _HASHED_AT_ONCE):
-        # Zero and NaN each have several bit patterns, which must hash alike.
-        values = column[start : start + _HASHED_AT_ONCE] + 0.0
-        values[np.isnan(values)] = np.nan
-        digest.update(values.data)
-    return digest.hexdigest()
+    # Zero and NaN each have several bit patterns, which must hash alike.
+    return hashlib.sha256(np.where(np.isnan(column), np.nan, column + 0.0).data).hexdigest()

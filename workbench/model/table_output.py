@@ -8,33 +8,20 @@ from typing import BinaryIO
 
 import pandas as pd
 
-from workbench.data.table import threaded_map
 from workbench.errors import InputError
 from workbench.model.destination import check_not_source, staged
 from workbench.spreadsheet import csv_text
-
-_CHUNK_CELLS = 250_000
-_CHUNKS_AT_ONCE = 8
 
 Writer = Callable[[pd.DataFrame, BinaryIO], None]
 
 
 def write_text(frame: pd.DataFrame, stream: BinaryIO, separator: str = ",") -> None:
-    step = max(1, _CHUNK_CELLS // frame.shape[1])
-
-    def lines(start: int) -> bytes:
-        chunk = frame.iloc[start : start + step]
-        return csv_text(chunk, separator=separator, header=start == 0).encode()
-
-    starts = range(0, max(1, len(frame)), step)
-    for first in range(0, len(starts), _CHUNKS_AT_ONCE):
-        group = starts[first : first + _CHUNKS_AT_ONCE]
-        stream.writelines(threaded_map(lines, group, rows=len(frame)))
+    stream.write(csv_text(frame, separator=separator).encode())
 
 
 def write_parquet(frame: pd.DataFrame, stream: BinaryIO) -> None:
     # A spreadsheet's column may mix numbers and words, which Parquet cannot.
-    mixed = {name: "str" for name, dtype in frame.dtypes.items() if dtype == "object"}
+    mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype == "object"}
     frame.astype(mixed).to_parquet(stream, index=False)
 
 

@@ -10,7 +10,7 @@ from workbench.data.columns import abridge
 from workbench.data.reading.source import Source, rows_left_out
 from workbench.data.reading.values import ColumnReader, Values, as_words, has_values
 from workbench.data.spec import DataSpec
-from workbench.data.table import Column, Table, holds_words, make_table, threaded_map
+from workbench.data.table import Column, Table, holds_words, make_table
 from workbench.errors import InputError
 from workbench.notes import Note
 
@@ -52,7 +52,7 @@ def content_of_columns(columns: Mapping[str, Column]) -> Content:
 
 def read_content(source: Source, spec: DataSpec, *, from_file: bool) -> Content:
     names, reader = source.names(), ColumnReader(source, spec)
-    read = threaded_map(reader.read, names, source.columns, rows=len(source.row_numbers))
+    read = map(reader.read, names, source.columns)
     values = {name: v for name, v in zip(names, read, strict=True) if has_values(v.column)}
     if not values:
         raise InputError("it has no rows of data.")

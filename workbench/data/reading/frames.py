@@ -48,5 +48,5 @@ def _cells(column: pd.Series) -> pa.ChunkedArray:
         return pa.chunked_array([column.to_numpy(np.float64, na_value=np.nan)])
     if column.dtype == object:
         column = column.map(str, na_action="ignore")  # bytes need not be text
-    text = pa.array(column.astype("str").mask(column.isna())).cast(pa.string())
-    return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
+    text = column.astype("string").to_numpy(object, na_value=None)
+    return pa.chunked_array([text], pa.string())

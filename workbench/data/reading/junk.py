@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.arrays import BoolArray
-from workbench.data.reading.cells import opens_as_number
 from workbench.data.reading.shape import COMMENT, TEXT, Shape, kind_of
 from workbench.data.reading.source import Source
 from workbench.spelling import fold
@@ -20,6 +19,7 @@ _STATISTICS = (
 )
 _SUMMARY_ANYWHERE = rf"^({_TOTALS})[.:：]?$"
 _SUMMARY_BELOW = rf"^({_TOTALS}|{_STATISTICS})\.?$|[:=]( |$)"
+_OPENS_AS_NUMBER = r"^[-+.,0-9]"
 _MOST_FOOTER_ROWS = 30
 # A label that heads a larger share of the rows is one of the column's values.
 _RARE = 0.25
@@ -36,7 +36,7 @@ def drop_junk(source: Source, shape: Shape, *, predicting: bool) -> Source:
 
 
 def blank_rows(columns: Sequence[pa.ChunkedArray]) -> BoolArray:
-    blank = ~opens_as_number(columns[0])
+    blank = np.ones(len(columns[0]), dtype=bool)
     for column in columns:
         if not blank.any():
             break
@@ -45,7 +45,7 @@ def blank_rows(columns: Sequence[pa.ChunkedArray]) -> BoolArray:
 
 
 def _opens_with_numbers(column: pa.ChunkedArray) -> bool:
-    return bool(opens_as_number(column).sum() + column.null_count == len(column))
+    return bool(_matches(column, _OPENS_AS_NUMBER).sum() + column.null_count == len(column))
 
 
 def _drop_among(source: Source, shape: Shape) -> Source:
@@ -53,10 +53,8 @@ def _drop_among(source: Source, shape: Shape) -> Source:
     first = next(i for i, column in enumerate(source.columns) if column.null_count < len(column))
     cells = pc.utf8_trim_whitespace(source.columns[first])
     junk = np.zeros(len(cells), dtype=bool)
-    worded = ~opens_as_number(cells)
     for pattern in COMMENT, _SUMMARY_ANYWHERE:
-        found = worded.copy()
-        found[worded] = _matches(cells.filter(worded), pattern)
+        found = _matches(cells, pattern)
         junk |= found & (found.mean() <= _RARE)
     heading = source.headings[first]
     repeated = pc.equal(cells, heading).fill_null(False).to_numpy()

@@ -3,36 +3,26 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
-import pyarrow.compute as pc
 
-from workbench.data.reading.cells import map_cells
 from workbench.data.reading.distinct import Distinct
 from workbench.data.reading.numbers import spell_number
-from workbench.data.reading.words import Missing, fold_cells, quote
+from workbench.data.reading.words import Missing, quote
 from workbench.data.spec import DecimalMark
 from workbench.data.table import Column
 from workbench.spelling import fold
 
 _SHORT_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
-# Neither a number nor true or false.
-_SURELY_A_WORD = r"(?i)^[a-eg-su-z]|[a-z].*\d|\d.*[a-z]"
 
 
 def read_labels(
     distinct: Distinct, missing: Missing, decimal: DecimalMark | None
 ) -> tuple[Column, str]:
     """Each row's word, and a note if spellings were merged."""
-    absent = missing.among_words(distinct.array)
-    words = map_cells(partial(_spell, decimal=decimal), distinct.array, _SURELY_A_WORD)
-    labels = pc.if_else(absent, None, words).to_numpy(zero_copy_only=False)
-
-    groups = fold_cells(words).dictionary_encode().indices.to_numpy()
-    shared = np.flatnonzero((np.bincount(groups)[groups] > 1) & ~np.asarray(absent))
-    commonest = _commonest(labels[shared], [distinct.counts[place] for place in shared])
-    labels[shared] = [commonest[word] for word in labels[shared]]
+    words = [None if missing.among_words(c) else _spell(c, decimal) for c in distinct.cells]
+    commonest = _commonest(words, distinct.counts)
+    labels = np.array([word and commonest[word] for word in words], dtype=object)
     merged = next((word for word, usual in commonest.items() if word != usual), None)
     note = f"{quote(merged)} is read as {quote(commonest[merged])}" if merged else ""
     return labels[distinct.codes], note
@@ -46,11 +36,12 @@ def _spell(word: str, decimal: DecimalMark | None) -> str:
     return spell_number(float(digits)) if _SHORT_NUMBER.fullmatch(digits) else word
 
 
-def _commonest(words: Column, rows: Sequence[int]) -> dict[str, str]:
+def _commonest(words: Sequence[str | None], rows: Sequence[int]) -> dict[str, str]:
     """For each word, the commonest of those that differ from it only in case or width."""
     counts: Counter[str] = Counter()
     for word, count in zip(words, rows, strict=True):
-        counts[word] += count
+        if word is not None:
+            counts[word] += count
     # Ties go by the alphabet, so that the order of the rows does not matter.
     first: dict[str, str] = {}
     ranked = sorted(sorted(counts), key=counts.__getitem__, reverse=True)

@@ -3,15 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.arrays import FloatArray
-from workbench.data.reading.cells import swap_marks
 from workbench.data.spec import DecimalMark
 
 PERCENT, HOURS = "%", "hours"
@@ -31,7 +28,6 @@ _SWAP_MARKS = str.maketrans(".,", ",.")
 _CLOCK = re.compile(r"(\d\d|\d+(?=:\d\d:)):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
 _LONGEST = 400
-_PROBED, _CAST_AT_ONCE = 64, 2**16
 _ENOUGH_VOTES = 200
 
 
@@ -87,32 +83,17 @@ def decimal_mark(cells: Iterable[str]) -> DecimalMark | None:
 
 
 def plain_numbers(
-    cells: pa.ChunkedArray, mark: DecimalMark | None, gaps: pa.ChunkedArray
+    cells: pa.ChunkedArray, mark: DecimalMark | None, gaps: pa.Array
 ) -> FloatArray | None:
     """The whole column at compiled speed, if each cell is a bare number or one of the `gaps`."""
     if not pa.types.is_string(cells.type):
         return cells.to_numpy()
+    cells = pc.utf8_trim_whitespace(cells)
+    cells = pc.if_else(pc.is_in(cells, gaps), None, cells)
     if mark == "comma":
-        cells, gaps = swap_marks(cells), swap_marks(gaps)
-
-    def emptied(piece: pa.ChunkedArray) -> pa.ChunkedArray:
-        return pc.if_else(pc.is_in(piece, gaps), None, piece)
-
-    # Each costs more than the last, so it is taken up only when a piece needs it.
-    tidyings = [lambda piece: piece, emptied, lambda piece: emptied(pc.utf8_trim_whitespace(piece))]
-    values = np.empty(len(cells))
-    # A cast is slow to fail, so a short piece goes first.
-    edges = [0, *range(_PROBED, len(cells), _CAST_AT_ONCE), len(cells)]
-    for start, end in pairwise(edges):
-        while (floats := _cast(tidyings[0](cells[start:end]))) is None:
-            del tidyings[0]
-            if not tidyings:
-                return None
-        values[start:end] = floats
-    return values
-
-
-def _cast(cells: pa.ChunkedArray) -> FloatArray | None:
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
     try:
         return cells.cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:

@@ -19,7 +19,6 @@ from workbench.data.reading import grid
 from workbench.data.reading.junk import blank_rows, drop_junk
 from workbench.data.reading.layout import find_layout
 from workbench.data.reading.numbers import decimal_mark, is_ambiguous
-from workbench.data.reading.numeric_text import looks_numeric, read_numeric
 from workbench.data.reading.shape import TEXT, Row, filled, is_comment, kind_of
 from workbench.data.reading.source import Source, check_size
 from workbench.data.reading.words import quote
@@ -106,13 +105,7 @@ def _read(path: Path, encoding: str, spec: DataSpec, expected: Collection[str]) 
         skipinitialspace=any(f"{separator} " in line for line in lines),
         keep_default_na=False,
     )
-    longest = max(width, *map(len, data))
-    # Rows to predict are written back as they were typed, and a missing code is known by its text.
-    needs_text = expected or spec.missing or longest > width
-    numeric = not needs_text and looks_numeric(path, data, separator)
-    if numeric and (numbers := read_numeric(read, width, separator, decimal)):
-        return grid.source_from_columns(numbers, layout, form, decimal)
-    columns = _read_cells(read, longest)
+    columns = _read_cells(read, max(width, *map(len, data)))
     source = grid.source_from_columns(columns, layout, form, decimal)
     source = drop_junk(source, layout.shape, predicting=bool(expected))
     _check_row_lengths(source, width, separator)
@@ -207,7 +200,7 @@ def _read_cells(read: Callable[..., pd.DataFrame], width: int) -> list[pa.Chunke
         if longer := re.search(r"Expected \d+ fields in line \d+, saw (\d+)", str(error)):
             return _read_cells(read, max(int(longer[1]), 2 * width))
         raise
-    return [column.array.__arrow_array__() for _, column in frame.items()]
+    return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).columns
 
 
 def _check_row_lengths(source: Source, width: int, separator: str) -> None:

@@ -60,7 +60,7 @@ class ColumnReader:
     def __init__(self, source: Source, spec: DataSpec) -> None:
         self._source, self._spec = source, spec
         self._missing = Missing(spec.missing)
-        self._gaps = pa.chunked_array([self._missing.spellings])
+        self._gaps = pa.array(self._missing.spellings)
         codes = (numbers.read_number(code, source.decimal or "point") for code in spec.missing)
         self._missing_numbers = [code.value for code in codes if code]
 
@@ -90,7 +90,7 @@ class ColumnReader:
         kind = stated or self._likely_kind(distinct)
         if kind == "word":
             return self._words(distinct)
-        filled = np.flatnonzero(self._missing.holding_values(distinct.array))
+        filled = np.flatnonzero([not self._missing.among_numbers(c) for c in distinct.cells])
         reading = (self._read_dates if kind == "date" else self._read_numbers)(distinct, filled)
         unread = reading.unclear or _unread(reading.found, filled)
         if not unread:
@@ -111,8 +111,7 @@ class ColumnReader:
         return Values(words.column, "word", fault=fault)
 
     def _likely_kind(self, distinct: Distinct) -> Kind:
-        cells = (cell.as_py() for cell in distinct.array)
-        probe = list(islice(filterfalse(self._missing.among_numbers, cells), _PROBED))
+        probe = list(islice(filterfalse(self._missing.among_numbers, distinct.cells), _PROBED))
         if 2 * sum(map(is_date, probe)) > len(probe):
             return "date"
         return "number" if any(map(numbers.read_any_number, probe)) else "word"
@@ -157,10 +156,10 @@ class ColumnReader:
         return number.value in self._missing_numbers
 
     def _read_dates(self, distinct: Distinct, filled: IntArray) -> _Reading:
-        read_all = date_reader(distinct.array)
+        read_all = date_reader(pa.array(distinct.cells, pa.string()))
 
         def read(order: DateOrder | None) -> FloatArray:
-            found = np.full(len(distinct.array), np.nan)
+            found = np.full(len(distinct.cells), np.nan)
             found[filled] = read_all(order)[filled]
             return found
 
