@@ -33,7 +33,7 @@ def test_files(workbench, folder, arguments, written, sign):
 
 
 def test_mlflow_loads_without_the_workbench(workbench, folder):
-    done = workbench("export", VERSION_1, "--format", "mlflow", "-o", "packed")
+    done = workbench("export", VERSION_1, "--format", "mlflow", "-o", "packed", process=True)
     assert done.stderr.count("\n") == 1
     assert [path.name for path in folder.iterdir()] == ["packed"]
     printed = subprocess.check_output([sys.executable, "-c", WITHOUT_WORKBENCH], text=True)

@@ -73,8 +73,13 @@ def main() -> int:
     signal.signal(signal.SIGTERM, _terminate)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as standard error already does
+    return run_command(sys.argv[1:])
+
+
+def run_command(arguments: list[str]) -> int:
+    """Gives the exit status. Unlike `main`, it leaves the process's own settings alone."""
     try:
-        status = _dispatch(sys.argv[1:])
+        status = _dispatch(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         print("Interrupted. Every run that had finished is stored.", file=sys.stderr)
