@@ -2,17 +2,27 @@
 
 A `model` is the content of a model.json. A `network` is that content itself, or one of the
 `members` of an ensemble. The workbench predicts with this very code, and copies it into the
-Python and MLflow exports, so it imports nothing of the workbench.
+Python and MLflow exports, with what it imports of the workbench.
 """
 
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-Document = Mapping[str, Any]
+from workbench.documents import (
+    Encoding,
+    Features,
+    Input,
+    Kind,
+    LayerDocument,
+    ModelDocument,
+    NetworkDocument,
+    Transform,
+)
+
 Floats = NDArray[np.float64]
 # Numbers are float64 with NaN for missing; words are objects, each a str or None for missing.
 Columns = Mapping[str, NDArray[Any]]
@@ -56,11 +66,11 @@ class CellError(ValueError):
         self.problem = problem
 
 
-def networks(model: Document) -> Sequence[Document]:
-    return model.get("members", [model])
+def networks(model: ModelDocument | NetworkDocument) -> Sequence[NetworkDocument]:
+    return cast(Sequence[NetworkDocument], model.get("members", [model]))
 
 
-def input_kinds(model: Document) -> dict[str, Any]:
+def input_kinds(model: ModelDocument | NetworkDocument) -> dict[str, Kind]:
     """Each input's name, in order, and whether it is a `number`, `date` or `word`."""
     return {entry["name"]: entry["kind"] for net in networks(model) for entry in net["inputs"]}
 
@@ -80,7 +90,7 @@ def check_domain(name: str, values: Floats, transform: str) -> None:
         raise CellError(row, f"column {name!r}: {values[row]:g} {reason}.")
 
 
-def transformed(entry: Document, values: Floats) -> Floats:
+def transformed(entry: Transform, values: Floats) -> Floats:
     """Apply an input's transform. One with a `floor` goes on as a straight line below it."""
     function = TRANSFORMS[entry["transform"]]
     if "floor" not in entry:
@@ -113,7 +123,7 @@ def _cycle_features(periods: Sequence[float], days: Floats) -> Floats:
     return np.stack([np.sin(angles), np.cos(angles)], axis=1).reshape(2 * len(periods), len(days))
 
 
-def _number_features(entry: Document, values: Floats) -> Floats:
+def _number_features(entry: Input, values: Floats) -> Floats:
     check_domain(entry["name"], values, "none" if "floor" in entry else entry["transform"])
     gaps = is_missing(values) | entry["constant"]
     filled = np.where(gaps, entry["fill"], values) if gaps.any() else values
@@ -124,13 +134,13 @@ def _number_features(entry: Document, values: Floats) -> Floats:
     return np.vstack([scaled, cycles]) if entry["trend"] else cycles
 
 
-def _word_features(entry: Document, column: NDArray[Any]) -> Floats:
+def _word_features(entry: Input, column: NDArray[Any]) -> Floats:
     places = word_indices(entry["categories"], column)
     one_hot = np.arange(len(entry["categories"]))[:, None] == places
     return np.where(places < 0, np.asarray(entry["shares"])[:, None], one_hot)
 
 
-def input_features(inputs: Sequence[Document], columns: Columns) -> Floats:
+def input_features(inputs: Sequence[Input], columns: Columns) -> Floats:
     """The inputs filled, transformed and scaled: (rows, features)."""
     blocks = [
         (_word_features if entry["kind"] == "word" else _number_features)(
@@ -141,7 +151,7 @@ def input_features(inputs: Sequence[Document], columns: Columns) -> Floats:
     return np.vstack(blocks).T
 
 
-def derived_features(network: Document, features: Floats) -> Floats:
+def derived_features(network: Features, features: Floats) -> Floats:
     """From `input_features`, through any principal components, squares and products."""
     if pca := network["pca"]:
         scores = (features - pca["mean"]) @ np.asarray(pca["components"]).T
@@ -152,24 +162,24 @@ def derived_features(network: Document, features: Floats) -> Floats:
     return features
 
 
-def encode(network: Document, columns: Columns) -> Floats:
+def encode(network: Features, columns: Columns) -> Floats:
     """What the first layer sees: (rows, features)."""
     return derived_features(network, input_features(network["inputs"], columns))
 
 
-def encoding_of(network: Document) -> tuple[Any, ...]:
+def encoding_of(network: Features) -> tuple[Any, ...]:
     """Equal for networks that see the same features."""
     return network["inputs"], network["pca"], network.get("terms")
 
 
-def forward(layers: Sequence[Document], features: Floats) -> Floats:
+def forward(layers: Sequence[LayerDocument], features: Floats) -> Floats:
     for layer in layers:
         sums = features @ np.asarray(layer["weights"]).T + layer["biases"]
         features = ACTIVATIONS[layer["activation"]](sums)
     return features
 
 
-def decode(network: Document, outputs: Floats) -> Floats:
+def decode(network: Encoding, outputs: Floats) -> Floats:
     """The last layer's outputs in the targets' own units, or as class probabilities."""
     units = network["outputs"]
     with np.errstate(over="ignore"):
@@ -182,7 +192,7 @@ def decode(network: Document, outputs: Floats) -> Floats:
     return decoded / decoded.sum(axis=1, keepdims=True)
 
 
-def _mean_output(members: Sequence[Document], columns: Columns) -> Floats:
+def _mean_output(members: Sequence[NetworkDocument], columns: Columns) -> Floats:
     total: Any = 0.0
     encoding = None
     for network in members:
@@ -193,7 +203,7 @@ def _mean_output(members: Sequence[Document], columns: Columns) -> Floats:
     return total / len(members)
 
 
-def values(model: Document, columns: Columns) -> Floats:
+def values(model: ModelDocument | NetworkDocument, columns: Columns) -> Floats:
     """The mean of the networks' decoded outputs: (rows, targets or classes)."""
     names = list(input_kinds(model))
     chunks = []
@@ -211,9 +221,10 @@ def as_inputs(targets: Sequence[str], predicted: Floats) -> dict[str, Floats]:
     return dict(zip(targets, np.clip(predicted, -1e150, 1e150).T, strict=True))
 
 
-def half_widths(model: Document, columns: Columns, predicted: Floats) -> Floats:
+def half_widths(model: ModelDocument, columns: Columns, predicted: Floats) -> Floats:
     """Of each prediction's interval. A factor is a network that may see the predictions too."""
     interval, targets = model["interval"], networks(model)[0]["targets"]
+    assert interval, "the model has no interval"
     widths = np.tile(np.asarray(interval["half_widths"], dtype=np.float64), (len(predicted), 1))
     answers = as_inputs(targets, predicted)
     for factor in interval.get("factors", ()):
@@ -224,7 +235,7 @@ def half_widths(model: Document, columns: Columns, predicted: Floats) -> Floats:
     return widths
 
 
-def named_values(model: Document, columns: Columns) -> dict[str, NDArray[Any]]:
+def named_values(model: ModelDocument, columns: Columns) -> dict[str, NDArray[Any]]:
     """The columns that `workbench predict` adds."""
     predicted = values(model, columns)
     first = networks(model)[0]
@@ -286,7 +297,7 @@ def by_name(names: Sequence[str], table: Any) -> dict[str, NDArray[Any]]:
     return dict(zip(names, rows.T, strict=True))
 
 
-def evaluate(model: Document, table: Any) -> dict[str, NDArray[Any]]:
+def evaluate(model: ModelDocument, table: Any) -> dict[str, NDArray[Any]]:
     """Predict for a dict of columns, a DataFrame, a list of dicts, or rows in input order."""
     kinds = input_kinds(model)
     cells = by_name(list(kinds), table)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from workbench import standalone
 from workbench.arrays import FloatArray, IntArray
 from workbench.data.spec import Task
 from workbench.data.table import Column
+from workbench.documents import Encoding, Input, Kind
 from workbench.engine.problem import TargetUnits
 from workbench.errors import InputError
 
@@ -25,7 +25,7 @@ def naming_rows(row_numbers: IntArray | None, advice: str = "") -> Iterator[None
         raise InputError(f"Row {row}, {error.problem} {advice}".strip()) from None
 
 
-def features_of(entry: standalone.Document) -> list[str]:
+def features_of(entry: Input) -> list[str]:
     """The names of the features that one input becomes, before any PCA."""
     name = entry["name"]
     if entry["kind"] == "word":
@@ -40,8 +40,11 @@ def features_of(entry: standalone.Document) -> list[str]:
 
 @dataclass(frozen=True)
 class Encoder:
-    # The keys `inputs`, `pca`, `targets`, `classes`, `outputs` and any `terms` of a model.json.
-    document: dict[str, Any]
+    document: Encoding
+
+    @property
+    def input_kinds(self) -> dict[str, Kind]:
+        return {entry["name"]: entry["kind"] for entry in self.document["inputs"]}
 
     @property
     def input_names(self) -> tuple[str, ...]:

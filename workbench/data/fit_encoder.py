@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -18,13 +17,14 @@ from workbench.data.skew import flattening_transform
 from workbench.data.spec import TransformSpec
 from workbench.data.table import Column, Dataset, SomeRows, holds_words
 from workbench.data.terms import quadratic_terms
+from workbench.documents import Features, Input, Kind, Outputs, Transform
 from workbench.errors import InputError
 from workbench.spelling import fold
 
 MOST_CATEGORIES = 1_000
 
 
-def input_kind(dataset: Dataset, name: str) -> str:
+def input_kind(dataset: Dataset, name: str) -> Kind:
     if holds_words(dataset.table.columns[name]):
         return "word"
     return "date" if name in dataset.table.dates else "number"
@@ -66,17 +66,17 @@ def fit_encoder(
     transforms = input_transforms(dataset, transform)
     calendar_inputs = _calendar_inputs(dataset, transform)
 
-    def entry(name: str) -> dict[str, Any]:
-        unit = {"unit": dataset.units[name]} if name in dataset.units else {}
-        fitted = (
-            number_entry(training[name], transforms[name], scaling, worked_example)
-            if name in transforms
-            else word_entry(name, training[name])
-        )
+    def entry(name: str) -> Input:
+        if name not in transforms:
+            return word_entry(name, training[name])
+        fitted = number_entry(name, training[name], transforms[name], scaling, worked_example)
+        fitted["kind"] = input_kind(dataset, name)
+        if name in dataset.units:
+            fitted["unit"] = dataset.units[name]
         if name in calendar_inputs:
             fitted["trend"] = "trend" in transform.calendar
             fitted["periods"] = periods_for(training[name], transform.calendar)
-        return {"name": name, "kind": input_kind(dataset, name), **unit, **fitted}
+        return fitted
 
     inputs = [entry(name) for name in dataset.inputs]
     if not any(map(features_of, inputs)):
@@ -87,35 +87,40 @@ def fit_encoder(
                 "to transform.calendar."
             )
         raise InputError("No input has a value on the training rows.")
-    document: dict[str, Any] = {"inputs": inputs, "pca": None, "targets": list(dataset.targets)}
+    features: Features = {"inputs": inputs, "pca": None}
     if transform.pca:
-        document["pca"] = fit_pca(standalone.encode(document, training), transform.pca, scaling)
-    if transform.terms and (terms := quadratic_terms(document, training)):
-        document["terms"] = terms
+        features["pca"] = fit_pca(standalone.encode(features, training), transform.pca, scaling)
+    if transform.terms and (terms := quadratic_terms(features, training)):
+        features["terms"] = terms
 
     targets = {name: training[name] for name in dataset.targets}
     if not worked_example:
         _check_targets_vary(targets)
-    document["classes"] = _in_order(dataset.targets[0], set(labels))
-    if document["classes"]:
-        document["outputs"] = _class_outputs(len(document["classes"]), scaling, output)
+    classes = _in_order(dataset.targets[0], set(labels))
+    if classes:
+        outputs = _class_outputs(len(classes), scaling, output)
     else:
-        document["outputs"] = _value_outputs(targets, transform.target, scaling, output)
-    return Encoder(document)
+        outputs = _value_outputs(targets, transform.target, scaling, output)
+    return Encoder(
+        {**features, "targets": list(dataset.targets), "classes": classes, "outputs": outputs}
+    )
 
 
 def number_entry(
-    column: FloatArray, transform: str, scaling: str, raw: bool = False
-) -> dict[str, Any]:
+    name: str, column: FloatArray, transform: str, scaling: str, raw: bool = False
+) -> Input:
     missing = np.isnan(column)
     known = column[~missing] if missing.any() else column
     known = known if len(known) else np.zeros(1)
     low, high = float(known.min()), float(known.max())
     fill = float(np.median(known)) + 0.0  # never a negative zero
-    entry: dict[str, Any] = {"range": [low, high], "fill": fill, "transform": "none"}
+    entry = Input(name=name, kind="number", range=[low, high], fill=fill, transform="none")
     constant = is_constant(low, high)
     if not constant or (raw and transform != "auto"):
-        entry |= flattening_transform(known) if transform == "auto" else {"transform": transform}
+        chosen: Transform = (
+            flattening_transform(known) if transform == "auto" else {"transform": transform}
+        )
+        entry = {**entry, **chosen}
         known = standalone.transformed(entry, known)
         constant = constant or known.min() == known.max()
     if constant:
@@ -123,14 +128,15 @@ def number_entry(
         offset, scale = (0.0 if scaling == "none" else centre), 1.0
     else:
         offset, scale = fit_scaling(known, scaling)
-    return entry | {"constant": bool(constant and not raw), "offset": offset, "scale": scale}
+    return {**entry, "constant": bool(constant and not raw), "offset": offset, "scale": scale}
 
 
-def word_entry(name: str, column: Column) -> dict[str, Any]:
+def word_entry(name: str, column: Column) -> Input:
     counts = Counter(column.tolist())
     del counts[None]
     categories, total = _in_order(name, set(counts)), counts.total()
-    return {"categories": categories, "shares": [counts[word] / total for word in categories]}
+    shares = [counts[word] / total for word in categories]
+    return {"name": name, "kind": "word", "categories": categories, "shares": shares}
 
 
 def _in_order(name: str, words: set[str]) -> list[str]:
@@ -162,7 +168,7 @@ def _check_targets_vary(targets: Mapping[str, Column]) -> None:
             )
 
 
-def _class_outputs(count: int, scaling: str, output: str) -> dict[str, Any]:
+def _class_outputs(count: int, scaling: str, output: str) -> Outputs:
     bounded = output in INNER_RANGES and scaling != "none"
     offset, scale = fit_range(0.0, 1.0, *INNER_RANGES[output]) if bounded else (0.0, 1.0)
     return {
@@ -176,7 +182,7 @@ def _class_outputs(count: int, scaling: str, output: str) -> dict[str, Any]:
 
 def _value_outputs(
     targets: Mapping[str, FloatArray], transform: str, scaling: str, output: str
-) -> dict[str, Any]:
+) -> Outputs:
     fitted = []
     for name, column in targets.items():
         values = standalone.TRANSFORMS[transform](column)

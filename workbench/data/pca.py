@@ -1,18 +1,17 @@
 """Principal components of the scaled training features."""
 
-from typing import Any
-
 import numpy as np
 
 from workbench.arrays import FloatArray
 from workbench.data.scaling import fit_scaling
+from workbench.documents import Pca
 from workbench.errors import InputError
 
 # A direction with less spread than this, beside the first, holds only rounding error.
 _NEGLIGIBLE = 1e-10
 
 
-def fit_pca(features: FloatArray, wanted: float, scaling: str) -> dict[str, Any]:
+def fit_pca(features: FloatArray, wanted: float, scaling: str) -> Pca:
     """Keep `wanted` components, or below 1 that share of the variance, and scale their scores."""
     if wanted >= 1 and wanted != int(wanted):
         raise InputError(

@@ -120,7 +120,7 @@ def _check_cells(
 
 def _check_reusable(encoder: Encoder, dataset: Dataset, labels: set[str], output: str) -> None:
     kinds = {name: input_kind(dataset, name) for name in dataset.inputs}
-    stored = standalone.input_kinds(encoder.document)
+    stored = encoder.input_kinds
     if (kinds, dataset.targets, dataset.task) != (stored, encoder.target_names, encoder.task):
         raise InputError(
             f"The stored model ({encoder.task}) predicts {abridge(encoder.target_names)} from "

@@ -1,10 +1,9 @@
 """Chooses the transform that flattens a skewed input: transform.inputs=auto."""
 
-from typing import Any
-
 import numpy as np
 
 from workbench.arrays import FloatArray
+from workbench.documents import Transform
 from workbench.standalone import TRANSFORMS
 
 _SKEWED = 1.0
@@ -21,7 +20,7 @@ def _skewness(values: FloatArray) -> float:
     return float(np.mean(deviations**3) / np.mean(deviations**2) ** 1.5)
 
 
-def flattening_transform(values: FloatArray) -> dict[str, Any]:
+def flattening_transform(values: FloatArray) -> Transform:
     """The keys of an input's entry, for training values with no gaps that are not constant.
 
     The transform is f(x − floor + start), where floor is the smallest training value. Below the

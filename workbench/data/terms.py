@@ -5,12 +5,13 @@ from itertools import combinations
 from workbench import standalone
 from workbench.arrays import FloatArray
 from workbench.data.encoder import features_of
+from workbench.documents import Features
 from workbench.errors import InputError
 
 MOST_TERMS = 2_000
 
 
-def quadratic_terms(network: standalone.Document, training: standalone.Columns) -> list[list[int]]:
+def quadratic_terms(network: Features, training: standalone.Columns) -> list[list[int]]:
     """Pairs of places among the features: the squares first, then the products."""
     places = _numeric_places(network)
     if (count := len(places) * (len(places) + 1) // 2) > MOST_TERMS:
@@ -24,7 +25,7 @@ def quadratic_terms(network: standalone.Document, training: standalone.Columns) 
     return squares + [list(pair) for pair in combinations(places, 2)]
 
 
-def _numeric_places(network: standalone.Document) -> list[int]:
+def _numeric_places(network: Features) -> list[int]:
     if pca := network["pca"]:
         return list(range(len(pca["components"])))
     places, start = [], 0

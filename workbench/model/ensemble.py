@@ -4,13 +4,21 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from workbench import standalone
 from workbench.arrays import FloatArray
 from workbench.data.encoder import Encoder, naming_rows
 from workbench.data.spec import Task
 from workbench.data.table import Column
+from workbench.documents import (
+    IntervalDocument,
+    Kind,
+    LayerDocument,
+    ModelDocument,
+    ModelExtras,
+    NetworkDocument,
+)
 from workbench.engine.problem import Layer
 from workbench.model.support import Support
 
@@ -28,9 +36,11 @@ class PredictionInterval(NamedTuple):
     factors: "tuple[Member, ...]" = ()
 
     @property
-    def document(self) -> dict[str, Any]:
-        factors = {"factors": [each.document for each in self.factors]} if self.factors else {}
-        return {"coverage": self.coverage, "half_widths": self.half_widths, **factors}
+    def document(self) -> IntervalDocument:
+        document = IntervalDocument(coverage=self.coverage, half_widths=list(self.half_widths))
+        if self.factors:
+            document["factors"] = [each.document for each in self.factors]
+        return document
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +50,8 @@ class Member:
     layers: Sequence[Layer]
 
     @cached_property
-    def document(self) -> dict[str, Any]:
-        layers = [
+    def document(self) -> NetworkDocument:
+        layers: list[LayerDocument] = [
             {"activation": activation, "weights": layer.weights, "biases": layer.biases}
             for activation, layer in zip(self.activations, self.layers, strict=True)
         ]
@@ -65,15 +75,18 @@ class Ensemble:
     support: Support | None = None
 
     @cached_property
-    def document(self) -> dict[str, Any]:
+    def document(self) -> ModelDocument:
         """The content of model.json, with the weights still as arrays."""
         members = [member.document for member in self.members]
-        body = members[0] if len(members) == 1 else {"members": members}
-        support = {"support": self.support.document} if self.support else {}
-        return {**body, "interval": self.interval.document if self.interval else None, **support}
+        extras = ModelExtras(interval=self.interval.document if self.interval else None)
+        if self.support:
+            extras["support"] = self.support.document
+        if len(members) == 1:
+            return {**members[0], **extras}
+        return {"members": members, **extras}
 
     @property
-    def input_kinds(self) -> dict[str, Any]:
+    def input_kinds(self) -> dict[str, Kind]:
         """`number`, `date` or `word`, by input name."""
         return standalone.input_kinds(self.document)
 
@@ -127,7 +140,7 @@ def model_to_json(model: Ensemble) -> bytes:
     return json.dumps(document, default=lambda array: array.tolist(), allow_nan=False).encode()
 
 
-def _needs_version_2(document: dict[str, Any]) -> bool:
+def _needs_version_2(document: ModelDocument) -> bool:
     if "support" in document or "factors" in (document["interval"] or ()):
         return True
     return any(

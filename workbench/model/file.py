@@ -2,15 +2,27 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from workbench.arrays import FloatArray
 from workbench.data.encoder import Encoder, features_of
+from workbench.documents import (
+    Encoding,
+    Features,
+    Input,
+    IntervalDocument,
+    Kind,
+    LayerDocument,
+    NetworkDocument,
+    Outputs,
+    Pca,
+    SupportDocument,
+)
 from workbench.engine.problem import Layer
 from workbench.errors import InputError
 from workbench.model.ensemble import FORMAT, FORMAT_VERSION, Member, PredictionInterval
@@ -19,7 +31,6 @@ from workbench.model.support import Support
 from workbench.standalone import ACTIVATIONS, TRANSFORMS, networks
 
 MOST_BYTES = 1024**3
-_ENCODER_KEYS = ("inputs", "pca", "targets", "terms", "classes", "outputs")
 
 
 def model_from_json(content: bytes, source: str = "model.json") -> Model:
@@ -53,7 +64,7 @@ def layers_from_json(content: bytes, source: str = "init.path") -> list[Layer]:
 
 
 @contextmanager
-def _reading(content: bytes, source: str) -> Iterator[dict[str, Any]]:
+def _reading(content: bytes, source: str) -> Iterator[Any]:
     """Parse, and turn whatever goes wrong with the content into one message."""
     try:
         document = json.loads(content)
@@ -82,7 +93,7 @@ def _require(holds: object, problem: str) -> None:
         raise ValueError(problem)
 
 
-def _check_numbers(numbers: list[float], count: int, owner: str) -> None:
+def _check_numbers(numbers: Sequence[float], count: int, owner: str) -> None:
     if not (type(numbers) is list and len(numbers) == count and all(map(math.isfinite, numbers))):
         raise ValueError(f"{owner!r} has a number too many, too few or not finite")
 
@@ -93,7 +104,7 @@ def _check_words(words: list[str], owner: str) -> None:
     _require(len(set(words)) == len(words), f"{owner!r} holds a name twice")
 
 
-def _check_scaling(part: dict[str, Any], count: int, owner: str) -> None:
+def _check_scaling(part: Pca | Outputs, count: int, owner: str) -> None:
     _check_numbers(part["offset"], count, owner)
     _check_numbers(part["scale"], count, owner)
     _require(all(part["scale"]), f"{owner!r} has a scale of 0")
@@ -108,7 +119,7 @@ def _array(numbers: Any, dimensions: int, problem: str) -> FloatArray:
     return array
 
 
-def _layers(entries: list[dict[str, Any]]) -> list[Layer]:
+def _layers(entries: list[LayerDocument]) -> list[Layer]:
     layers: list[Layer] = []
     for number, entry in enumerate(entries, start=1):
         problem = f"layer {number} needs a row of finite weights and one bias for each neuron"
@@ -121,7 +132,7 @@ def _layers(entries: list[dict[str, Any]]) -> list[Layer]:
     return layers
 
 
-def _check_input(entry: dict[str, Any]) -> None:
+def _check_input(entry: Input) -> None:
     name = entry["name"]
     if entry["kind"] == "word":
         _check_words(entry["categories"], name)
@@ -141,7 +152,7 @@ def _check_input(entry: dict[str, Any]) -> None:
         _require(type(entry["trend"]) is bool, f"the trend of {name!r} is not true or false")
 
 
-def _feature_count(document: Any) -> int:
+def _feature_count(document: Features) -> int:
     """Checks the way from the inputs to the features."""
     _check_words([entry["name"] for entry in document["inputs"]], "inputs")
     for entry in document["inputs"]:
@@ -162,7 +173,7 @@ def _feature_count(document: Any) -> int:
     return width
 
 
-def _network(document: Any) -> Member:
+def _network(document: NetworkDocument) -> Member:
     width = _feature_count(document)
     targets, classes, outputs = document["targets"], document["classes"], document["outputs"]
     _check_words(targets, "targets")
@@ -179,22 +190,22 @@ def _network(document: Any) -> Member:
     _require(ends == (width, n_outputs), "its layers do not fit its inputs and targets")
     activations = tuple(entry["activation"] for entry in document["layers"])
     _require(ACTIVATIONS.keys() >= set(activations), "a layer has an unknown activation")
-    encoder = Encoder({key: document[key] for key in _ENCODER_KEYS if key in document})
-    return Member(encoder, activations, layers)
+    encoding = {key: value for key, value in document.items() if key in Encoding.__annotations__}
+    return Member(Encoder(cast(Encoding, encoding)), activations, layers)
 
 
-def _check_known(document: Any, kinds: dict[str, str], owner: str) -> None:
+def _check_known(document: Features, kinds: Mapping[str, Kind], owner: str) -> None:
     for entry in document["inputs"]:
         name = entry["name"]
         known = name in kinds and (kinds[name] == "word") == (entry["kind"] == "word")
         _require(known, f"its {owner} needs {name!r}, which is not such an input")
 
 
-def _interval(document: Any, model: Model) -> PredictionInterval:
+def _interval(document: IntervalDocument, model: Model) -> PredictionInterval:
     _require(0 < document["coverage"] < 1, "the coverage is not between 0 and 1")
     _check_numbers(document["half_widths"], len(model.target_names), "interval")
     factors = tuple(map(_network, document.get("factors", ())))
-    kinds = model.input_kinds | dict.fromkeys(model.target_names, "number")
+    kinds: dict[str, Kind] = model.input_kinds | dict.fromkeys(model.target_names, "number")
     for factor in factors:
         _check_known(factor.document, kinds, "interval")
         same = factor.encoder.target_names == model.target_names and not factor.encoder.classes
@@ -202,7 +213,7 @@ def _interval(document: Any, model: Model) -> PredictionInterval:
     return PredictionInterval(document["coverage"], tuple(document["half_widths"]), factors)
 
 
-def _support(document: Any, model: Model) -> Support:
+def _support(document: SupportDocument, model: Model) -> Support:
     width = _feature_count(document)
     _check_known(document, model.input_kinds, "support")
     limits = [document["tolerance"], document["residual"] if document["pca"] else 1]

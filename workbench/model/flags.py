@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from workbench.arrays import BoolArray
 from workbench.data.columns import abridge
 from workbench.data.scaling import ROUNDING
 from workbench.data.table import Column, holds_words
+from workbench.documents import Input, ModelDocument
 from workbench.model.support import Support
 
 OUTSIDE = "outside the training range"
@@ -25,9 +25,9 @@ _MANY_INPUTS = 20  # among more, an ordinary row is likely to pass the range of 
 Flags = dict[str, dict[str, BoolArray]]
 
 
-def find_flags(model: standalone.Document, columns: Mapping[str, Column]) -> Flags:
+def find_flags(model: ModelDocument, columns: Mapping[str, Column]) -> Flags:
     """An ensemble has seen whatever any of its members has."""
-    entries: dict[str, list[Any]] = defaultdict(list)
+    entries: dict[str, list[Input]] = defaultdict(list)
     for network in standalone.networks(model):
         for entry in network["inputs"]:
             entries[entry["name"]].append(entry)
@@ -62,7 +62,7 @@ def _unfamiliar(
     return dict.fromkeys(support.input_names, rows) if rows.any() else {}
 
 
-def _outside(entries: list[Any], column: Column, margin: float) -> BoolArray:
+def _outside(entries: list[Input], column: Column, margin: float) -> BoolArray:
     """Cycles hold on any date, and a trend is meant to be followed for some way."""
     ends = [end for entry in entries for end in entry["range"]]
     low, high = min(ends), max(ends)

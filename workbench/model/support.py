@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from workbench.data.fit_encoder import number_entry
 from workbench.data.pca import fit_pca
 from workbench.data.splitting.split import Split
 from workbench.data.table import Column, SomeRows, Table
+from workbench.documents import Input, ModelDocument, Pca, Region, SupportDocument
 from workbench.model.mixture import MOST_DIMENSIONS, fit_mixture
 
 _MOST_ROWS, _MOST_VALUES, _FEWEST_SAMPLED = 20_000, 1_000_000, 200
@@ -27,7 +27,7 @@ _LEAST_RESIDUAL = 0.03  # in standard deviations of an input
 
 @dataclass(frozen=True, eq=False)
 class Support:
-    document: dict[str, Any]  # the key `support` of a model.json
+    document: SupportDocument
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -51,7 +51,7 @@ class Support:
         return np.where(np.isnan(distances), np.inf, distances)
 
 
-def _nearest(document: standalone.Document, features: FloatArray) -> FloatArray:
+def _nearest(document: SupportDocument, features: FloatArray) -> FloatArray:
     points = standalone.derived_features(document, features)
     squares = np.array(
         [
@@ -62,7 +62,7 @@ def _nearest(document: standalone.Document, features: FloatArray) -> FloatArray:
     return (squares**-_SHARPNESS).sum(axis=0) ** (-0.5 / _SHARPNESS)
 
 
-def _residuals(pca: standalone.Document, features: FloatArray) -> FloatArray:
+def _residuals(pca: Pca, features: FloatArray) -> FloatArray:
     """The root mean square of what the principal components leave out."""
     centred, components = features - pca["mean"], np.asarray(pca["components"])
     return np.sqrt(np.square(centred - centred @ components.T @ components).mean(axis=1))
@@ -74,12 +74,9 @@ def sample_of(rows: IntArray, width: int) -> IntArray:
     return rows[np.sort(np.random.default_rng(0).permutation(len(rows))[:most])]
 
 
-def standardised(names: Iterable[str], columns: Mapping[str, Column]) -> list[dict[str, Any]]:
+def standardised(names: Iterable[str], columns: Mapping[str, Column]) -> list[Input]:
     """Entries for those of the numeric columns that vary."""
-    entries = (
-        {"name": name, "kind": "number", **number_entry(columns[name], "none", "standard")}
-        for name in names
-    )
+    entries = (number_entry(name, columns[name], "none", "standard") for name in names)
     return [entry for entry in entries if not entry["constant"]]
 
 
@@ -91,7 +88,7 @@ def group_count(split: Split) -> int:
 
 
 def fit_support(
-    model: standalone.Document, table: Table, train: IntArray, n_groups: int | None = None
+    model: ModelDocument, table: Table, train: IntArray, n_groups: int | None = None
 ) -> Support | None:
     """From the training rows; None if no numeric input varies on them."""
     names = dict.fromkeys(
@@ -108,15 +105,16 @@ def fit_support(
     whole = ~np.any([np.isnan(sample[entry["name"]]) for entry in inputs], axis=0)
     if whole.mean() > 0.5 and np.ptp(features[whole], axis=0).all():
         features = features[whole]
-    document: dict[str, Any] = {"inputs": inputs, "pca": None}
+    document = SupportDocument(inputs=inputs, pca=None, regions=[], tolerance=1.0)
     distinct = len(np.unique(features, axis=0))
     if len(inputs) > np.clip(distinct // _ROWS_PER_INPUT, MOST_DIMENSIONS, _MOST_INPUTS):
-        document |= _reduced(features, int(np.clip(distinct // 8, 1, MOST_DIMENSIONS)))
+        count = int(np.clip(distinct // 8, 1, MOST_DIMENSIONS))
+        document["pca"], document["residual"] = _reduced(features, count)
 
     points = standalone.derived_features(document, features)
     mixture = fit_mixture(points, n_groups or len(train))
 
-    def regions(radius: float) -> list[dict[str, Any]]:
+    def regions(radius: float) -> list[Region]:
         return [{"centre": g.centre.tolist(), "axes": (g.axes / radius).tolist()} for g in mixture]
 
     with np.errstate(divide="ignore", over="ignore"):
@@ -132,7 +130,7 @@ def fit_support(
     return Support(document | {"regions": regions(radius), "tolerance": tolerance})
 
 
-def _reduced(features: FloatArray, count: int) -> dict[str, Any]:
+def _reduced(features: FloatArray, count: int) -> tuple[Pca, float]:
     """Principal components, and the largest residual of rows that had no say in them."""
     pca = fit_pca(features, count, "standard")
     largest = max(_LEAST_RESIDUAL, _residuals(pca, features).max())
@@ -141,4 +139,4 @@ def _reduced(features: FloatArray, count: int) -> dict[str, Any]:
             unseen = _residuals(fit_pca(others, count, "standard"), features[fold])
             largest = max(largest, unseen.max())
     # With this room, a row that is outermost in both respects still lies within 1.
-    return {"pca": pca, "residual": _LEAST_TOLERANCE * float(largest)}
+    return pca, _LEAST_TOLERANCE * float(largest)

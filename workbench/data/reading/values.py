@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import filterfalse, islice
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -27,9 +27,8 @@ from workbench.data.reading.source import Source
 from workbench.data.reading.words import Missing, quote
 from workbench.data.spec import DataSpec, DateOrder
 from workbench.data.table import Column, holds_words
+from workbench.documents import Kind
 from workbench.standalone import is_missing
-
-Kind = Literal["number", "word", "date"]
 
 _DATE_NAME = re.compile(r"(.*[ _])?(date|datum|fecha)|.*日期", re.IGNORECASE)
 _DATES = "dates, as days since 1970-01-01"

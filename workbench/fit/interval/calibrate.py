@@ -3,7 +3,6 @@ the factors back. Only training rows and their cross-validated errors have a say
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from workbench.data.encoder import features_of
 from workbench.data.fit_encoder import word_entry
 from workbench.data.splitting.split import Split
 from workbench.data.table import Column, SomeRows, Table
+from workbench.documents import Input
 from workbench.engine.problem import Layer
 from workbench.fit.interval.noise import noise_factor
 from workbench.fit.interval.sparseness import sparseness_factor
@@ -37,11 +37,7 @@ def calibrate(model: Ensemble, table: Table, split: Split, held: HeldOut) -> Pre
     columns, scales = seen(SomeRows(table, held.rows), held.values), np.ones_like(held.values)
     if sparseness := sparseness_factor(numbers, targets, training, group_count(split)):
         scales *= standalone.values(sparseness.document, columns)
-    words = (
-        {"name": name, "kind": kind, **word_entry(name, columns[name])}
-        for name, kind in kinds.items()
-        if kind == "word"
-    )
+    words = (word_entry(name, columns[name]) for name, kind in kinds.items() if kind == "word")
     inputs = standardised([*numbers, *targets], columns)
     inputs += [entry for entry in words if 1 < len(entry["categories"]) <= _MOST_CATEGORIES]
     noise, cross_fitted = _noise(inputs, targets, columns, held, scales)
@@ -60,7 +56,7 @@ def calibrate(model: Ensemble, table: Table, split: Split, held: HeldOut) -> Pre
 
 
 def _noise(
-    inputs: list[dict[str, Any]],
+    inputs: list[Input],
     targets: tuple[str, ...],
     columns: Mapping[str, Column],
     held: HeldOut,

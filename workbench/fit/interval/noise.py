@@ -6,7 +6,7 @@ units finds that the size depends on it, so even noise gets no factor.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -14,6 +14,7 @@ from scipy import special
 from workbench.analysis.statistics import ALPHA
 from workbench.arrays import FloatArray, IntArray
 from workbench.data.encoder import features_of
+from workbench.documents import Input
 from workbench.engine.problem import Layer
 from workbench.fit.interval.factor import factor
 from workbench.model.ensemble import Member
@@ -46,7 +47,7 @@ class _Curve(NamedTuple):
 
 
 def noise_factor(
-    inputs: Sequence[dict[str, Any]],
+    inputs: Sequence[Input],
     targets: Sequence[str],
     features: FloatArray,
     sizes: FloatArray,
@@ -70,7 +71,9 @@ def noise_factor(
         [c.weights for c in curves]
     )
     layers = [Layer(first, -centres / widths), Layer(second, np.array([c.bias for c in curves]))]
-    return factor({"inputs": [inputs[place] for place in used]}, targets, "tansig", layers)
+    return factor(
+        {"inputs": [inputs[place] for place in used], "pca": None}, targets, "tansig", layers
+    )
 
 
 def _shapes(features: FloatArray) -> FloatArray:

@@ -6,13 +6,13 @@ that goes to that level is near 0 among the rows, and rises to 1 in a gap or bey
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from workbench import standalone
 from workbench.data.pca import fit_pca
 from workbench.data.table import SomeRows
+from workbench.documents import Features
 from workbench.engine.problem import Layer
 from workbench.fit.interval.factor import factor
 from workbench.model.ensemble import Member
@@ -31,7 +31,7 @@ def sparseness_factor(
 ) -> Member | None:
     if not (inputs := standardised(numbers, training)):
         return None
-    encoding: dict[str, Any] = {"inputs": inputs, "pca": None}
+    encoding: Features = {"inputs": inputs, "pca": None}
     if len(inputs) > MOST_DIMENSIONS:
         encoding["pca"] = fit_pca(standalone.encode(encoding, training), _COMPONENTS, "standard")
     points = standalone.encode(encoding, training)

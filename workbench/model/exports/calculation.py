@@ -12,6 +12,14 @@ import numpy as np
 
 from workbench.arrays import FloatArray
 from workbench.data.reading.numbers import HOURS, PERCENT
+from workbench.documents import (
+    Features,
+    Input,
+    IntervalDocument,
+    LayerDocument,
+    NetworkDocument,
+    Outputs,
+)
 from workbench.errors import InputError
 from workbench.model.ensemble import Ensemble
 from workbench.model.exports.expressions import (
@@ -25,7 +33,7 @@ from workbench.model.exports.expressions import (
     apply,
     evaluate,
 )
-from workbench.standalone import Document, networks
+from workbench.standalone import networks
 
 Values = dict[Symbol, FloatArray]
 
@@ -123,7 +131,7 @@ def check_size(model: Ensemble, most: int, what: str) -> None:
         raise too_large(what, f"it has {count:,} weights{members}, and the limit is {most:,}")
 
 
-def _quantity(place: int, entries: Sequence[Document], of_factors: Sequence[Document]) -> Quantity:
+def _quantity(place: int, entries: Sequence[Input], of_factors: Sequence[Input]) -> Quantity:
     first = entries[0]
     agreed = all(entry["fill"] == first["fill"] for entry in (*entries, *of_factors))
     return Quantity(
@@ -138,7 +146,7 @@ def _quantity(place: int, entries: Sequence[Document], of_factors: Sequence[Docu
     )
 
 
-def _choice(place: int, entries: Sequence[Document], of_factors: Sequence[Document]) -> Choice:
+def _choice(place: int, entries: Sequence[Input], of_factors: Sequence[Input]) -> Choice:
     first, entries = entries[0], [*entries, *of_factors]
     words = dict.fromkeys(word for entry in entries for word in entry["categories"])
     agreed = all(entry[key] == first[key] for entry in entries for key in ("categories", "shares"))
@@ -168,7 +176,7 @@ def _unscaled(value: Expression, offset: float, scale: float) -> Expression:
     return Scalar(offset, "offset") + stretched if offset else stretched
 
 
-def _transformed(entry: Document, value: Expression) -> Expression:
+def _transformed(entry: Input, value: Expression) -> Expression:
     def curve(argument: Expression) -> Expression:
         return argument if entry["transform"] == "none" else apply(entry["transform"], argument)
 
@@ -225,7 +233,7 @@ class _Walk:
             self.steps.append(Step(heading, symbols[-1], formula, is_output))
         return symbols
 
-    def word_features(self, entry: Document) -> list[Expression]:
+    def word_features(self, entry: Input) -> list[Expression]:
         given = self.inputs[entry["name"]]
         symbols = [given.symbols[word] for word in entry["categories"]]
         if any(given.shares):
@@ -234,7 +242,7 @@ class _Walk:
         shares = (Scalar(share, "share") for share in entry["shares"])
         return [symbol + share * unseen for symbol, share in zip(symbols, shares, strict=True)]
 
-    def number_features(self, entry: Document) -> list[Expression]:
+    def number_features(self, entry: Input) -> list[Expression]:
         given = self.inputs[entry["name"]]
         value, fill = given.symbol, Scalar(entry["fill"], "fill")
         if entry["constant"]:
@@ -246,7 +254,7 @@ class _Walk:
         cycles = [apply(wave, angle) for angle in angles for wave in ("sin", "cos")]
         return [scaled, *cycles] if entry.get("trend", True) else cycles
 
-    def encode(self, network: Document) -> list[Symbol]:
+    def encode(self, network: Features) -> list[Symbol]:
         formulas = [
             formula
             for entry in network["inputs"]
@@ -269,7 +277,7 @@ class _Walk:
         return features
 
     def layer(
-        self, heading: str, layer: Document, fed: list[Symbol], is_output: bool = False
+        self, heading: str, layer: LayerDocument, fed: list[Symbol], is_output: bool = False
     ) -> list[Expression]:
         totals = [
             apply("+", Scalar(bias, "bias"), *_weighted(row, fed))
@@ -287,7 +295,7 @@ class _Walk:
         (total,) = self.define(heading, "t", [apply("+", *symbols)])
         return [symbol / total for symbol in symbols]
 
-    def decode(self, units: Document, outputs: list[Expression], letter: str) -> list[Symbol]:
+    def decode(self, units: Outputs, outputs: list[Expression], letter: str) -> list[Symbol]:
         values = list(map(_unscaled, outputs, units["offset"], units["scale"]))
         if units["transform"] == "log":
             values = [apply("exp", value) for value in values]
@@ -304,7 +312,7 @@ class _Walk:
         shares = self.shares(heading, [apply("max", score + shift, ZERO) for score in scores])
         return self.define(heading, letter, shares)
 
-    def predict(self, network: Document, letter: str) -> list[Symbol]:
+    def predict(self, network: NetworkDocument, letter: str) -> list[Symbol]:
         *hidden, last = network["layers"]
         fed = self.encode(network)
         for place, layer in enumerate(hidden, start=1):
@@ -313,7 +321,9 @@ class _Walk:
         outputs = self.layer("Output", last, fed, is_output=True)
         return self.decode(network["outputs"], outputs, letter)
 
-    def bounds(self, interval: Document, predicted: dict[str, Symbol]) -> list[list[Symbol]]:
+    def bounds(
+        self, interval: IntervalDocument, predicted: dict[str, Symbol]
+    ) -> list[list[Symbol]]:
         """The lower limits and the upper ones."""
         heading = f"{100 * interval['coverage']:g}% prediction interval"
         inputs = self.inputs | {name: _Answer(symbol) for name, symbol in predicted.items()}
@@ -328,7 +338,7 @@ class _Walk:
         return [lower, self.define(heading, "U", [value + width for value, width in pairs])]
 
 
-def _by_input(group: Iterable[Document]) -> dict[str, list[Document]]:
+def _by_input(group: Iterable[NetworkDocument]) -> dict[str, list[Input]]:
     entries = defaultdict(list)
     for network in group:
         for entry in network["inputs"]:
@@ -338,7 +348,8 @@ def _by_input(group: Iterable[Document]) -> dict[str, list[Document]]:
 
 def calculation_of(model: Ensemble) -> Calculation:
     members, interval = networks(model.document), model.document["interval"]
-    entries, of_factors = _by_input(members), _by_input((interval or {}).get("factors", ()))
+    entries = _by_input(members)
+    of_factors = _by_input(interval.get("factors", ()) if interval else ())
     inputs: dict[str, Quantity | Choice] = {}
     for place, (name, kind) in enumerate(model.input_kinds.items(), start=1):
         read = _choice if kind == "word" else _quantity

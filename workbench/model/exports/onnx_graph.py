@@ -3,15 +3,23 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from workbench import __version__
 from workbench.data.encoder import features_of
+from workbench.documents import (
+    Features,
+    Input,
+    IntervalDocument,
+    ModelDocument,
+    NetworkDocument,
+    Outputs,
+)
 from workbench.model.ensemble import Ensemble
-from workbench.standalone import Document, encoding_of, networks
+from workbench.standalone import encoding_of, networks
 
 _OPSETS = {"": 20, "ai.onnx.ml": 2}
 _IR_VERSION = 9
@@ -59,23 +67,23 @@ def _transform(add: _Graph, name: str, values: str) -> str:
     return add("Sqrt", values) if name == "sqrt" else values
 
 
-def _filled(add: _Graph, entries: Sequence[Document]) -> str:
+def _filled(add: _Graph, entries: Sequence[Input]) -> str:
     values = add.columns(add.numbers, [add.number_places[entry["name"]] for entry in entries])
     replaced = add("Or", add("IsNaN", values), [entry["constant"] for entry in entries])
     return add("Where", replaced, _floats([entry["fill"] for entry in entries]), values)
 
 
-def _cycle_features(add: _Graph, entry: Document) -> str:
+def _cycle_features(add: _Graph, entry: Input) -> str:
     turns = add("Div", _filled(add, [entry]), np.repeat(_floats(entry["periods"]), 2))
     angles = add("Mul", add("Mod", turns, 1.0, fmod=1), 2 * np.pi)
     # A cosine is a shifted sine here, since not every runtime has Cos in double precision.
     return add("Sin", add("Add", angles, np.tile([0, np.pi / 2], len(entry["periods"]))))
 
 
-def _number_features(add: _Graph, entries: Sequence[Document]) -> str:
+def _number_features(add: _Graph, entries: Sequence[Input]) -> str:
     """For inputs that share one transform."""
 
-    def each(key: str) -> np.ndarray:
+    def each(key: Literal["floor", "start", "slope", "offset", "scale"]) -> np.ndarray:
         return _floats([entry[key] for entry in entries])
 
     values = _filled(add, entries)
@@ -89,7 +97,7 @@ def _number_features(add: _Graph, entries: Sequence[Document]) -> str:
     return add("Div", add("Sub", values, each("offset")), each("scale"))
 
 
-def _word_features(add: _Graph, entry: Document) -> str:
+def _word_features(add: _Graph, entry: Input) -> str:
     places = np.arange(len(entry["categories"]), dtype=np.int64)
     found = add(
         "LabelEncoder",
@@ -103,11 +111,11 @@ def _word_features(add: _Graph, entry: Document) -> str:
     return add("Where", add("Less", found, np.int64(0)), _floats(entry["shares"]), one_hot)
 
 
-def _encode(add: _Graph, network: Document) -> str:
+def _encode(add: _Graph, network: Features) -> str:
     # Like inputs share their nodes, and the features are put back in order afterwards.
     blocks, width = [], 0
     positions: list[int] = []
-    groups: dict[tuple[str, bool], dict[int, Document]] = defaultdict(dict)
+    groups: dict[tuple[str, bool], dict[int, Input]] = defaultdict(dict)
     for entry in network["inputs"]:
         end = width + len(features_of(entry))
         if entry["kind"] != "word" and entry.get("trend", True):
@@ -140,7 +148,7 @@ def _activate(add: _Graph, name: str, sums: str) -> str:
     return add(_OPERATORS[name], sums)
 
 
-def _decode(add: _Graph, units: Document, outputs: str) -> str:
+def _decode(add: _Graph, units: Outputs, outputs: str) -> str:
     values = add("Add", add("Mul", outputs, _floats(units["scale"])), _floats(units["offset"]))
     if units["kind"] == "scores":
         shortfall = add("Div", add("Sub", 1.0, add.row_sums(values)), float(len(units["scale"])))
@@ -152,7 +160,7 @@ def _decode(add: _Graph, units: Document, outputs: str) -> str:
     return add("Pow", values, power) if power else values
 
 
-def _mean_output(add: _Graph, model: Document, name: str = "") -> str:
+def _mean_output(add: _Graph, model: ModelDocument | NetworkDocument, name: str = "") -> str:
     encoded: dict[str, str] = {}
     decoded = []
     for network in networks(model):
@@ -167,7 +175,7 @@ def _mean_output(add: _Graph, model: Document, name: str = "") -> str:
     return add("Div", add("Sum", *decoded), float(len(decoded)), name=name)
 
 
-def _half_widths(add: _Graph, interval: Document, targets: Sequence[str]) -> Any:
+def _half_widths(add: _Graph, interval: IntervalDocument, targets: Sequence[str]) -> Any:
     # The factors see the predictions as further numbers.
     count = len(add.number_places)
     add.numbers = add("Concat", add.numbers, "predicted", axis=1) if count else "predicted"

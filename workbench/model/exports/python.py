@@ -1,6 +1,9 @@
 """A model as one Python file: the workbench's own evaluator, followed by the model as data."""
 
 import inspect
+import re
+import sys
+from types import ModuleType
 
 from workbench import standalone
 from workbench.model.ensemble import Ensemble, model_to_json
@@ -23,10 +26,19 @@ def predict(table: Any) -> dict[str, NDArray[Any]]:
 """
 
 
+_OWN_IMPORT = re.compile(r"^from (workbench\.\w+) import (?:\([^)]*\)|.*)$", re.MULTILINE)
+
+
+def _self_contained(module: ModuleType) -> str:
+    """The module's source, with that of each workbench module in place of its import."""
+    source = inspect.getsource(module)
+    return _OWN_IMPORT.sub(lambda found: _self_contained(sys.modules[found[1]]), source)
+
+
 def evaluator_source(model: Ensemble) -> str:
     """Source that defines `MODEL` and `evaluate`. The user's text is inside one string literal."""
     literal = repr(model_to_json(model).decode("ascii"))
-    return f"{inspect.getsource(standalone)}\n\nimport json\n\nMODEL = json.loads({literal})\n"
+    return f"{_self_contained(standalone)}\n\nimport json\n\nMODEL = json.loads({literal})\n"
 
 
 def python_file(model: Ensemble) -> str:

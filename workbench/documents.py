@@ -1,0 +1,127 @@
+"""The parts of a model.json, as types. docs/models.md says what each key means.
+
+The Python export carries this code and runs on Python 3.10, which lacks `NotRequired`. So the keys
+that a part may leave out are declared in a class of their own, with `total=False`.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+Kind = Literal["number", "date", "word"]
+
+
+class _Named(TypedDict):
+    name: str
+    kind: Kind
+
+
+class Transform(TypedDict, total=False):
+    transform: str
+    # Together, from transform.inputs=auto.
+    floor: float
+    start: float
+    slope: float
+
+
+class Input(_Named, Transform, total=False):
+    # Of a number or a date.
+    range: list[float]
+    fill: float
+    constant: bool
+    offset: float
+    scale: float
+    unit: str
+    # Of a date under transform.calendar.
+    trend: bool
+    periods: list[float]
+    # Of a word.
+    categories: list[str]
+    shares: list[float]
+
+
+class Pca(TypedDict):
+    mean: list[float]
+    components: list[list[float]]
+    offset: list[float]
+    scale: list[float]
+    variance_kept: float
+
+
+class _Terms(TypedDict, total=False):
+    terms: list[list[int]]
+
+
+class Features(_Terms):
+    """The way from a table's columns to the numbers that a first layer sees."""
+
+    inputs: list[Input]
+    pca: Pca | None
+
+
+class Outputs(TypedDict):
+    kind: Literal["values", "probabilities", "scores"]
+    transform: str
+    offset: list[float]
+    scale: list[float]
+    error_weight: list[float]
+
+
+class Encoding(Features):
+    targets: list[str]
+    classes: list[str]
+    outputs: Outputs
+
+
+class LayerDocument(TypedDict):
+    activation: str
+    # Lists in a file, and arrays in the workbench.
+    weights: NDArray[np.float64]
+    biases: NDArray[np.float64]
+
+
+class NetworkDocument(Encoding):
+    layers: list[LayerDocument]
+
+
+class _Factors(TypedDict, total=False):
+    factors: list[NetworkDocument]
+
+
+class IntervalDocument(_Factors):
+    coverage: float
+    half_widths: Sequence[float]
+
+
+class Region(TypedDict):
+    centre: list[float]
+    axes: list[list[float]]
+
+
+class _Residual(TypedDict, total=False):
+    residual: float
+
+
+class SupportDocument(Features, _Residual):
+    regions: list[Region]
+    tolerance: float
+
+
+class ModelExtras(TypedDict, total=False):
+    """What belongs to a model as a whole."""
+
+    interval: IntervalDocument | None
+    support: SupportDocument
+
+
+class SingleDocument(NetworkDocument, ModelExtras):
+    pass
+
+
+class EnsembleDocument(ModelExtras):
+    members: list[NetworkDocument]
+
+
+ModelDocument = SingleDocument | EnsembleDocument
