@@ -1,0 +1,100 @@
+"""Where the race spends its runs, when each candidate's error is known beforehand."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from workbench.config.request import FitSpec
+from workbench.data.splitting.kinds import Fold, Folds
+from workbench.data.splitting.split import Split
+from workbench.errors import InputError
+from workbench.fit.candidates import Menu, TableShape
+from workbench.fit.choose import Loss
+from workbench.fit.race import race
+from workbench.fit.trials import Trials
+
+FOLDS = 5
+MENU = Menu(TableShape(1000, 3, 1, classes=False), 1.0)
+BY_SIZE = sorted(MENU.candidates(), key=lambda candidate: candidate.weights)
+LARGEST = max(BY_SIZE, key=lambda candidate: candidate.weights)
+SMALLEST_NETWORK = next(candidate for candidate in BY_SIZE if candidate.hidden)
+FLATTENED = ("transform.inputs", "auto")
+
+
+class KnownTrials(Trials):
+    """Trains nothing. The true values are 0, and a run misses each by `error(candidate)`."""
+
+    def __init__(self, rows, error, groups=None):
+        every, none = np.arange(rows), np.arange(0)
+        splits = [
+            Split(np.setdiff1d(every, val), val, none, groups=groups)
+            for val in np.split(every, FOLDS)
+        ]
+        final = Fold(None, Split(every, none, none, groups=groups))
+        super().__init__(*[None] * 3, Folds([Fold(None, s) for s in splits], final), *[None] * 4)
+        self.error = error
+
+    def job(self, candidate, fold, number):
+        return SimpleNamespace(identity=(candidate, id(fold), number), candidate=candidate)
+
+    def train(self, jobs, title):
+        return [SimpleNamespace(job=job, n_weights=job.candidate.weights) for job in jobs]
+
+    def values(self, model, rows):
+        return np.full((len(rows), 1), self.error(model.job.candidate))
+
+
+def larger_is_better(candidate):
+    return 1 / candidate.weights
+
+
+def raced(rows, error=larger_is_better, groups=None, **fit):
+    trials = KnownTrials(rows, error, groups)
+    loss = Loss(SimpleNamespace(classes=(), error_weight=np.ones(1)))
+    return trials, race(trials, MENU, loss, np.zeros((rows, 1)), FitSpec(**fit))
+
+
+def test_on_few_rows_all_get_every_fold_and_the_best_get_more_seeds():
+    trials, result = raced(100)
+    assert set(result.averages.candidates) == set(BY_SIZE)
+    assert (result.folds, result.averages.predictions.shape[1]) == (FOLDS, 100)
+    assert (trials.replicates(SMALLEST_NETWORK), trials.replicates(LARGEST)) == (FOLDS, 2 * FOLDS)
+    assert raced(100, effort=4)[0].replicates(LARGEST) == 4 * FOLDS
+
+
+def test_on_many_rows_poor_networks_are_dropped_early_but_regression_never_is():
+    trials, result = raced(1500)
+    assert result.tried > len(BY_SIZE) > 2 * len(result.averages.candidates)
+    assert result.averages.ranked()[0] == LARGEST
+    assert trials.replicates(SMALLEST_NETWORK) == 1
+    assert SMALLEST_NETWORK not in result.averages.candidates
+    assert trials.replicates(MENU.plain()) == FOLDS
+
+
+def test_a_large_table_needs_few_folds_unless_it_has_few_groups():
+    trials, result = raced(10_000)
+    assert (result.folds, trials.replicates(LARGEST)) == (2, 2)
+    assert raced(10_000, groups=np.arange(10_000) // 200)[1].folds == FOLDS
+
+
+@pytest.mark.parametrize("factor", [0.5, 1, 2])
+def test_the_inputs_are_transformed_only_if_that_helps(factor):
+    _, result = raced(100, lambda candidate: factor if FLATTENED in candidate.settings else 1)
+    networks = [candidate for candidate in result.averages.candidates if candidate.hidden]
+    assert {FLATTENED in candidate.settings for candidate in networks} == {factor < 1}
+    assert MENU.plain() in result.averages.candidates
+
+
+def test_a_network_within_max_weights_survives_however_poor():
+    _, result = raced(1500, max_weights=12)
+    best = result.singles.ranked()[0]
+    assert best.hidden and best.weights <= 12
+    assert result.averages.ranked()[0] == LARGEST
+
+
+def test_a_candidate_that_diverges_is_left_out_and_if_all_do_that_is_said():
+    _, result = raced(100, lambda candidate: np.nan if candidate == LARGEST else 1)
+    assert set(result.averages.candidates) == set(BY_SIZE) - {LARGEST}
+    with pytest.raises(InputError, match="No network could be trained"):
+        raced(100, lambda candidate: np.inf)
