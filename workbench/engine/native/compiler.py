@@ -4,21 +4,24 @@ Numba copies a callee into each caller and optimises it there again. A kernel is
 once, cached on disk and called through its symbol, so a new trainer compiles only its own step.
 """
 
+import hashlib
 import inspect
+import pickle
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast, get_type_hints
 
 import numpy as np
 from llvmlite import binding
 from numba import njit
-from numba.core import caching, cgutils, types
+from numba.core import cgutils, serialize, types
+from numba.core.compiler import CompileResult
 from numba.core.typing.templates import ConcreteTemplate, infer_global
 from numba.extending import lower_builtin, register_jitable
 
 from workbench.engine.cache import cache_folder
 from workbench.engine.native.structs import Struct, address_of, numba_type
+from workbench.user_cache import keep, recall
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -70,8 +73,7 @@ class Kernel:
 
     def load(self) -> None:
         dispatcher = njit(nogil=True, **_OPTIONS)(self.function)
-        with suppress(OSError):  # with no writable folder, each process compiles for itself
-            dispatcher._cache = _Cache(self.function)
+        dispatcher._cache = _Cache(self)
         self.entry = dispatcher.compile(self.signature)
         self.compiled = dispatcher.overloads[self.signature.args]
         name = self.compiled.fndesc.llvm_func_name
@@ -90,30 +92,22 @@ class Kernel:
         return context.call_conv.call_function(builder, callee, result, arguments, values)[1]
 
 
-class _Locator(caching.InTreeCacheLocator):
-    """Keeps our code in our folder, and leaves the setting of other Numba users alone."""
+class _Cache:
+    """One kernel's file, in place of Numba's own cache.
 
-    def get_cache_path(self) -> str:
-        return str(cache_folder())
+    That one fails for good on a damaged file, takes its folder from a setting that all users of
+    Numba share, and first imports all that compiling needs, which triples the time to load.
+    """
 
-    def get_source_stamp(self) -> int:
-        return 0  # the folder's name already stands for the sources
+    def __init__(self, kernel: Kernel) -> None:
+        identity = (kernel.symbol, str(kernel.signature), kernel.function.__code__.co_code)
+        digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
+        self._file = cache_folder() / f"{kernel.function.__name__}-{digest}.kernel"
 
-    @classmethod
-    def from_function(cls, function: Any, file: str) -> "_Locator":
-        locator = cls(function, file)
-        locator.ensure_cache_path()
-        return locator
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        content = recall(self._file)
+        return CompileResult._rebuild(context, *pickle.loads(content)) if content else None
 
-
-class _CacheFormat(caching.CompileResultCacheImpl):
-    _locator_classes = (_Locator,)
-
-
-class _Cache(caching.FunctionCache):
-    _impl_class = _CacheFormat
-
-    def load_overload(self, signature: Any, target_context: Any) -> Any:
-        """Numba's own first imports all that compiling needs, which triples the time to load."""
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, target_context)
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:  # addresses that hold in this process alone
+            keep(self._file, serialize.dumps(compiled._reduce()))
