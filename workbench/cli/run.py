@@ -5,7 +5,8 @@ import io
 import sys
 
 from workbench.cli.arguments import CommandParser
-from workbench.config.app import describe, hydra_parser
+from workbench.config.app import describe
+from workbench.config.options import hydra_parser
 from workbench.tracking.address import redact
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from hydra._internal.hydra import Hydra
-from hydra._internal.utils import _run_hydra, get_args_parser
+from hydra._internal.utils import _run_hydra
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobStatus
 from hydra.types import HydraContext
@@ -24,6 +24,7 @@ from workbench.config.compose import (
 from workbench.config.experiment import ExperimentFile
 from workbench.config.folders import CONF
 from workbench.config.grid import Grid
+from workbench.config.options import hydra_parser
 from workbench.config.quoting import NAME_LIST_KEYS, quote_override
 from workbench.config.request import Request
 from workbench.config.validate import Validator
@@ -83,10 +84,6 @@ def sweep(
     stock = config.hydra.runtime.choices["hydra/launcher"] != "basic" or config.hydra.callbacks
     assert task.run_many, "a multirun needs run_many"
     return task.run_many(requests, launch if stock else None)
-
-
-def hydra_parser() -> argparse.ArgumentParser:
-    return get_args_parser()
 
 
 def multirun_options(overrides: list[str]) -> argparse.Namespace:
