@@ -1,4 +1,4 @@
-# The test rows are set aside once, and validation rotates over the rest: 'split.fold=range(5)'.
+# The test rows are set aside once, and validation rotates over the rest: "split.fold=range(5)".
 name: kfold
 folds: 5
 fold: 0

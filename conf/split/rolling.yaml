@@ -1,4 +1,4 @@
-# Folds in time, each validating on the stretch after its training rows: 'split.fold=range(5)'.
+# Folds in time, each validating on the stretch after its training rows: "split.fold=range(5)".
 name: rolling
 folds: 5
 fold: 0

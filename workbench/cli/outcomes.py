@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import shlex
 import shutil
 import sys
 import textwrap
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from workbench import shell
 from workbench.analysis.findings import Findings
 from workbench.data.splitting.split import PARTS
 from workbench.engine.stop_reasons import STOP_REASONS
@@ -33,7 +33,7 @@ _WIDEST = 100
 
 
 def command_line(command: str, arguments: Sequence[str]) -> str:
-    return shlex.join(["workbench", command, *map(redact, arguments)])
+    return shell.join(["workbench", command, *map(redact, arguments)])
 
 
 def print_outcomes(outcomes: Sequence[Outcome]) -> int:

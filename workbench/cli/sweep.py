@@ -8,7 +8,7 @@ def main(arguments: list[str]) -> int:
     parser = CommandParser(
         "sweep",
         f"experiments: {', '.join(experiment_names())}\n\nexamples:\n  workbench sweep depth\n"
-        "  workbench sweep data.path=table.csv network.hidden=4,10,4-4 'seed=range(30)'",
+        '  workbench sweep data.path=table.csv network.hidden=4,10,4-4 "seed=range(30)"',
     )
     parser.usage = "workbench sweep [EXPERIMENT] [KEY=VALUE[,VALUE ...] ...] [options]"
     parser.add_argument(

@@ -1,11 +1,11 @@
 """Command lines that train the same runs again, in any folder and with no other file of ours."""
 
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
+from workbench import shell
 from workbench.config.compose import choices_of, default_spec
 from workbench.config.quoting import TEXT_KEYS, written
 from workbench.run.describe import settings_of
@@ -42,7 +42,7 @@ def repeat_lines(
     blocks.sort(key=lambda b: b.keys() == end.keys() and all(end[k][0] in b[k] for k in b))
     shared = [override(key, value) for key, value in common.items()]
     ending = [] if kind == "run" else ["--no-report"]
-    return [shlex.join(["workbench", kind, *ending, *_words(b), *shared]) for b in blocks]
+    return [shell.join(["workbench", kind, *ending, *_words(b), *shared]) for b in blocks]
 
 
 def override(key: str, value: Any) -> str:

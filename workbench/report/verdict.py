@@ -1,11 +1,11 @@
 """The verdict: the answer, its figures, the cautions and the next steps. All are from findings."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from math import nan
 
+from workbench import shell
 from workbench.analysis.findings import (
     FEWEST_ROWS_TO_JUDGE,
     GUESSING,
@@ -153,7 +153,7 @@ def _next_steps(findings: Findings) -> Iterator[tuple[str, str]]:
     if not (chosen and chosen.run_id):
         return
     studies = {name for r in findings.rankings for entry in r.entries for name in entry.studies}
-    model = chosen.run_id if len(studies) > 1 else shlex.quote(chosen.study)
+    model = chosen.run_id if len(studies) > 1 else shell.quote(chosen.study)
     yield "Predict with the chosen model", f"workbench predict {model} FILE"
     single = findings.search.single if findings.search else None
     if single:
@@ -161,7 +161,7 @@ def _next_steps(findings: Findings) -> Iterator[tuple[str, str]]:
     if not findings.beats_guessing:
         return
     if (first := findings.estimates[0]).metric == "rmse" and findings.holds_for != "later dates":
-        aim = shlex.quote(f"--maximize={first.target}")
+        aim = shell.quote(f"--maximize={first.target}")
         yield "Find the best settings", f"workbench optimize {model} {aim}"
     if findings.search:
         printable = single.run_id if single else model

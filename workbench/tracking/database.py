@@ -41,7 +41,7 @@ class Database:
         except ImportError as error:
             raise StoreError(
                 f"PostgreSQL needs a driver ({error}). Install the postgres extra: "
-                "pip install '.[postgres]' in the workbench's folder."
+                'pip install ".[postgres]" in the folder of the workbench.'
             ) from None
         except (ValueError, sa.exc.ArgumentError):
             raise StoreError(f"tracking.uri is not a valid address: {redact(uri)}") from None

@@ -1,10 +1,10 @@
 """How the runs ended, and what it takes to repeat them."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from workbench import shell
 from workbench.analysis.commands import FORMAT_1, Command, behind, file_digest
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.contests import STUDY
@@ -58,7 +58,7 @@ def _reproduction(comparisons: Sequence[Comparison], hold: Sequence[str]) -> lis
     )
     versions = dict.fromkeys(command.versions for own in commands.values() for command in own)
     return [
-        Code("\n".join([*lines, shlex.join(["workbench", "report", *flags, *studies])])),
+        Code("\n".join([*lines, shell.join(["workbench", "report", *flags, *studies])])),
         Listing("data", "The data. Its digest changes when any name or value does.", data),
         *(Paragraph(f"Trained with {line}.") for line in versions if line),
     ]
@@ -80,7 +80,7 @@ def _lines(study: str, commands: Sequence[Command]) -> Iterator[str]:
     # A repeated command counts where it came last, since that is when it concluded.
     distinct = {(*sorted(c.repeat), *c.tables): c for c in commands}
     for command in (c for c in commands if distinct[*sorted(c.repeat), *c.tables] is c):
-        named = "" if command.id == FORMAT_1 else f" {shlex.quote(override('study', study))}"
+        named = "" if command.id == FORMAT_1 else f" {shell.quote(override('study', study))}"
         lines = [line + named for line in command.repeat]
         yield from map(_comment, command.needs)
         if not at_hand.issuperset(command.tables):

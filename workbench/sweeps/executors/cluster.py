@@ -16,7 +16,7 @@ from workbench.sweeps.executors.contract import WorkerDiedError
 try:
     import distributed
 except ImportError as error:
-    raise InputError("cluster.address needs Dask: pip install 'distributed>=2026.11'.") from error
+    raise InputError('cluster.address needs Dask: pip install "distributed>=2026.11".') from error
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
