@@ -11,11 +11,11 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from workbench.data.split import make_split
 
 from workbench.config.compose import single_request
 from workbench.data.load import load_datasets
 from workbench.data.prepare import prepare
+from workbench.data.splitting.settle import lay_out
 from workbench.engine.initial import initial_layers
 from workbench.engine.problem import Problem, Trained
 from workbench.engine.train import train
@@ -32,7 +32,8 @@ def problem_for(table: str, seed: int) -> Problem:
     spec = single_request({"data": table}).spec
     (dataset,) = load_datasets([spec.data]).values()
     output = "softmax" if dataset.task == "classification" else "purelin"
-    split = make_split(dataset, replace(spec.split, seed=seed))
+    asked = replace(spec.split, name="random", group="none", time="none", seed=seed)
+    split = lay_out(dataset, asked).split(asked)
     return prepare(dataset, split, spec.scale, spec.transform, output).problem
 
 

@@ -40,6 +40,10 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "logsig": lambda sums: 0.5 + 0.5 * np.tanh(0.5 * sums),
     "bipolar": lambda sums: np.tanh(0.5 * sums),
     "relu": lambda sums: np.maximum(sums, 0.0),
+    "radbas": lambda sums: np.exp(-sums * sums),
+    "satlin": lambda sums: np.clip(sums, 0.0, 1.0),
+    "satlins": lambda sums: np.clip(sums, -1.0, 1.0),
+    "elliotsig": lambda sums: sums / (1 + np.abs(sums)),
     "purelin": lambda sums: sums,
     "softmax": _softmax,
 }

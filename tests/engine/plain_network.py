@@ -10,6 +10,10 @@ ACTIVATIONS = {
     "logsig": lambda s: 1 / (1 + np.exp(-s)),
     "bipolar": lambda s: (1 - np.exp(-s)) / (1 + np.exp(-s)),
     "relu": lambda s: s * (s.real > 0),
+    "radbas": lambda s: np.exp(-(s**2)),
+    "satlin": lambda s: np.where(s.real < 0, 0, np.where(s.real > 1, 1, s)),
+    "satlins": lambda s: np.where(abs(s.real) > 1, np.sign(s.real), s),
+    "elliotsig": lambda s: s / (1 + s * np.sign(s.real)),
     "softmax": lambda s: np.exp(s) / np.exp(s).sum(axis=1, keepdims=True),
 }
 

@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 from scipy import special
 
 from workbench.engine import activations
+from workbench.engine.activation_table import CODES
 from workbench.engine.algebra.cholesky import back_substitute, factor, stride_for
 from workbench.engine.algebra.products import add_dots, multiply
 from workbench.engine.native.structs import zeros
-from workbench.engine.network import ACTIVATIONS, BLOCK, PITCH
+from workbench.engine.network import BLOCK, PITCH
 
 sizes = st.integers(1, 70)
 
@@ -59,7 +60,7 @@ def test_cholesky_refuses_what_is_not_positive_definite(corner):
 
 def activated(name, x):
     lines = padded(np.resize(x, (-(-len(x) // BLOCK), BLOCK)), PITCH)
-    activations.activate(ACTIVATIONS.index(name), lines, len(lines), BLOCK)
+    activations.activate(CODES.index(name), lines, lines, len(lines), BLOCK)
     return lines[:, :BLOCK].ravel()[: len(x)]
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.engine.problems import TRAINERS, blobs, exactly, fit
+
 ROOT = Path(__file__).parents[2]
 SCRIPT = """
 import json, sys
@@ -41,11 +43,16 @@ def test_a_second_process_compiles_nothing(tmp_path):
 
 def test_every_trainer_runs_from_the_cache_alone():
     script = (
+        "from numba.core import event\n"
         "from tests.engine.problems import *\n"
-        "for name in TRAINERS: fit(blobs(n_val=9), name, exactly(40))"
+        "with event.install_recorder('numba:compile') as compiles:\n"
+        "    for name in TRAINERS: fit(blobs(n_val=9), name, exactly(40))\n"
+        "print({seen.data['dispatcher'].py_func.__qualname__ for _, seen in compiles.buffer})"
     )
-    for _ in range(2):
-        subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+    for name in TRAINERS:
+        fit(blobs(n_val=9), name, exactly(1))
+    compiled = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
+    assert compiled.strip() == "set()"
 
 
 def test_trains_with_no_folder_to_cache_in(tmp_path):

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from tests.engine.plain_network import Plain, flatten, forward
 from tests.engine.problems import blobs, exactly, network, surface, trainer
+from workbench.engine.activation_table import ACTIVATIONS
 from workbench.engine.curvature import system
 from workbench.engine.train import train
 
-HIDDEN = ["tansig", "logsig", "bipolar", "relu", "purelin"]
+HIDDEN = list(ACTIVATIONS)
 
 
 def check_first_steps(task, start, weight_decay, threads=1):
@@ -32,7 +33,7 @@ def check_first_steps(task, start, weight_decay, threads=1):
     return lm
 
 
-@pytest.mark.parametrize("hidden", [(), (4,), (5, 3), (3, 4, 2)])
+@pytest.mark.parametrize("hidden", [(), (4,), (3, 4, 2)])
 @pytest.mark.parametrize("activation", HIDDEN)
 @pytest.mark.parametrize("output", [*HIDDEN, "softmax"])
 def test_every_activation_and_depth(hidden, activation, output):

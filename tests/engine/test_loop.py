@@ -122,7 +122,7 @@ def test_optimism_is_the_cross_fitted_error_less_the_best():
     assert fit(NOISY, "adam", exactly(80)).val_optimism == 0
 
 
-@pytest.mark.parametrize("name", ["genetic", "anneal"])
+@pytest.mark.parametrize("name", ["genetic", "anneal", "pso"])
 def test_a_search_hands_its_best_weights_to_the_trainer(name):
     start, search = network(NOISY), SearchSpec(trainer(name), 20)
     found = train(NOISY, *start, search.trainer, exactly(20), 3)
@@ -134,7 +134,7 @@ def test_a_search_hands_its_best_weights_to_the_trainer(name):
     assert np.isnan(chained.history["mu"]).tolist() == [True] * 20 + [False] * 6
 
 
-@pytest.mark.parametrize("name", ["online", "adam", "genetic", "anneal"])
+@pytest.mark.parametrize("name", ["online", "adam", "genetic", "anneal", "pso"])
 def test_the_seed_drives_the_trainers_draws(name):
     start = network(NOISY)
     first, second = (train(NOISY, *start, trainer(name), exactly(9), seed) for seed in (0, 1))

@@ -47,7 +47,7 @@ def test_no_machine_holds_a_million_by_a_million():
         memory.check_memory(trainer("gd"), (2, 10**6, 10**6, 1), TALL)
 
 
-@pytest.mark.parametrize("name", ["lm", "br", "bfgs", "genetic", "scg"])
+@pytest.mark.parametrize("name", ["lm", "br", "bfgs", "genetic", "pso", "scg"])
 @pytest.mark.parametrize("rows", [300, 5000])
 def test_the_estimate_is_near_what_is_allocated(name, rows, spare):
     task = surface(rows)

@@ -198,3 +198,36 @@ def test_line_search_steps_follow_the_rule_and_meet_the_wolfe_conditions(rule, c
         d = rule(memory, d, s, g, g - g0)
         if d @ g >= 0:
             d, memory = -g, {}
+
+
+def split_mix(state):
+    """The published generator behind the engine's draws."""
+    while True:
+        bits = state = (state + 0x9E3779B97F4A7C15) % 2**64
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            bits = (bits ^ bits >> shift) * factor % 2**64
+        yield (bits >> 11) / 2**53
+
+
+@pytest.mark.parametrize("kind", TASKS)
+def test_the_swarm_follows_its_rule(kind):
+    task = TASKS[kind]
+    start = network(task, (3,))
+    f, draws = Plain(task, *start), split_mix(0)
+    best, n = f.start, len(f.start)
+    x, v, own = np.tile(best, (6, 1)), np.zeros((6, n)), {}
+    for epoch in range(15):
+        for k in range(6):
+            r1, r2 = np.fromiter(draws, float, 2 * n).reshape(n, 2).T
+            if epoch:
+                pull = 1.2 * r1 * (own[k] - x[k]) + 1.7 * r2 * (best - x[k])
+                v[k] = np.clip(0.6 * v[k] + pull, -0.3, 0.3)
+                x[k] += v[k]
+            else:
+                x[k] += 0.4 * np.sqrt(-2 * np.log(1 - r1)) * np.cos(2 * np.pi * r2)
+            own[k] = min(own.get(k, x[k]), x[k], key=f.value).copy()
+            best = min(best, own[k], key=f.value)
+    settings = {"inertia": 0.6, "cognitive": 1.2, "social": 1.7, "max_speed": 0.3, "spread": 0.4}
+    ours = train(task, *start, trainer("pso", particles=6, **settings), exactly(15), 0)
+    assert f.value(best) < f.value(f.start)
+    np.testing.assert_allclose(flatten(ours.layers), best, atol=1e-12)

@@ -9,6 +9,7 @@ from workbench.data.prepare import prepare
 from workbench.data.spec import ScaleSpec, SplitSpec, TransformSpec
 from workbench.data.splitting.settle import lay_out
 from workbench.data.table import Dataset, holds_words, make_table
+from workbench.engine.activation_table import ACTIVATIONS
 from workbench.engine.problem import Layer
 from workbench.model.ensemble import Member, PredictionInterval
 from workbench.model.model import Model
@@ -130,6 +131,9 @@ MODELS = {
     "log": _single(("y",), ("logsig", "purelin"), "max", inputs="log", columns=("age", "dose")),
     "sqrt": _single(("y",), ("tansig", "purelin"), inputs="sqrt", columns=(CODE,)),
     "pca": _single(("z",), ("tansig", "purelin"), "standard", inputs="cbrt", target="cbrt", pca=4),
+    "each activation": _single(
+        ("y", "z"), (*reversed(ACTIVATIONS), "radbas"), names=("age", "dose")
+    ),
     "quadratic": _single(("y",), ("purelin",), terms="quadratic"),
     "one square": _single(("y",), ("purelin",), names=("dose",), terms="quadratic"),
     "quadratic pca": _single(("y",), ("tansig", "purelin"), pca=3, terms="quadratic"),

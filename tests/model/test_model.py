@@ -29,6 +29,10 @@ def identity(values, activation="purelin", scale="none", **transform):
         ("logsig", expit),
         ("bipolar", lambda s: 2 * expit(s) - 1),
         ("relu", lambda s: s * (s > 0)),
+        ("radbas", lambda s: np.e ** -(s**2)),
+        ("satlin", lambda s: np.interp(s, [0, 1], [0, 1])),
+        ("satlins", lambda s: np.interp(s, [-1, 1], [-1, 1])),
+        ("elliotsig", lambda s: np.sign(s) * (1 - 1 / (1 + abs(s)))),
         ("softmax", lambda s: softmax(s, axis=1)),
     ],
 )

@@ -195,6 +195,7 @@ def python_from_latex(formula):
         (r"\{\\times\}10\^\{(-?\d+)\}", r"e\1"),
         (r"\\mathrm\{logsig\}", "logsig"),
         (r"\\sqrt\[3\]\{([^{}]*)\}", r"cbrt(\1)"),
+        (r"\|([^|]*)\|", r"abs(\1)"),
         (r"\\frac", ""),
         (r"\}\{", ")/("),
         (r"\\,|\\cdot", "*"),

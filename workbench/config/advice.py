@@ -13,7 +13,7 @@ _OUR_VALUES = {
     "rands": "uniform", "xavier": "glorot", "mapminmax": "minmax", "mapstd": "standard",
     "dividerand": "random", "divideblock": "block", "dividetrain": "none", "divideind": "given",
     "poslin": "relu", "tanh": "tansig", "sigmoid": "logsig", "logistic": "logsig",
-    "linear": "purelin", "identity": "purelin",
+    "particleswarm": "pso", "swarm": "pso", "linear": "purelin", "identity": "purelin",
 }  # fmt: skip
 _OUR_NAMES = {
     "lr": "learning_rate", "mc": "momentum", "max_fail": "patience", "time": "seconds",

@@ -13,12 +13,12 @@ from workbench.data.fit_encoder import fit_encoder, input_kind, input_transforms
 from workbench.data.spec import ScaleSpec, TransformSpec
 from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset, SomeRows
+from workbench.engine.activation_table import ACTIVATIONS
 from workbench.engine.problem import Problem
 from workbench.errors import InputError
 from workbench.notes import Note
 
 MOST_VALUES = 500_000_000
-_OUTPUT_LIMITS = {"logsig": (0, 1), "tansig": (-1, 1), "bipolar": (-1, 1), "relu": (0, np.inf)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,7 +170,7 @@ def _target_notes(
     if untrained:
         text = f"Classes with no training row cannot be learnt: {abridge(sorted(untrained))}."
         yield Note("untrained_classes", text, names)
-    low, high = _OUTPUT_LIMITS.get(output, (-np.inf, np.inf))
+    low, high = ACTIVATIONS.get(output, ACTIVATIONS["purelin"]).outputs
     targets = problem.targets[: problem.n_train]
     if targets.min() < low or targets.max() > high:
         text = f"A {output} output cannot reach targets outside {low} to {high}: see scale."

@@ -3,17 +3,12 @@
 import numpy as np
 
 from workbench.arrays import FloatArray
+from workbench.engine.activation_table import ACTIVATIONS
 
 # Wide enough for a spreadsheet's 15 digits. Relative, so a column of values near 1e-15 varies.
 ROUNDING = 64 * np.finfo(np.float64).eps
 
-# Where targets go under an output that cannot reach every value: clear of its flat ends.
-INNER_RANGES = {
-    "logsig": (0.2, 0.8),
-    "tansig": (-0.6, 0.6),
-    "bipolar": (-0.6, 0.6),
-    "relu": (0.2, 0.8),
-}
+INNER_RANGES = {name: own.target_range for name, own in ACTIVATIONS.items() if own.target_range}
 
 
 def is_constant(low: float, high: float) -> bool:

@@ -1,20 +1,26 @@
-"""The activations on a block's rows, and their slopes in terms of their outputs."""
+"""The activations on a block's rows, and their slopes, where possible in terms of their outputs."""
 
 from workbench.arrays import FloatArray
+from workbench.engine.activation_table import CODES
 from workbench.engine.algebra.elementary import bipolar, exp, log, logistic
-from workbench.engine.native.compiler import kernel
-from workbench.engine.native.simd import STRIP, load, splat, store, where
-from workbench.engine.network import ACTIVATIONS, PITCH
+from workbench.engine.native.compiler import inlined, kernel
+from workbench.engine.native.simd import STRIP, Vector, load, splat, store, where
+from workbench.engine.network import PITCH
 
-TANSIG, LOGSIG, BIPOLAR, RELU, SOFTMAX = map(
-    ACTIVATIONS.index, ("tansig", "logsig", "bipolar", "relu", "softmax")
-)
+TANSIG, LOGSIG, BIPOLAR, RELU = map(CODES.index, ("tansig", "logsig", "bipolar", "relu"))
+RADBAS, SATLIN, SATLINS, ELLIOTSIG = map(CODES.index, ("radbas", "satlin", "satlins", "elliotsig"))
+
+
+@inlined
+def _magnitude(x: Vector) -> Vector:
+    return where(x < 0.0, 0.0 - x, x)
 
 
 @kernel
-def activate(kind: int, values: FloatArray, neurons: int, rows: int) -> None:
+def activate(kind: int, values: FloatArray, sums: FloatArray, neurons: int, rows: int) -> None:
     """Replaces net inputs by outputs. purelin, and softmax's logits, stay as they are."""
     gain = 2.0 if kind == TANSIG else 1.0
+    floor = -1.0 if kind == SATLINS else 0.0
     for start in range(0, neurons * PITCH, PITCH):
         if kind in (TANSIG, BIPOLAR):
             for at in range(start, start + rows, STRIP):
@@ -25,22 +31,50 @@ def activate(kind: int, values: FloatArray, neurons: int, rows: int) -> None:
         elif kind == RELU:
             for at in range(start, start + rows, STRIP):
                 store(values, at, where(load(values, at) < 0.0, 0.0, load(values, at)))
+        elif kind == RADBAS:
+            for at in range(start, start + rows, STRIP):
+                s = load(values, at)
+                store(sums, at, s)
+                store(values, at, exp(-1.0 * s * s))
+        elif kind in (SATLIN, SATLINS):
+            for at in range(start, start + rows, STRIP):
+                s = load(values, at)
+                store(values, at, where(s < floor, floor, where(s > 1.0, 1.0, s)))
+        elif kind == ELLIOTSIG:
+            for at in range(start, start + rows, STRIP):
+                s = load(values, at)
+                store(values, at, s / (1.0 + _magnitude(s)))
 
 
 @kernel
 def scale_by_slope(
-    kind: int, deltas: FloatArray, values: FloatArray, neurons: int, rows: int
+    kind: int, deltas: FloatArray, values: FloatArray, sums: FloatArray, neurons: int, rows: int
 ) -> None:
     gain = 1.0 if kind == TANSIG else 0.5
+    floor = -1.0 if kind == SATLINS else 0.0
     for start in range(0, neurons * PITCH, PITCH):
-        for at in range(start, start + rows, STRIP):
-            a = load(values, at)
-            if kind in (TANSIG, BIPOLAR):
+        if kind in (TANSIG, BIPOLAR):
+            for at in range(start, start + rows, STRIP):
+                a = load(values, at)
                 store(deltas, at, load(deltas, at) * (gain - gain * a * a))
-            elif kind == LOGSIG:
+        elif kind == LOGSIG:
+            for at in range(start, start + rows, STRIP):
+                a = load(values, at)
                 store(deltas, at, load(deltas, at) * (a - a * a))
-            elif kind == RELU:
-                store(deltas, at, where(a > 0.0, load(deltas, at), 0.0))
+        elif kind == RELU:
+            for at in range(start, start + rows, STRIP):
+                store(deltas, at, where(load(values, at) > 0.0, load(deltas, at), 0.0))
+        elif kind == RADBAS:
+            for at in range(start, start + rows, STRIP):
+                store(deltas, at, load(deltas, at) * (-2.0 * load(sums, at) * load(values, at)))
+        elif kind in (SATLIN, SATLINS):
+            for at in range(start, start + rows, STRIP):
+                a = load(values, at)
+                store(deltas, at, where(a > floor, where(a < 1.0, load(deltas, at), 0.0), 0.0))
+        elif kind == ELLIOTSIG:
+            for at in range(start, start + rows, STRIP):
+                rest = 1.0 - _magnitude(load(values, at))
+                store(deltas, at, load(deltas, at) * (rest * rest))
 
 
 @kernel

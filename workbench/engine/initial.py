@@ -5,12 +5,10 @@ from itertools import pairwise
 import numpy as np
 
 from workbench.arrays import FloatArray
+from workbench.engine.activation_table import ACTIVATIONS
 from workbench.engine.problem import Layer, Problem
 from workbench.engine.spec import InitSpec
 
-# Half the width of the net inputs over which an activation is not flat.
-_ACTIVE_HALF_WIDTH = {"tansig": 2.0, "logsig": 4.0, "bipolar": 4.0}
-_NEVER_NEGATIVE = ("logsig", "relu")
 _SMALL = 0.1
 
 
@@ -35,10 +33,11 @@ def initial_layers(
         case "nguyen_widrow":
             rows = problem.inputs[: problem.n_train]
             low, high, layers = rows.min(axis=0), rows.max(axis=0), []
-            for shape, activation in zip(shapes, activations, strict=True):
-                layers.append(_nguyen_widrow(random, shape, activation, low, high))
+            for shape, name in zip(shapes, activations, strict=True):
+                activation = ACTIVATIONS["purelin" if name == "softmax" else name]
+                layers.append(_nguyen_widrow(random, shape, activation.active, low, high))
                 high = np.ones(shape[0])
-                low = high * (0.0 if activation in _NEVER_NEGATIVE else -1.0)
+                low = high * max(activation.outputs[0], -1.0)
             return layers
     raise ValueError(f"init={init.name} takes stored weights; it draws none.")
 
@@ -60,20 +59,21 @@ def _balanced(random: np.random.Generator, shape: tuple[int, int]) -> Layer:
 def _nguyen_widrow(
     random: np.random.Generator,
     shape: tuple[int, int],
-    activation: str,
+    active: tuple[float, float] | None,
     low: FloatArray,
     high: FloatArray,
 ) -> Layer:
     """Spreads the neurons' active regions over the span of the inputs (Nguyen and Widrow, 1990)."""
     varies = high > low
     n_varying = np.count_nonzero(varies)
-    if activation not in _ACTIVE_HALF_WIDTH or not n_varying:
+    if not active or not n_varying:
         return _uniform(random, shape, 1.0)
     neurons = shape[0]
-    length = 0.7 * _ACTIVE_HALF_WIDTH[activation] * neurons ** (1 / n_varying)
+    middle, half_width = (active[0] + active[1]) / 2, (active[1] - active[0]) / 2
+    length = 0.7 * half_width * neurons ** (1 / n_varying)
     directions = random.uniform(-1, 1, shape) * varies
     directions *= length / np.sqrt((directions * directions).sum(axis=1, keepdims=True))
     places = np.arange(1 - neurons, neurons, 2) * (length / max(neurons - 1, 1))
     weights = directions / np.where(varies, (high - low) / 2, 1.0)
-    centres = places * np.sign(directions[:, varies.argmax()])
+    centres = middle + places * np.sign(directions[:, varies.argmax()])
     return Layer(weights, centres - (weights * ((low + high) / 2)).sum(axis=1))

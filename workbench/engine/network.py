@@ -10,13 +10,13 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from workbench.arrays import FloatArray, IntArray
+from workbench.engine.activation_table import ACTIVATIONS, CODES
 from workbench.engine.algebra.vectors import round_up
 from workbench.engine.crew import Crew, Task, make_crew
 from workbench.engine.native.simd import GROUP, STRIP
 from workbench.engine.native.structs import CACHE_LINE, Struct, zeros
 from workbench.engine.problem import Layer, Problem
 
-ACTIVATIONS = ("purelin", "tansig", "logsig", "bipolar", "relu", "softmax")
 BLOCK = 128  # rows
 PITCH = BLOCK + CACHE_LINE  # not a power of two, or all lines would compete for the same cache sets
 
@@ -29,6 +29,7 @@ class Block(Struct):
     targets: FloatArray
     gathered: FloatArray  # rows picked for a batch
     values: FloatArray
+    sums: FloatArray  # net inputs, for an activation whose slope needs them
     deltas: FloatArray
     gradient: FloatArray
     loss: float
@@ -101,6 +102,7 @@ def make_network(
     targets = zeros(sizes[-1] * stride).reshape(-1, stride)
     targets[:, : len(table) * BLOCK] = np.concatenate(table[:, sizes[0] + 1 :, :BLOCK], axis=1)
     first_line = [0, *accumulate((size + 1 for size in sizes[1:]), initial=0)]
+    keeps_sums = any(ACTIVATIONS[name].needs_sums for name in activations if name != "softmax")
     net = Network(
         n_weights=n_weights,
         n_train=n_train,
@@ -111,7 +113,7 @@ def make_network(
         n_outputs=sizes[-1],
         is_softmax=is_softmax,
         sizes=np.array(sizes, np.int64),
-        activations=np.array([0, *map(ACTIVATIONS.index, activations)], np.int64),
+        activations=np.array([0, *map(CODES.index, activations)], np.int64),
         first_value=np.array([line * PITCH for line in first_line], np.int64),
         first_weight=np.array([count_weights(sizes[:n]) for n in range(len(sizes))], np.int64),
         table=table,
@@ -123,7 +125,7 @@ def make_network(
         evaluated=zeros(n_weights),
         loss_scale=1 / (n_train if is_softmax else n_train * sizes[-1]),
         crew=make_crew(threads),
-        blocks=[_make_block(table[0], first_line, n_weights) for _ in range(threads)],
+        blocks=[_make_block(table[0], first_line, n_weights, keeps_sums) for _ in range(threads)],
     )
     net.evaluated[0] = np.nan  # equal to no weights
     set_weights(net, layers)
@@ -160,13 +162,19 @@ def _blocked_table(problem: Problem, first_held_out: int) -> FloatArray:
     return table
 
 
-def _make_block(first_rows: FloatArray, first_line: list[int], n_weights: int) -> Block:
+def _make_block(
+    first_rows: FloatArray, first_line: list[int], n_weights: int, keeps_sums: bool
+) -> Block:
     gathered, values = _lines(len(first_rows)), _lines(first_line[-1])
     gathered[:] = first_rows  # for its line of ones
     for line in first_line[2:]:
         values[line - 1] = 1.0
     return Block(
-        gathered=gathered, values=values, deltas=_lines(len(values)), gradient=zeros(n_weights)
+        gathered=gathered,
+        values=values,
+        sums=_lines(len(values)) if keeps_sums else values,
+        deltas=_lines(len(values)),
+        gradient=zeros(n_weights),
     )
 
 

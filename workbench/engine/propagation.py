@@ -19,6 +19,11 @@ def deltas_of(net: Network, block: Block, layer: int) -> FloatArray:
 
 
 @inlined
+def _sums_of(net: Network, block: Block, layer: int) -> FloatArray:
+    return block.sums[net.first_value[layer] :]
+
+
+@inlined
 def _point_at(net: Network, block: Block, lines: FloatArray, count: int) -> None:
     block.inputs, block.targets, block.rows = lines, lines[(net.n_inputs + 1) * PITCH :], count
 
@@ -58,7 +63,7 @@ def forward(net: Network, weights: FloatArray, block: Block) -> float:
         matrix = weights[net.first_weight[layer] :]
         multiply(out, matrix, fan_in, 1, below, PITCH, PITCH, neurons, fan_in, rows, False)
         if net.activations[layer]:
-            activate(net.activations[layer], out, neurons, rows)
+            activate(net.activations[layer], out, _sums_of(net, block, layer), neurons, rows)
 
     outputs, targets = values_of(net, block, net.depth), block.targets
     losses = outputs[net.n_outputs * PITCH :]
@@ -90,8 +95,8 @@ def backward(net: Network, weights: FloatArray, block: Block) -> None:
                 deltas, matrix, 1, neurons + 1, above, PITCH, PITCH, neurons, fan_out, rows, False
             )
         if net.activations[layer]:
-            values = values_of(net, block, layer)
-            scale_by_slope(net.activations[layer], deltas, values, neurons, rows)
+            values, sums = values_of(net, block, layer), _sums_of(net, block, layer)
+            scale_by_slope(net.activations[layer], deltas, values, sums, neurons, rows)
 
 
 @kernel

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from workbench.bounds import Bounds, Count, NonNegative, Positive
+from workbench.engine.activation_table import HiddenActivation, OutputActivation
 
 # The history holds every epoch, so even a run with no epoch limit ends here.
 MOST_EPOCHS = 5_000_000
@@ -11,9 +12,6 @@ MOST_EPOCHS = 5_000_000
 # Factors by which trainers raise and lower a step size.
 Growth = Annotated[float, Bounds(1)]
 Shrinkage = Annotated[float, Bounds(0, 1, low_open=True, high_open=True)]
-
-HiddenActivation = Literal["tansig", "logsig", "bipolar", "relu", "purelin"]
-OutputActivation = Literal["auto", "tansig", "logsig", "bipolar", "relu", "purelin", "softmax"]
 
 
 @dataclass(frozen=True)

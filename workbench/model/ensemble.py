@@ -24,6 +24,7 @@ from workbench.model.support import Support
 
 FORMAT = "bp-workbench model"
 FORMAT_VERSION = 2
+_VERSION_1_ACTIVATIONS = ("tansig", "logsig", "bipolar", "relu", "purelin", "softmax")
 
 
 class PredictionInterval(NamedTuple):
@@ -144,6 +145,8 @@ def _needs_version_2(document: ModelDocument) -> bool:
     if "support" in document or "factors" in (document["interval"] or ()):
         return True
     return any(
-        "terms" in network or any("periods" in entry for entry in network["inputs"])
+        "terms" in network
+        or any("periods" in entry for entry in network["inputs"])
+        or any(layer["activation"] not in _VERSION_1_ACTIVATIONS for layer in network["layers"])
         for network in standalone.networks(document)
     )

@@ -9,13 +9,8 @@ from typing import Any
 import yaml
 
 from workbench.data.spec import Task
-from workbench.engine.spec import (
-    NetworkSpec,
-    OutputActivation,
-    SearchSpec,
-    StopSpec,
-    TrainerSpec,
-)
+from workbench.engine.activation_table import OutputActivation
+from workbench.engine.spec import NetworkSpec, SearchSpec, StopSpec, TrainerSpec
 from workbench.run import names
 from workbench.run.spec import SECTIONS, RunSpec
 

@@ -18,6 +18,7 @@ from workbench.engine.stop_reasons import GOING
 
 Probability = Annotated[float, Bounds(0, 1)]
 # Ctrl-C and the time limit are noticed between epochs, so an epoch's work is bounded.
+Members = Annotated[int, Bounds(2, 100_000)]
 Several = Annotated[int, Bounds(1, 100_000)]
 
 
@@ -56,7 +57,7 @@ class Genetic(NamedTuple):
     widened by `blend` at both ends (BLX-α), and may mutate. The best member survives.
     """
 
-    population: Annotated[int, Bounds(2, 100_000)]
+    population: Members
     spread: Positive
     tournament: Several
     blend: NonNegative
@@ -146,4 +147,76 @@ class Annealing(NamedTuple):
         return GOING
 
 
-TRAINERS = {"genetic": Genetic, "anneal": Annealing}
+class Swarm(Struct):
+    # A row of weights for each particle.
+    positions: FloatArray
+    velocities: FloatArray
+    bests: FloatArray
+    best_values: FloatArray
+    lowest: float
+    is_launched: bool
+
+
+@inlined
+def _fly(settings: "ParticleSwarm", state: Swarm, net: Network, particle: int) -> None:
+    limit = settings.max_speed
+    for i in range(net.n_weights):
+        at = particle * net.n_weights + i
+        if state.is_launched:
+            own = uniform(net) * (state.bests[at] - state.positions[at])
+            shared = uniform(net) * (net.weights[i] - state.positions[at])
+            pull = settings.cognitive * own + settings.social * shared
+            speed = settings.inertia * state.velocities[at] + pull
+            state.velocities[at] = min(max(speed, -limit), limit)
+            state.positions[at] += state.velocities[at]
+        else:
+            state.positions[at] += settings.spread * normal(net)
+
+
+class ParticleSwarm(NamedTuple):
+    """v ← inertia·v + cognitive·r₁·(p − x) + social·r₂·(b − x) and x ← x + v, for each particle.
+
+    p is the particle's best place and b the swarm's, which follows each gain at once. r₁ and r₂
+    are uniform draws for each weight (Kennedy and Eberhart, 1995; Shi and Eberhart, 1998). The
+    first epoch scatters the particles, at rest, around the initial weights.
+    """
+
+    particles: Members
+    spread: Positive
+    inertia: Probability
+    cognitive: NonNegative
+    social: NonNegative
+    max_speed: Positive
+
+    def numbers_held(self, n_weights: int, n_errors: int) -> int:
+        return 3 * self.particles * n_weights
+
+    def start(self, net: Network) -> Swarm:
+        positions = zeros(self.particles * net.n_weights)
+        positions.reshape(self.particles, -1)[:] = net.weights
+        net.gradient_norm = math.nan
+        return Swarm(
+            positions=positions,
+            velocities=np.zeros_like(positions),
+            bests=positions.copy(),
+            best_values=np.full(self.particles, math.inf),
+            lowest=objective(net, net.weights),
+        )
+
+    def step(self, state: Swarm, net: Network) -> int:
+        n = net.n_weights
+        for particle in range(self.particles):
+            _fly(self, state, net, particle)
+            position = state.positions[particle * n :]
+            value = objective(net, position)
+            if value < state.best_values[particle]:
+                state.best_values[particle] = value
+                copy(state.bests[particle * n :], position, n)
+            if value < state.lowest:
+                state.lowest = value
+                copy(net.weights, position, n)
+        state.is_launched = True
+        return GOING
+
+
+TRAINERS = {"genetic": Genetic, "anneal": Annealing, "pso": ParticleSwarm}

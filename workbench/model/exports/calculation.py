@@ -20,10 +20,10 @@ from workbench.documents import (
     NetworkDocument,
     Outputs,
 )
+from workbench.engine.activation_table import ACTIVATIONS
 from workbench.errors import InputError
 from workbench.model.ensemble import Ensemble
 from workbench.model.exports.expressions import (
-    HALF,
     ONE,
     PI,
     ZERO,
@@ -32,6 +32,7 @@ from workbench.model.exports.expressions import (
     Symbol,
     apply,
     evaluate,
+    parts,
 )
 from workbench.standalone import networks
 
@@ -196,13 +197,14 @@ def _angle(days: Expression, period: float) -> Expression:
 
 
 def _activated(activation: str, total: Expression) -> Expression:
-    return {
-        "tansig": apply("tanh", total),
-        "logsig": apply("logsig", total),
-        "bipolar": apply("tanh", HALF * total),
-        "relu": apply("max", total, ZERO),
-        "purelin": total,
-    }[activation]
+    def operate(name: str, *operands: Expression | float) -> Expression:
+        return apply(name, *(x if isinstance(x, Expression) else Scalar(x) for x in operands))
+
+    return ACTIVATIONS[activation].formula(operate, total)
+
+
+def _repeats_its_sum(activation: str) -> bool:
+    return list(parts([_activated(activation, PI)])).count(PI) > 1
 
 
 @dataclass(frozen=True)
@@ -283,8 +285,10 @@ class _Walk:
             apply("+", Scalar(bias, "bias"), *_weighted(row, fed))
             for row, bias in zip(layer["weights"], layer["biases"], strict=True)
         ]
-        if layer["activation"] != "softmax":
-            return [_activated(layer["activation"], total) for total in totals]
+        if (activation := layer["activation"]) != "softmax":
+            if _repeats_its_sum(activation):
+                totals = [*self.define(heading, "s", totals, is_output)]
+            return [_activated(activation, total) for total in totals]
         sums = self.define(heading, "s", totals, is_output)
         # Taking the largest sum from each keeps exp from overflowing.
         (largest,) = self.define("Softmax", "a", [apply("max", *sums)])

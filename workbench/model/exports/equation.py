@@ -111,6 +111,7 @@ class _Latex(Notation):
 
     templates: ClassVar[dict[str, str]] = {
         "pi": r"\pi",
+        "abs": "|{}|",
         "log": r"\ln({})",
         "sqrt": r"\sqrt{{{}}}",
         "cbrt": r"\sqrt[3]{{{}}}",

@@ -61,6 +61,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "*": lambda *factors: reduce(np.multiply, factors),
     "-": np.subtract,
     "/": np.divide,
+    "neg": np.negative,
+    "abs": np.abs,
     "max": lambda *values: reduce(np.maximum, values),
     "min": np.minimum,
     "pi": lambda: np.pi,
@@ -110,6 +112,8 @@ class Notation:
             return self.product(operands)
         if name == "/":
             return self.quotient(*operands)
+        if name == "neg":
+            return f"-{self.factor(*operands)}"
         if name in self.templates:
             return self.templates[name].format(*map(self.write, operands))
         return self.call(name, operands)

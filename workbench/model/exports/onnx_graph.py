@@ -18,12 +18,14 @@ from workbench.documents import (
     NetworkDocument,
     Outputs,
 )
+from workbench.engine.activation_table import ACTIVATIONS
 from workbench.model.ensemble import Ensemble
 from workbench.standalone import encoding_of, networks
 
 _OPSETS = {"": 20, "ai.onnx.ml": 2}
 _IR_VERSION = 9
-_OPERATORS = {"tansig": "Tanh", "logsig": "Sigmoid", "relu": "Relu", "softmax": "Softmax"}
+# For the operations in formulas. The others differ from ours by a capital alone.
+_OPERATORS = {"logsig": "Sigmoid", "+": "Add", "*": "Mul", "/": "Div"}
 
 
 class _Graph:
@@ -141,11 +143,10 @@ def _encode(add: _Graph, network: Features) -> str:
 
 
 def _activate(add: _Graph, name: str, sums: str) -> str:
-    if name == "purelin":
-        return sums
-    if name == "bipolar":
-        return add("Tanh", add("Div", sums, np.array([2.0])))
-    return add(_OPERATORS[name], sums)
+    def operate(operation: str, *operands: Any) -> str:
+        return add(_OPERATORS.get(operation, operation.title()), *operands)
+
+    return add("Softmax", sums) if name == "softmax" else ACTIVATIONS[name].formula(operate, sums)
 
 
 def _decode(add: _Graph, units: Outputs, outputs: str) -> str:

@@ -154,9 +154,20 @@ switch name
         A = tanh(A / 2);
     case 'relu'
         A = max(A, 0);
+    case 'radbas'
+        A = exp(-A .^ 2);
+    case 'satlin'
+        A = min(max(A, 0), 1);
+    case 'satlins'
+        A = min(max(A, -1), 1);
+    case 'elliotsig'
+        A = A ./ (1 + abs(A));
     case 'softmax'
         A = exp(A - max(A, [], 2));
         A = A ./ sum(A, 2);
+    case 'purelin'
+    otherwise
+        error('This model is newer than workbench_predict.m. Delete that file and export again.');
 end
 end
 
