@@ -46,14 +46,16 @@ def _points(records: Sequence[RunRecord], dialect: str) -> tuple[Columns, list[i
     counts = []
     for run in records:
         epochs = run.steps.tolist()
-        curves = run.curves if epochs else {}
-        keys += [*run.results, *curves]
-        lengths += [1] * len(run.results) + [len(epochs)] * len(curves)
-        steps += [0] * len(run.results) + epochs * len(curves)
-        values += run.results.values()
+        # In the order of the table's key, each row goes at its end.
+        results = dict(sorted(run.results.items()))
+        curves = dict(sorted(run.curves.items())) if epochs else {}
+        keys += [*results, *curves]
+        lengths += [1] * len(results) + [len(epochs)] * len(curves)
+        steps += [0] * len(results) + epochs * len(curves)
+        values += results.values()
         for curve in curves.values():
             values += curve.tolist()
-        counts.append(len(run.results) + len(epochs) * len(curves))
+        counts.append(len(results) + len(epochs) * len(curves))
     numbers = np.array(values, dtype=np.float64)
     points: Columns = {
         "run_uuid": _repeated([run.run_id for run in records], counts),
