@@ -77,7 +77,7 @@ def test_the_first_store_is_built_quietly_over_what_a_kill_left(folder, monkeypa
         assert store.studies().empty
     assert capfd.readouterr() == ("", "")
     assert sorted(path.name for path in folder.iterdir()) == ["cache", "mlflow.db", "mlruns"]
-    assert len(list((folder / "cache").rglob("*.db"))) == 1
+    assert len(list((folder / "cache").rglob("*.template"))) == 1
 
 
 def test_other_files_are_explained_and_left_alone(folder):

@@ -15,6 +15,7 @@ _SQLITE = "sqlite:///"
 _SERVERS = ("http", "https")
 _DATABASES = ("postgresql", "mysql", "mssql")
 _ADDRESS = re.compile(r"[\w.+-]{2,}:")  # one letter before the colon is a Windows drive
+_MISREAD = re.compile(r"\?|%(?=[0-9A-Fa-f]{2})")
 _PASSWORD = re.compile(r"(://[^:/\s]*:)\S*(?=@)|([?&;](?:ssl)?password=)[^&\s]*", re.IGNORECASE)
 
 
@@ -61,7 +62,8 @@ def is_server(uri: str) -> bool:
 
 
 def sqlite_uri(path: Path) -> str:
-    return _SQLITE + quote(path.as_posix(), safe="/:")
+    """Escapes only what would be misread, since SQLAlchemy 2.0 takes escapes literally."""
+    return _SQLITE + _MISREAD.sub(lambda found: quote(found[0]), path.as_posix())
 
 
 def sqlite_file(uri: str) -> Path:

@@ -30,7 +30,10 @@ def local_folder(location: str) -> Path:
             f"This study keeps its files at {redact(location)}, which only its MLflow server "
             "reaches. Set tracking.uri to that server's http address."
         )
-    return Path(url2pathname(urlsplit(location).path if location.startswith("file:") else location))
+    if not location.startswith("file:"):
+        return Path(url2pathname(location))
+    _, server, path, *_ = urlsplit(location)
+    return Path((f"//{server}" if server not in ("", "localhost") else "") + url2pathname(path))
 
 
 def run_location(experiment: Experiment, run_id: str) -> str:

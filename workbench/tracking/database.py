@@ -8,12 +8,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import quote
 
 import sqlalchemy as sa
 
 from workbench.errors import StoreError
 from workbench.tracking.address import redact, scheme, sqlite_file
 from workbench.tracking.backend import store_failure
+from workbench.tracking.shares import is_on_share
 
 _LOCK_WAIT_SECONDS = 60
 _CHECKPOINT_WAIT_MS = 2000
@@ -28,11 +30,13 @@ class Database:
         self.is_sqlite = scheme(uri) == "sqlite"
         self.read_only = self.is_sqlite and _is_read_only(sqlite_file(uri))
         self._cleanup = ExitStack()
+        self.on_share = self.is_sqlite and is_on_share(sqlite_file(uri))
         if self.is_sqlite:
+            path = sqlite_file(uri)
             with self.explained():
-                url = self._reading_url(sqlite_file(uri)) if self.read_only else uri
+                url = self._reading_url(path) if self.read_only else sqlite_url(path)
             self.engine = sa.create_engine(url, connect_args={"timeout": _LOCK_WAIT_SECONDS})
-            sa.event.listen(self.engine, "connect", _tune_sqlite)
+            sa.event.listen(self.engine, "connect", self._tune_sqlite)
             return
         try:
             self.engine = sa.create_engine(
@@ -40,8 +44,8 @@ class Database:
             )
         except ImportError as error:
             raise StoreError(
-                f"PostgreSQL needs a driver ({error}). Install the postgres extra: "
-                'pip install ".[postgres]" in the folder of the workbench.'
+                f"PostgreSQL needs a driver ({error}). Add the workbench's postgres extra: "
+                'in its folder, run pip install ".[postgres]"'
             ) from None
         except (ValueError, sa.exc.ArgumentError):
             raise StoreError(f"tracking.uri is not a valid address: {redact(uri)}") from None
@@ -86,7 +90,7 @@ class Database:
 
     def _reading_url(self, path: Path) -> sa.URL:
         """Even to read, SQLite would otherwise create a log and its index beside the database."""
-        options = {"uri": "true", "mode": "ro"}
+        options = {"mode": "ro"}
         log = _log_of(path)
         if not log.exists():
             options["immutable"] = "1"
@@ -94,7 +98,24 @@ class Database:
             scratch = self._cleanup.enter_context(TemporaryDirectory(prefix="workbench-"))
             shutil.copyfile(log, Path(scratch, log.name))
             path = shutil.copyfile(path, Path(scratch, path.name))
-        return sa.URL.create("sqlite", database=path.as_uri(), query=options)
+        return sqlite_url(path, **options)
+
+    def _tune_sqlite(self, connection: sqlite3.Connection, _: object) -> None:
+        if not self.on_share:
+            # With a write-ahead log this cannot corrupt the file, and spares a flush per commit.
+            connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA temp_store = MEMORY")
+        connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+
+
+def sqlite_url(path: Path, **options: str) -> sa.URL:
+    """Right for any path, also as text for MLflow, as SQLite itself undoes the escapes.
+
+    Slashes are escaped too: SQLite refuses a server's name after `file://`, and MLflow would make
+    a folder called `file:`.
+    """
+    name = "file:" + quote(os.fsencode(path), safe="")
+    return sa.URL.create("sqlite", database=name, query={"uri": "true", **options})
 
 
 def _log_of(path: Path) -> Path:
@@ -103,10 +124,3 @@ def _log_of(path: Path) -> Path:
 
 def _is_read_only(path: Path) -> bool:
     return os.access(path, os.F_OK) and not all(os.access(p, os.W_OK) for p in (path, path.parent))
-
-
-def _tune_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    # With a write-ahead log, NORMAL cannot corrupt the file, and spares a disk flush per commit.
-    connection.execute("PRAGMA synchronous = NORMAL")
-    connection.execute("PRAGMA temp_store = MEMORY")
-    connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")

@@ -3,21 +3,24 @@
 import sqlite3
 import tempfile
 import zlib
-from contextlib import closing, suppress
+from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
 
 import sqlalchemy as sa
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from workbench import shell
 from workbench.errors import StoreError
 from workbench.tracking.address import display, redact, scheme, sqlite_file, sqlite_uri
-from workbench.tracking.artifacts import artifact_root, replace_files
+from workbench.tracking.artifacts import artifact_root
 from workbench.tracking.backend import ReadOnlyError, store_failure
-from workbench.tracking.database import Database
+from workbench.tracking.database import Database, sqlite_url
 from workbench.tracking.layout import sort_by_run
+from workbench.user_cache import keep, recall
 
-REVISION = "a8f7c2d654e9"  # that of MLflow 3.19
+MLFLOW, REVISION = "3.19", "a8f7c2d654e9"  # a release, and the schema that it makes
 _LONGEST_LOCATION = 200  # of runs.artifact_uri; SQLite does not enforce it
 _POSTGRES_LOCK = zlib.crc32(b"workbench.schema")
 
@@ -57,7 +60,7 @@ def _prepare_sqlite(database: Database, create: bool) -> None:
             raise _no_store(database)
         with _lock(database):
             if _is_absent(path):
-                _create_sqlite(path, artifact_root(database.uri))
+                _create_sqlite(database)
     if (revision := _revision(database)) is None:
         raise StoreError(
             f"{path} is not a complete MLflow database. Move it away, or set tracking.uri."
@@ -66,7 +69,7 @@ def _prepare_sqlite(database: Database, create: bool) -> None:
     if create:
         if database.read_only:
             raise ReadOnlyError(database.uri)
-        _use_write_ahead_log(database)
+        _choose_journal(database)
 
 
 def _prepare_postgres(database: Database, create: bool) -> None:
@@ -123,20 +126,25 @@ def _check_revision(uri: str, revision: str | None) -> None:
     backup = "copy the file as a backup" if scheme(uri) == "sqlite" else "dump it as a backup"
     raise StoreError(
         f"{display(uri)} was made by an older MLflow, and is left as it is. Name another store "
-        f'with tracking.uri=…, or {backup} and run `mlflow db upgrade "{redact(uri)}"`. '
+        f"with tracking.uri=…, or {backup} and run `mlflow db upgrade {shell.quote(redact(uri))}`. "
         "The older MLflow can then open only the backup."
     )
 
 
-def _use_write_ahead_log(database: Database) -> None:
-    """Without it, a UI that is reading blocks the writer. Stock MLflow leaves it off."""
+def _choose_journal(database: Database) -> None:
+    """Without a write-ahead log, a UI that is reading holds up the writer. Stock MLflow has none.
+
+    The log's index is shared memory, which a network drive cannot keep in step.
+    """
+    mode = "delete" if database.on_share else "wal"
     with database.transaction() as connection:
-        if connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
+        if connection.exec_driver_sql("PRAGMA journal_mode").scalar() != mode:
             with _lock(database):  # SQLite fails at once if two processes switch together
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                connection.exec_driver_sql(f"PRAGMA journal_mode = {mode}")
 
 
-def _create_sqlite(path: Path, root: Path) -> None:
+def _create_sqlite(database: Database) -> None:
+    path, root = sqlite_file(database.uri), artifact_root(database.uri)
     draft = path.with_name(f"{path.name}.new")
     _remove_logs(draft)
     draft.write_bytes(_empty_database())
@@ -147,7 +155,9 @@ def _create_sqlite(path: Path, root: Path) -> None:
             )
             sort_by_run(connection)
         # Larger pages make bulk writes about a tenth faster.
-        connection.executescript("PRAGMA page_size = 16384; VACUUM; PRAGMA journal_mode = WAL")
+        connection.executescript("PRAGMA page_size = 16384; VACUUM")
+        if not database.on_share:
+            connection.execute("PRAGMA journal_mode = WAL")
     _remove_logs(path)
     draft.replace(path)
 
@@ -160,16 +170,20 @@ def _remove_logs(path: Path) -> None:
 
 def _empty_database() -> bytes:
     """MLflow takes seconds to build one, so it is kept in the user's cache."""
-    cache = user_cache_path() / "bp-workbench"
-    kept = cache / f"mlflow-{REVISION}.db"
-    with suppress(OSError):
-        return kept.read_bytes()
+    kept = user_cache_path() / "bp-workbench" / f"mlflow-{version('mlflow')}.template"
+    if content := recall(kept):
+        return content
     with tempfile.TemporaryDirectory() as scratch:
-        built = Path(scratch) / kept.name
-        _let_mlflow_create(sqlite_uri(built), Path(scratch))
+        built = Path(scratch) / "empty.db"
+        _let_mlflow_create(str(sqlite_url(built)), Path(scratch))
         content = built.read_bytes()
-    with suppress(OSError):  # the cache only saves time
-        replace_files(cache.absolute().as_uri(), {kept.name: content})
+        with closing(Database(sqlite_uri(built))) as database:
+            if (revision := _revision(database)) != REVISION:
+                raise StoreError(
+                    f"MLflow {version('mlflow')} makes stores that this workbench cannot write "
+                    f'(schema {revision}, not {REVISION}). Run pip install "mlflow=={MLFLOW}.*"'
+                )
+    keep(kept, content)
     return content
 
 

@@ -57,7 +57,7 @@ def serve(uri: str, listener: socket.socket, arrive: Arrive, on_ready: Callable[
     # Closing it moves what was changed in the UI out of the write-ahead log.
     with closing(Database(uri)) as database:
         root = artifact_root(uri).as_uri()
-        address = str(database.engine.url) if database.read_only else uri
+        address = str(database.engine.url) if database.is_sqlite else uri
         os.environ[constants.BACKEND_STORE_URI_ENV_VAR] = address
         os.environ[constants.ARTIFACT_ROOT_ENV_VAR] = root
         from mlflow.server.fastapi_app import app
