@@ -1,4 +1,9 @@
+import re
 import socket
+import ssl
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from mlflow import MlflowClient
@@ -49,3 +54,28 @@ def test_a_silent_server_is_given_up_on(monkeypatch):
         pytest.raises(StoreError, match="does not answer"),
     ):
         open_store(f"http://127.0.0.1:{silent.getsockname()[1]}")
+
+
+class Healthy(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+
+
+def test_an_untrusted_certificate_is_named_and_the_advice_works(folder, monkeypatch):
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=lab",
+         "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out", "lab.pem"],
+        check=True, capture_output=True,
+    )  # fmt: skip
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("lab.pem", "key.pem")
+    with HTTPServer(("127.0.0.1", 0), Healthy) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        uri = f"https://127.0.0.1:{server.server_port}"
+        with pytest.raises(StoreError, match=r"certificate .* not trusted: self.signed") as refusal:
+            client.ClientBackend(uri)
+        monkeypatch.setenv(re.search(r"MLFLOW_\w+", str(refusal.value))[0], "lab.pem")
+        client.ClientBackend(uri)
+        server.shutdown()

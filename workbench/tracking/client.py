@@ -1,5 +1,6 @@
 """A tracking server, or any store without a bulk writer, through MLflow's public client."""
 
+import ssl
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -290,6 +291,12 @@ def _check_answers(uri: str) -> None:
 
 
 def _failure(uri: str, error: Exception) -> StoreError:
+    if refusal := _refused_certificate(error):
+        return StoreError(
+            f"The certificate of the MLflow server at {display(uri)} is not trusted: "
+            f"{refusal.verify_message.rstrip('.')}. If your organisation signs its own, set the "
+            "environment variable MLFLOW_TRACKING_SERVER_CERT_PATH to the file of its certificate."
+        )
     # The errors of `requests`, which MLflow wraps, derive from OSError.
     if isinstance(error, MlflowException) and isinstance(error.__context__, OSError):
         return StoreError(
@@ -297,6 +304,12 @@ def _failure(uri: str, error: Exception) -> StoreError:
             "check tracking.uri and the server, then repeat the command."
         )
     return store_failure(uri, error)
+
+
+def _refused_certificate(error: BaseException | None) -> ssl.SSLCertVerificationError | None:
+    while not (error is None or isinstance(error, ssl.SSLCertVerificationError)):
+        error = error.__cause__ or error.__context__
+    return error
 
 
 def _having(tag: str, value: str) -> str:

@@ -82,7 +82,7 @@ class SqlBackend:
             suppress(sa.exc.IntegrityError),
             self._database.engine.begin() as connection,
         ):
-            number = connection.execute(insert.returning(table.c.experiment_id)).scalar_one()
+            (number,) = connection.execute(insert).inserted_primary_key or ()
             connection.execute(
                 sa.update(table)
                 .where(table.c.experiment_id == number)
@@ -304,10 +304,10 @@ class SqlBackend:
     def _lock(self, connection: sa.Connection, experiment: Experiment) -> tuple[int, int]:
         """Make other writers wait. Returns the experiment's old and new update times."""
         updated = self._experiments.c.last_update_time
-        update = sa.update(self._experiments).where(
-            self._experiments.c.experiment_id == int(experiment.id)
-        )
-        before = connection.scalar(update.values({updated: updated}).returning(updated)) or 0
+        own = self._experiments.c.experiment_id == int(experiment.id)
+        update = sa.update(self._experiments).where(own)
+        connection.execute(update.values({updated: updated}))  # RETURNING would need SQLite 3.35
+        before = connection.scalar(sa.select(updated).where(own)) or 0
         after = max(before + 1, now_ms())
         connection.execute(update.values({updated: after}))
         return before, after
