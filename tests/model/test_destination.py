@@ -28,3 +28,11 @@ def test_a_folder_with_content_is_never_replaced(tmp_path):
         with pytest.raises(InputError, match="name"), staged(tmp_path, folder=folder):
             pass
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_draft_is_not_made_in_a_private_folder(tmp_path):
+    """On Windows the file would keep that folder's permissions after its move."""
+    (tmp_path / "usual").mkdir()
+    with staged(tmp_path / "model.json") as draft:
+        assert draft.parent.stat().st_mode == (tmp_path / "usual").stat().st_mode
+        draft.touch()

@@ -1,6 +1,7 @@
 """Writes a file or folder whole or not at all."""
 
-import tempfile
+import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,12 +24,22 @@ def staged(destination: Path, *, folder: bool = False) -> Iterator[Path]:
     if not folder and target.exists() and not target.is_file():
         raise InputError(f"{destination} is not a file: name the file to write.")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".workbench-", dir=target.parent) as scratch:
-            draft = Path(scratch) / "draft"
+        with _scratch_beside(target) as scratch:
+            draft = scratch / "draft"
             yield draft
             if folder and target.exists():
                 target.rmdir()
             draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {destination}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def _scratch_beside(target: Path) -> Iterator[Path]:
+    """Not one of `tempfile`'s: on Windows, what is made in those stays closed to other users."""
+    scratch = target.parent / f".workbench-{secrets.token_hex(4)}"
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
