@@ -1,4 +1,5 @@
 import socket
+from contextlib import closing
 
 import pytest
 from distributed import LocalCluster
@@ -8,6 +9,8 @@ from psutil import Process
 from tests.servers import wait_until
 from tests.studies import numbers
 from tests.sweeps.processes import launch, run_count
+from workbench.errors import InputError
+from workbench.sweeps.executors.cluster import ClusterExecutor
 
 
 @pytest.fixture
@@ -34,3 +37,18 @@ def test_an_absent_scheduler_gets_a_message(folder, workbench):
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         done = workbench("sweep", f"cluster.address={address}", status=2)
     assert f"No Dask scheduler answers at {address}" in done.stderr
+
+
+def test_a_cluster_that_has_lost_every_worker_is_given_up_on(monkeypatch):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp"}
+    quiet = {"dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=1, processes=False, scheduler_kwargs=quiet, **options) as cluster,
+        closing(ClusterExecutor(cluster.scheduler_address, {})) as executor,
+    ):
+        assert executor.activity() == ""
+        cluster.scale(0)
+        wait_until(lambda: "every Dask worker is gone" in executor.activity(), 60)
+        monkeypatch.setattr("workbench.sweeps.executors.cluster._WORKER_SECONDS", 0)
+        with pytest.raises(InputError, match="has had no worker"):
+            executor.activity()

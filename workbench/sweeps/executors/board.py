@@ -26,6 +26,10 @@ class Board:
     def stop(self) -> None:
         self._cells[_STOP] = 1
 
+    def close(self) -> None:
+        """Lets go of the file, which Windows will not delete while it is mapped."""
+        self._cells = np.array(self._cells)
+
     def latest(self) -> str:
         if time.time() - self._cells[_TIME] > _FRESH_SECONDS:
             return ""

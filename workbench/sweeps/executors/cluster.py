@@ -1,8 +1,10 @@
 """Runs batches on a Dask cluster. Records come back here, to the one writer."""
 
+import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
 
 from workbench import __version__
 from workbench.data.table import Dataset
@@ -20,6 +22,7 @@ except ImportError as error:
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
+_COUNT_SECONDS = 1.0
 
 
 class _Tables(distributed.WorkerPlugin):
@@ -58,6 +61,8 @@ class ClusterExecutor:
                 f"and on the scheduler ({error})."
             ) from error
         self.workers = sum(self._client.nthreads().values())
+        self._counted = time.monotonic()
+        self._deserted: float | None = None  # since when the cluster has had no worker
         # Dask's own adapter to these futures breaks when a finished result is lost with its worker.
         self._waiters = ThreadPoolExecutor(2 * self.workers)
 
@@ -78,7 +83,19 @@ class ClusterExecutor:
 
     def activity(self) -> str:
         self._check_connection()
-        return ""
+        now = time.monotonic()
+        if now - self._counted > _COUNT_SECONDS:
+            self._counted = now
+            with suppress(OSError):  # the next check of the connection says why
+                self._deserted = None if self._client.nthreads() else self._deserted or now
+        if self._deserted is None:
+            return ""
+        if now - self._deserted > _WORKER_SECONDS:
+            raise InputError(
+                f"The Dask cluster at {self._address} has had no worker for {_WORKER_SECONDS} s. "
+                "Finished runs are stored; start a worker, and the same command does the rest."
+            )
+        return "every Dask worker is gone, waiting for one"
 
     def _check_connection(self) -> None:
         if self._client.status != "running":

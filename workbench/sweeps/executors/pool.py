@@ -58,7 +58,7 @@ class PoolExecutor:
             env=_ONE_THREAD,
         )
         # A first task starts the workers, which then load the engine while the store opens.
-        # They inherit the deafness to Ctrl-C, which leaves it to this process what to keep.
+        # They inherit the deafness to Ctrl-C, except on Windows, until they set it themselves.
         with on_interrupt(signal.SIG_IGN):
             pool.submit(int)
         return pool
@@ -100,4 +100,5 @@ class PoolExecutor:
 
     def close(self) -> None:
         self._pool.shutdown(kill_workers=True)
+        self._board.close()
         self._folder.cleanup()

@@ -4,9 +4,11 @@ import gc
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from workbench.data.table import Dataset
@@ -19,8 +21,14 @@ _worker: Worker
 
 
 def _die_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.1)
+    if sys.platform == "win32":  # there an orphan keeps its parent's id
+        import psutil
+
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.1)
     os._exit(1)
 
 
@@ -32,11 +40,14 @@ def start(
 ) -> None:
     global _worker
     gc.freeze()  # a forked worker must not finalise its parent's connections
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the sweep decides what to keep
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
     _worker = Worker(datasets, on_progress=Board(board_file).post)
-    for name in compiled_trainers:
-        compile_trainer(name)
+    # A failure here would pass for the worker's death. The run that needs it reports the cause.
+    with suppress(Exception):
+        for name in compiled_trainers:
+            compile_trainer(name)
     gc.freeze()
 
 
