@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Kind = Literal["number", "date", "word"]
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 class _Named(TypedDict):
@@ -33,7 +35,7 @@ class Input(_Named, Transform, total=False):
     constant: bool
     offset: float
     scale: float
-    unit: str
+    unit: str  # only in a model without `reading`
     # Of a date under transform.calendar.
     trend: bool
     periods: list[float]
@@ -109,11 +111,28 @@ class SupportDocument(Features, _Residual):
     tolerance: float
 
 
+class ColumnUnit(TypedDict):
+    name: str
+    unit: str
+    in_cells: bool
+
+
+class Reading(TypedDict):
+    """How the training table's cells were read."""
+
+    missing: list[str]
+    missing_numbers: list[float]
+    decimal: DecimalMark | None
+    dates: DateOrder | None
+    units: list[ColumnUnit]
+
+
 class ModelExtras(TypedDict, total=False):
     """What belongs to a model as a whole."""
 
     interval: IntervalDocument | None
     support: SupportDocument
+    reading: Reading
 
 
 class SingleDocument(NetworkDocument, ModelExtras):

@@ -5,7 +5,6 @@ A `model` is the content of a model.json. A `network` is that content itself, or
 Python and MLflow exports, with what it imports of the workbench.
 """
 
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
@@ -22,6 +21,7 @@ from workbench.documents import (
     NetworkDocument,
     Transform,
 )
+from workbench.spelling import fold
 
 Floats = NDArray[np.float64]
 # Numbers are float64 with NaN for missing; words are objects, each a str or None for missing.
@@ -104,17 +104,13 @@ def transformed(entry: Transform, values: Floats) -> Floats:
     return curve + entry["slope"] * np.minimum(excess, 0.0)
 
 
-def _loose(word: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", word).casefold().split())
-
-
 def word_indices(known: Sequence[str], column: NDArray[Any]) -> NDArray[np.int64]:
     """Each word's place in `known`, whatever its case and spacing; -1 if missing or unknown."""
     exact = {word: place for place, word in enumerate(known)}
-    loose = {_loose(word): place for word, place in exact.items()}
+    loose = {fold(word): place for word, place in exact.items()}
     words = column.tolist()
     places = {
-        word: -1 if word is None else exact.get(word, loose.get(_loose(word), -1))
+        word: -1 if word is None else exact.get(word, loose.get(fold(word), -1))
         for word in set(words)
     }
     return np.fromiter(map(places.__getitem__, words), np.int64, len(words))
@@ -255,59 +251,3 @@ def named_values(model: ModelDocument, columns: Columns) -> dict[str, NDArray[An
             named[f"lower_{target}"] = predicted[:, k] - widths[:, k]
             named[f"upper_{target}"] = predicted[:, k] + widths[:, k]
     return named
-
-
-def _word(cell: Any) -> str | None:
-    """A cell as text, or None if it is empty."""
-    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
-    return None if cell is None or text in ("", "nan", "<NA>", "NaT") else text
-
-
-def _number(word: str | None, kind: str) -> float:
-    if word is None:
-        return np.nan
-    if kind == "date" and "-" in word[1:]:
-        return float((np.datetime64(word) - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
-    return float(word)
-
-
-def _column(name: str, kind: str, array: NDArray[Any]) -> NDArray[Any]:
-    if kind != "word" and array.dtype.kind in "biuf":
-        return array.astype(np.float64)
-    words = [_word(cell) for cell in array]
-    if kind == "word":
-        return np.array(words, dtype=object)
-    numbers = np.empty(len(words))
-    for row, word in enumerate(words):
-        try:
-            numbers[row] = _number(word, kind)
-        except ValueError:
-            raise CellError(row, f"column {name!r}: {word!r} is not a {kind}.") from None
-    return numbers
-
-
-def by_name(names: Sequence[str], table: Any) -> dict[str, NDArray[Any]]:
-    """Columns by name, from a list of dicts or from rows in the order of `names`."""
-    if hasattr(table, "keys"):
-        return {name: np.atleast_1d(table[name]) for name in table.keys()}  # noqa: SIM118
-    if isinstance(table, list) and table and isinstance(table[0], Mapping):
-        keys = dict.fromkeys(key for row in table for key in row)
-        return {key: np.array([row.get(key) for row in table], dtype=object) for key in keys}
-    rows = table if isinstance(table, np.ndarray) else np.array(table, dtype=object)
-    if rows.ndim < 2:
-        rows = rows.reshape((-1, 1) if len(names) == 1 else (1, -1))
-    if rows.shape[1:] != (len(names),):
-        raise ValueError(f"Each row needs {len(names)} values, one for each input.")
-    return dict(zip(names, rows.T, strict=True))
-
-
-def evaluate(model: ModelDocument, table: Any) -> dict[str, NDArray[Any]]:
-    """Predict for a dict of columns, a DataFrame, a list of dicts, or rows in input order."""
-    kinds = input_kinds(model)
-    cells = by_name(list(kinds), table)
-    if absent := [name for name in kinds if name not in cells]:
-        raise ValueError(f"The table lacks the columns {absent}.")
-    columns = {name: _column(name, kind, cells[name]) for name, kind in kinds.items()}
-    if len({len(column) for column in columns.values()}) > 1:
-        raise ValueError("The table's columns differ in length.")
-    return named_values(model, columns)

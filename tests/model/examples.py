@@ -41,6 +41,16 @@ def dataset(columns, targets=("y",), inputs=None, dates=()):
     return Dataset("table", make_table(columns, rows, frozenset(dates)), inputs, targets, task)
 
 
+def reading(missing=(), **units):
+    return {
+        "missing": list(map(str, missing)),
+        "missing_numbers": list(map(float, missing)),
+        "decimal": None,
+        "dates": None,
+        "units": [{"name": name, "unit": unit, "in_cells": True} for name, unit in units.items()],
+    }
+
+
 def prepared(data, split=None, scale="minmax", output="purelin", **transform):
     split = split or make_split(data, SplitSpec("none"))
     return prepare(data, split, ScaleSpec(scale), TransformSpec(**transform), output)

@@ -83,7 +83,6 @@ def test_python_takes_tables_of_every_form(tmp_path):
         frame.convert_dtypes(),
         frame.to_dict("list"),
         frame[module["INPUTS"]].to_numpy().tolist(),
-        new_columns(),
     ):
         assert_allclose(predict(table)["predicted_y"], right)
     assert_allclose(predict(frame.iloc[1].to_dict())["predicted_y"], right[1])
@@ -96,7 +95,7 @@ def test_python_names_what_is_wrong(tmp_path):
         (new_frame().drop(columns="age"), r"lacks the columns \['age'\]"),
         (new_frame().assign(age="old"), "Row 1, column 'age': 'old' is not a number"),
         (new_frame().assign(age=0), "Row 1, column 'age': 0 has no logarithm"),
-        (new_columns() | {"age": [1]}, "differ in length"),
+        (new_frame().to_dict("list") | {"age": [1]}, "differ in length"),
         ([[1, 2]], "needs 8 values"),
     ):
         with pytest.raises(ValueError, match=message):

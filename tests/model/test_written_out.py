@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose
 from python_calamine import CalamineWorkbook
 
 from tests.latex import compile_paper
-from tests.model.examples import DATED, MODELS, dataset, network, new_columns, prepared
+from tests.model.examples import DATED, MODELS, dataset, network, new_columns, prepared, reading
 from workbench import standalone
 from workbench.engine.problem import Layer
 from workbench.errors import InputError
@@ -182,7 +182,7 @@ def test_inputs_far_from_zero_stay_scaled():
 
 def test_the_legend_says_how_to_enter_units():
     data = dataset({"a": [0.01, 0.03], "b": [1, 2], "y": [1, 2]})
-    text = equation_text(Model((linear(replace(data, units={"a": "%", "b": "kg"})),)))
+    text = equation_text(Model((linear(data),), reading=reading(a="%", b="kg")))
     assert '"a" as a fraction (0.03 for 3 percent), trained on 0.01 to 0.03' in text
     assert '"b" in "kg", trained on 1 to 2' in text
 

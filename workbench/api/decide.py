@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from workbench.analysis.diagnostics.hold import parse_hold
+from workbench.analysis.diagnostics.hold import Item, parse_hold
 from workbench.api.stored import load_with_table
 from workbench.data.columns import find_column, find_columns
 from workbench.data.load import read_rows, rows_from_frame
@@ -19,6 +19,7 @@ from workbench.data.table import Column, Table, make_table
 from workbench.decide.answer import Answer, optimum
 from workbench.decide.goal import Aim, Goal, output_names
 from workbench.decide.space import known_words
+from workbench.documents import Kind
 from workbench.errors import InputError
 from workbench.model.model import Model
 from workbench.model.support import fit_support
@@ -41,13 +42,13 @@ def load_subject(source: Model | str | Path, data: Data, tracking_uri: str | Non
     model, described, table = (
         (source, "", None) if isinstance(source, Model) else load_with_table(source, tracking_uri)
     )
-    kinds: dict[str, Any] = model.input_kinds | dict.fromkeys(
+    kinds: dict[str, Kind] = model.input_kinds | dict.fromkeys(
         model.target_names, "word" if model.classes else "number"
     )
     if isinstance(data, pd.DataFrame):
-        columns = rows_from_frame(data, kinds).columns
+        columns = rows_from_frame(data, kinds, model.conventions).columns
     elif data is not None:
-        columns = read_rows(DataSpec(path=os.fspath(data)), kinds).columns
+        columns = read_rows(DataSpec(path=os.fspath(data)), kinds, learnt=model.conventions).columns
     elif table is not None:
         columns = table.columns
     else:
@@ -64,9 +65,9 @@ def load_subject(source: Model | str | Path, data: Data, tracking_uri: str | Non
 def read_goal(
     model: Model,
     aims: Sequence[Aim],
-    at_least: Sequence[str],
-    at_most: Sequence[str],
-    hold: Sequence[str],
+    at_least: Sequence[Item],
+    at_most: Sequence[Item],
+    hold: Sequence[Item],
     continuous: Sequence[str],
 ) -> Goal:
     """From names and COLUMN=VALUE as typed."""
@@ -82,8 +83,9 @@ def read_goal(
             raise InputError(f"{key}: {name} holds words, so it can only be held.")
         return name
 
-    def values(items: Sequence[str], key: str) -> dict[str, Any]:
-        return {numeric(name, key): value for name, value in parse_hold(items, table, key).items()}
+    def values(items: Sequence[Item], key: str) -> dict[str, Any]:
+        read = parse_hold(items, table, model.conventions, key)
+        return {numeric(name, key): value for name, value in read.items()}
 
     least, most = values(at_least, "--at-least"), values(at_most, "--at-most")
     held = values(hold, "--hold")
@@ -128,7 +130,7 @@ def _goal(
     if not all(isinstance(own, Mapping | None) for own in conditions):
         raise InputError("at_least, at_most and hold each need a dict from column to value.")
     aims = [Aim(n, sign) for names, sign in ((maximize, 1), (minimize, -1)) for n in listed(names)]
-    least, most, held = ([f"{k}={v}" for k, v in (own or {}).items()] for own in conditions)
+    least, most, held = (list((own or {}).items()) for own in conditions)
     return read_goal(model, aims, least, most, held, listed(continuous))
 
 

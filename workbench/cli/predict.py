@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, get_args
 
 from workbench.cli.arguments import CommandParser
-from workbench.data.spec import DataSpec, DateOrder, DecimalMark
+from workbench.data.spec import DataSpec
+from workbench.documents import DateOrder, DecimalMark
 from workbench.errors import InputError
 from workbench.spelling import suggest
 
@@ -82,7 +83,7 @@ def main(arguments: list[str]) -> int:
 
     write = table_writer(options.output, str(spec.path), options.model)
     model, described = load_described(options.model, options.tracking_uri)
-    rows = read_rows(spec, model.input_kinds, target_kinds(model))
+    rows = read_rows(spec, model.input_kinds, target_kinds(model), model.conventions)
     predictions = predict_rows(model, rows)
     write(predictions.frame)
     errors = error_lines(model, rows.optional, predictions.frame)

@@ -71,8 +71,6 @@ def fit_encoder(
             return word_entry(name, training[name])
         fitted = number_entry(name, training[name], transforms[name], scaling, worked_example)
         fitted["kind"] = input_kind(dataset, name)
-        if name in dataset.units:
-            fitted["unit"] = dataset.units[name]
         if name in calendar_inputs:
             fitted["trend"] = "trend" in transform.calendar
             fitted["periods"] = periods_for(training[name], transform.calendar)

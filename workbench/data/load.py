@@ -14,13 +14,15 @@ from workbench.data import column_notes
 from workbench.data.builtin import built_in_columns, built_in_task
 from workbench.data.columns import abridge, counted, index_names, look_up
 from workbench.data.reading.content import Content, content_of_columns, read_content
+from workbench.data.reading.conventions import Conventions
 from workbench.data.reading.files import read_file
 from workbench.data.reading.frames import source_from_frame
 from workbench.data.reading.source import Source
-from workbench.data.reading.values import ColumnReader, Kind, Values
+from workbench.data.reading.values import NOTHING_LEARNT, ColumnReader, Values
 from workbench.data.roles import Reserved, settle_roles
 from workbench.data.spec import DataSpec
 from workbench.data.table import Column, Dataset
+from workbench.documents import DecimalMark, Kind
 from workbench.errors import InputError
 from workbench.notes import Note
 from workbench.spelling import suggest
@@ -36,7 +38,8 @@ class Rows:
     columns: dict[str, Column]  # the wanted ones, under the model's names
     row_numbers: IntArray
     notes: tuple[Note, ...]
-    units: dict[str, str]  # empty for a column whose cells name none
+    decimal: DecimalMark | None = None  # of the text in `frame`
+    separator: str = ""  # of a text file
     optional: dict[str, Values] = field(default_factory=dict)  # those that the table has
 
 
@@ -74,18 +77,27 @@ def dataset_from_frame(
 
 
 def read_rows(
-    spec: DataSpec, wanted: Mapping[str, Kind], optional: Mapping[str, Kind] | None = None
+    spec: DataSpec,
+    wanted: Mapping[str, Kind],
+    optional: Mapping[str, Kind] | None = None,
+    learnt: Conventions = NOTHING_LEARNT,
 ) -> Rows:
     """`optional` columns are read too, where the table names them."""
     with _about(str(spec.path)):
-        source = read_file(spec, wanted)
-        rows = _rows(source, source.frame(), spec, wanted)
-        return replace(rows, optional=_optional(source, spec, wanted, optional or {}))
+        source = read_file(
+            replace(spec, missing=(*spec.missing, *learnt.missing)), wanted, learnt.decimal
+        )
+        reader = ColumnReader(source, spec, learnt)
+        rows = _rows(source, source.frame(), reader, wanted)
+        return replace(rows, optional=_optional(source, reader, wanted, optional or {}))
 
 
-def rows_from_frame(frame: pd.DataFrame, wanted: Mapping[str, Kind]) -> Rows:
+def rows_from_frame(
+    frame: pd.DataFrame, wanted: Mapping[str, Kind], learnt: Conventions = NOTHING_LEARNT
+) -> Rows:
     with _about("table"):
-        return _rows(source_from_frame(frame), frame, DataSpec(), wanted)
+        source = source_from_frame(frame, learnt.decimal)
+        return _rows(source, frame, ColumnReader(source, DataSpec(), learnt), wanted)
 
 
 @contextmanager
@@ -97,39 +109,39 @@ def _about(table: str) -> Iterator[None]:
         raise InputError(f"{table}: {error}") from error
 
 
-def _rows(source: Source, frame: pd.DataFrame, spec: DataSpec, wanted: Mapping[str, Kind]) -> Rows:
+def _rows(
+    source: Source, frame: pd.DataFrame, reader: ColumnReader, wanted: Mapping[str, Kind]
+) -> Rows:
     count = len(source.row_numbers)
     if count == 0:
         raise InputError("it has no rows of data.")
     places, matching = _match(source, list(wanted))
-    cells = [source.columns[place] for place in places]
-    read = list(map(ColumnReader(source, spec).read, wanted, cells, wanted.values()))
+    read = list(map(reader.read, wanted, places, wanted.values()))
     values = dict(zip(wanted, read, strict=True))
     if fault := next((one.fault for one in read if one.fault), None):
         raise InputError(fault)
     columns = {name: one.column for name, one in values.items()}
-    form = f" ({source.form})" if source.form else ""
+    commas = ", decimal commas" if source.decimal == "comma" else ""
+    form = f" ({source.form}{commas})" if source.form else ""
     said = (
         Note("summary", f"Read {counted(count, 'row')}{form}{matching}."),
         *source.notes,
         *column_notes.on_values(values),
         *column_notes.on_inputs(columns, np.ones(count, dtype=bool), source.row_numbers),
     )
-    return Rows(
-        frame, columns, source.row_numbers, said, {name: v.unit for name, v in values.items()}
-    )
+    return Rows(frame, columns, source.row_numbers, said, source.decimal, source.separator)
 
 
 def _optional(
-    source: Source, spec: DataSpec, wanted: Mapping[str, Kind], optional: Mapping[str, Kind]
+    source: Source, reader: ColumnReader, wanted: Mapping[str, Kind], optional: Mapping[str, Kind]
 ) -> dict[str, Values]:
     if not any(source.headings) or source.names_made_up:
         return {}
-    names, reader = source.names(), ColumnReader(source, spec)
+    names = source.names()
     known = index_names(names)
     taken = {look_up(known, name) for name in wanted}
     return {
-        name: reader.read(name, source.columns[names.index(found)], kind)
+        name: reader.read(name, names.index(found), kind)
         for name, kind in optional.items()
         if (found := look_up(known, name)) is not None and found not in taken
     }

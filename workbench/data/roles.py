@@ -72,9 +72,9 @@ def settle_roles(content: Content, spec: DataSpec, name: str, reserved: Reserved
     _refuse_codes(content, [column for column in inputs if column not in words], known, spec)
 
     table = content.table(words | set(targets) if task == "classification" else words)
-    units = {column: unit for column in inputs if (unit := content.values[column].unit)}
+    reading = content.reading((*inputs, *targets))
     unused = tuple(column for column in identifiers if column in left_out)
-    dataset = Dataset(name, table, inputs, targets, task, units=units, identifiers=unused)
+    dataset = Dataset(name, table, inputs, targets, task, reading=reading, identifiers=unused)
     if content.form and not spec.target:
         task_note += " data.target chooses another target."
     if one_hot:  # its own note names these columns

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from workbench.bounds import Bounds, Count, NonNegative, Positive, Seed, Share, Whole
+from workbench.documents import DateOrder, DecimalMark
 
 Task = Literal["regression", "classification"]
-DecimalMark = Literal["point", "comma"]
-DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 @dataclass(frozen=True)

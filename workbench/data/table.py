@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench.arrays import IntArray
+from workbench.data.reading.conventions import Conventions, conventions_from
 from workbench.data.spec import Task
+from workbench.documents import Reading
 from workbench.notes import Note
 from workbench.standalone import is_missing
 
@@ -55,10 +57,15 @@ class Dataset:
     task: Task
     # What was read, and each row or column left out and why: a few lines for the user.
     notes: tuple[Note, ...] = ()
-    units: Mapping[str, str] = field(default_factory=dict)  # of inputs whose cells name one
+    reading: Reading | None = None  # for its models to remember
     # Columns that name what a row was measured on, such as a patient, and so are not inputs.
     identifiers: tuple[str, ...] = ()
     time: str | None = None  # the column that orders the rows, where the split follows one
+
+    @property
+    def conventions(self) -> Conventions:
+        names = (*self.inputs, *self.targets)
+        return conventions_from(self.reading, names) if self.reading else Conventions()
 
     @cached_property
     def answered(self) -> IntArray:

@@ -39,8 +39,8 @@ def predicted_table(model: Model, space: Space, points: FloatArray) -> pd.DataFr
             cells[variable.name] = [spell_days(days) for days in column]
         elif variable.whole and variable.levels is None:
             cells[variable.name] = column.astype(np.int64)
-    numbers, units = np.arange(1, len(points) + 1), dict.fromkeys(columns, "")
-    return predict_rows(model, Rows(pd.DataFrame(cells), columns, numbers, (), units)).frame
+    numbers = np.arange(1, len(points) + 1)
+    return predict_rows(model, Rows(pd.DataFrame(cells), columns, numbers, ())).frame
 
 
 def space_notes(model: Model, space: Space, has_rows: bool) -> Iterator[Note]:

@@ -212,7 +212,8 @@ def _calibrated(
         held_out = HeldOut(validation, members[0].encoder.actual(table.columns), final)
         interval = calibrate(bare, table, final, held_out)
     support = fit_support(bare.document, table, final.train, group_count(final))
-    return Refitted(Model(members, interval, support), [job for job, _ in trained], validation)
+    model = Model(members, interval, support, dataset.reading)
+    return Refitted(model, [job for job, _ in trained], validation)
 
 
 def _refit_ensemble(

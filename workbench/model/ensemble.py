@@ -9,6 +9,7 @@ from typing import NamedTuple
 from workbench import standalone
 from workbench.arrays import FloatArray
 from workbench.data.encoder import Encoder, naming_rows
+from workbench.data.reading.conventions import Conventions, conventions_of
 from workbench.data.spec import Task
 from workbench.data.table import Column
 from workbench.documents import (
@@ -18,6 +19,7 @@ from workbench.documents import (
     ModelDocument,
     ModelExtras,
     NetworkDocument,
+    Reading,
 )
 from workbench.engine.problem import Layer
 from workbench.model.support import Support
@@ -74,6 +76,7 @@ class Ensemble:
     members: tuple[Member, ...]
     interval: PredictionInterval | None = None
     support: Support | None = None
+    reading: Reading | None = None
 
     @cached_property
     def document(self) -> ModelDocument:
@@ -82,9 +85,15 @@ class Ensemble:
         extras = ModelExtras(interval=self.interval.document if self.interval else None)
         if self.support:
             extras["support"] = self.support.document
+        if self.reading:
+            extras["reading"] = self.reading
         if len(members) == 1:
             return {**members[0], **extras}
         return {"members": members, **extras}
+
+    @cached_property
+    def conventions(self) -> Conventions:
+        return conventions_of(self.document)
 
     @property
     def input_kinds(self) -> dict[str, Kind]:
@@ -143,6 +152,10 @@ def model_to_json(model: Ensemble) -> bytes:
 
 def _needs_version_2(document: ModelDocument) -> bool:
     if "support" in document or "factors" in (document["interval"] or ()):
+        return True
+    reading = document.get("reading")
+    # To a reader that passes over `reading`, decimal points make no difference.
+    if reading and any(value and value != "point" for value in reading.values()):
         return True
     return any(
         "terms" in network

@@ -5,13 +5,15 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 import numpy as np
 
 from workbench.arrays import FloatArray
 from workbench.data.encoder import Encoder, features_of
 from workbench.documents import (
+    DateOrder,
+    DecimalMark,
     Encoding,
     Features,
     Input,
@@ -21,6 +23,7 @@ from workbench.documents import (
     NetworkDocument,
     Outputs,
     Pca,
+    Reading,
     SupportDocument,
 )
 from workbench.engine.problem import Layer
@@ -40,10 +43,12 @@ def model_from_json(content: bytes, source: str = "model.json") -> Model:
         outputs = {(member.encoder.target_names, member.encoder.classes) for member in members}
         _require(len(outputs) == 1, "it needs members with the same targets and classes")
         bare, interval, support = Model(members), document.get("interval"), document.get("support")
+        reading = document.get("reading")
         return Model(
             members,
             None if interval is None else _interval(interval, bare),
             None if support is None else _support(support, bare),
+            None if reading is None else _checked(reading),
         )
 
 
@@ -211,6 +216,20 @@ def _interval(document: IntervalDocument, model: Model) -> PredictionInterval:
         same = factor.encoder.target_names == model.target_names and not factor.encoder.classes
         _require(same, "a factor of its interval has other targets")
     return PredictionInterval(document["coverage"], tuple(document["half_widths"]), factors)
+
+
+def _checked(reading: Reading) -> Reading:
+    texts = [*reading["missing"], *(u[key] for u in reading["units"] for key in ("name", "unit"))]
+    _check_numbers(reading["missing_numbers"], len(reading["missing_numbers"]), "missing_numbers")
+    known = (
+        type(reading["missing"]) is list
+        and all(type(text) is str for text in texts)
+        and all(type(unit["in_cells"]) is bool for unit in reading["units"])
+        and reading["decimal"] in (None, *get_args(DecimalMark))
+        and reading["dates"] in (None, *get_args(DateOrder))
+    )
+    _require(known, "its reading holds a value of an unknown kind")
+    return reading
 
 
 def _support(document: SupportDocument, model: Model) -> Support:

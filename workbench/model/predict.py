@@ -19,6 +19,7 @@ from workbench.data.reading.numbers import spell_number
 from workbench.data.reading.source import ROWS_LEFT_OUT
 from workbench.data.spec import DataSpec
 from workbench.errors import InputError
+from workbench.model.evaluation import by_name
 from workbench.model.flags import OUTSIDE, Flags, count_flags, find_flags, warning_texts
 from workbench.notes import Note
 
@@ -34,17 +35,7 @@ class Predictions:
     notes: tuple[Note, ...]
 
 
-def _check_units(model: "Ensemble", rows: Rows) -> None:
-    for entry in model.members[0].encoder.document["inputs"]:
-        trained, given = entry.get("unit"), rows.units[entry["name"]]
-        if trained and given and trained != given:
-            raise InputError(
-                f"Column {entry['name']!r} is in {given}, but the model learnt it in {trained}."
-            )
-
-
 def predict_rows(model: "Ensemble", rows: Rows) -> Predictions:
-    _check_units(model, rows)
     with naming_rows(rows.row_numbers):
         added = standalone.named_values(model.document, rows.columns)
     flags = find_flags(model.document, rows.columns)
@@ -67,17 +58,17 @@ def predict_table(model: "Ensemble", table: Any) -> pd.DataFrame:
     """For a path, a DataFrame, a dict of columns, or rows in the order of the model's inputs."""
     kinds = model.input_kinds
     if isinstance(table, str | os.PathLike):
-        rows = read_rows(DataSpec(path=os.fspath(table)), kinds)
+        rows = read_rows(DataSpec(path=os.fspath(table)), kinds, learnt=model.conventions)
         for note in rows.notes:
             if note.kind == ROWS_LEFT_OUT:
                 warnings.warn(f"{table}: {note.text}", stacklevel=3)
         return predict_rows(model, rows).frame
     if not isinstance(table, pd.DataFrame):
         try:
-            table = pd.DataFrame(standalone.by_name(list(kinds), table)).infer_objects()
+            table = pd.DataFrame(by_name(list(kinds), table)).infer_objects()
         except ValueError as error:
             raise InputError(f"{error} The inputs are {abridge(list(kinds))}.") from None
-    return predict_rows(model, rows_from_frame(table, kinds)).frame
+    return predict_rows(model, rows_from_frame(table, kinds, model.conventions)).frame
 
 
 def _code_notes(rows: Rows, flags: Flags) -> Iterator[Note]:

@@ -50,7 +50,7 @@ def model_sections(
     if swept:
         training += history_charts(next(study.histories([run_id])), run)
     if chosen:
-        held = parse_hold(hold, chosen.table)
+        held = parse_hold(hold, chosen.table, model.conventions)
         effects = [Paragraph(_FLAT)] if chosen.is_flat else effect_blocks(chosen, held)
         fit += classification_blocks(chosen) if model.classes else regression_blocks(chosen)
     else:

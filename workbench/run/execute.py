@@ -97,7 +97,8 @@ class Worker:
         artifacts = {names.HISTORY_FILE: history_csv(trained.history)}
         if math.isfinite(results[names.TRAIN_MSE]) and _finite(trained):
             network = Member(prepared.encoder, spec.network.activations, trained.layers)
-            artifacts[names.MODEL_FILE] = model_to_json(Model((network,)))
+            reading = self._datasets[job.setup.preparation.dataset_key].reading
+            artifacts[names.MODEL_FILE] = model_to_json(Model((network,), reading=reading))
         searched = spec.search.epochs if spec.search else 0
         budget = 0 if spec.stop.epochs is None else spec.stop.epochs + searched
         steps = logged_epochs(budget, trained.best_epoch, trained.epochs)

@@ -53,7 +53,7 @@ def make_plan(
         from workbench.analysis.diagnostics.hold import parse_hold
 
         for dataset in planner.datasets.values():
-            parse_hold(execution.report.hold, dataset.table)
+            parse_hold(execution.report.hold, dataset.table, dataset.conventions)
     for note in planner.notes:
         progress.notice(note.text)
     return plan

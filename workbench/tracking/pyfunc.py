@@ -8,7 +8,10 @@ from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
 from workbench import standalone
+from workbench.data.reading.dates import spell_days
+from workbench.documents import Input
 from workbench.model.destination import staged
+from workbench.model.evaluation import evaluate
 from workbench.model.exports.python import evaluator_source
 from workbench.model.model import Model
 
@@ -26,10 +29,16 @@ mlflow.models.set_model(WorkbenchModel())
 """
 
 
+def _usual_cell(entry: Input) -> str | float:
+    if entry["kind"] == "word":
+        return next(iter(entry["categories"]), "")
+    return spell_days(entry["fill"]) if entry["kind"] == "date" else entry["fill"]
+
+
 def _example(model: Model) -> pd.DataFrame:
     """One ordinary row."""
     row = {
-        entry["name"]: next(iter(entry["categories"]), "") if "shares" in entry else entry["fill"]
+        entry["name"]: _usual_cell(entry)
         for network in standalone.networks(model.document)
         for entry in network["inputs"]
     }
@@ -42,7 +51,7 @@ def _signature(model: Model, example: pd.DataFrame) -> ModelSignature:
     inputs = [ColSpec(AnyType(), name) for name in model.input_names]
     outputs = [
         ColSpec("string" if column.dtype == object else "double", name)
-        for name, column in standalone.evaluate(model.document, example).items()
+        for name, column in evaluate(model.document, example).items()
     ]
     return ModelSignature(Schema(inputs), Schema(outputs))
 

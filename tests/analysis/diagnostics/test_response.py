@@ -4,6 +4,7 @@ import pytest
 from tests.analysis.diagnostics.networks import chosen_for, hill, plane, words
 from workbench.analysis.diagnostics.hold import parse_hold
 from workbench.analysis.diagnostics.response import Response
+from workbench.data.reading.conventions import Conventions
 from workbench.data.table import make_table
 from workbench.errors import InputError
 
@@ -71,7 +72,7 @@ TABLE = make_table(
     ],
 )
 def test_held_values_are_read_as_typed(item, held):
-    assert parse_hold([item], TABLE) == held
+    assert parse_hold([item], TABLE, Conventions()) == held
 
 
 @pytest.mark.parametrize(
@@ -79,8 +80,8 @@ def test_held_values_are_read_as_typed(item, held):
     [
         ("day", "COLUMN=VALUE"),
         ("dai=1", "Did you mean day"),
-        ("day=soon", "needs a date"),
-        ("1=high", "needs a number; found high"),
+        ("day=soon", "is not a date"),
+        ("1=high", "'high' is not a number"),
         ("1=inf", "needs a number"),
         ("1=", "found nothing"),
         ("a=b=steal", "Did you mean Steel"),
@@ -88,4 +89,4 @@ def test_held_values_are_read_as_typed(item, held):
 )
 def test_a_bad_held_value_names_its_cause(item, message):
     with pytest.raises(InputError, match=message):
-        parse_hold([item], TABLE)
+        parse_hold([item], TABLE, Conventions())

@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workbench.data.reading.dates import date_reader
 from workbench.data.reading.distinct import Distinct
 from workbench.data.reading.labels import read_labels
-from workbench.data.reading.numbers import plain_numbers
+from workbench.data.reading.whole_columns import date_reader, plain_numbers
 from workbench.data.reading.words import Missing
 
 

@@ -1,5 +1,6 @@
 """A whole table's values, read once and shared by every choice of inputs and targets."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -11,6 +12,7 @@ from workbench.data.reading.source import Source, rows_left_out
 from workbench.data.reading.values import ColumnReader, Values, as_words, has_values
 from workbench.data.spec import DataSpec
 from workbench.data.table import Column, Table, holds_words, make_table
+from workbench.documents import ColumnUnit, Reading
 from workbench.errors import InputError
 from workbench.notes import Note
 
@@ -27,6 +29,8 @@ class Content:
     unnamed: frozenset[str] = frozenset()
     categorical: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    missing_numbers: tuple[float, ...] = ()
     _tables: dict[frozenset[str], Table] = field(default_factory=dict, init=False)
 
     def table(self, words: Iterable[str]) -> Table:
@@ -41,6 +45,23 @@ class Content:
             self._tables[changed] = make_table(columns, self.row_numbers, dates - changed)
         return self._tables[changed]
 
+    def reading(self, names: Iterable[str]) -> Reading:
+        """How those columns were read. A mark or an order on which they differ is left open."""
+        used = {name: self.values[name] for name in names}
+        marks = {values.decimal for values in used.values()} - {None}
+        orders = {values.order for values in used.values()} - {None}
+        return Reading(
+            missing=list(self.missing),
+            missing_numbers=list(filter(math.isfinite, self.missing_numbers)),
+            decimal=marks.pop() if len(marks) == 1 else None,
+            dates=orders.pop() if len(orders) == 1 else None,
+            units=[
+                ColumnUnit(name=name, unit=values.unit.text, in_cells=values.unit.in_cells)
+                for name, values in used.items()
+                if values.unit.text
+            ],
+        )
+
 
 def content_of_columns(columns: Mapping[str, Column]) -> Content:
     values = {
@@ -52,7 +73,7 @@ def content_of_columns(columns: Mapping[str, Column]) -> Content:
 
 def read_content(source: Source, spec: DataSpec, *, from_file: bool) -> Content:
     names, reader = source.names(), ColumnReader(source, spec)
-    read = map(reader.read, names, source.columns)
+    read = map(reader.read, names, range(len(names)))
     values = {name: v for name, v in zip(names, read, strict=True) if has_values(v.column)}
     if not values:
         raise InputError("it has no rows of data.")
@@ -74,6 +95,8 @@ def read_content(source: Source, spec: DataSpec, *, from_file: bool) -> Content:
         frozenset(name for name, heading in headings.items() if not heading),
         source.categorical,
         source.targets,
+        tuple(map(str, spec.missing)),
+        tuple(reader.missing_numbers),
     )
 
 

@@ -1,15 +1,12 @@
 """Dates as people write them, as days since 1970-01-01."""
 
 import re
-from collections.abc import Callable
 from datetime import datetime, timedelta
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from workbench.arrays import FloatArray
-from workbench.data.spec import DateOrder
+from workbench.documents import DateOrder
 
 _EPOCH = datetime(1970, 1, 1)
 _MONTH_NAMES = (
@@ -37,7 +34,6 @@ _FORMS = [
         rf"{_MONTH}[- ](?P<y>\d{{4}})",
     )
 ]
-_MICROSECONDS = 86_400e6  # in a day
 _SERIAL_OF_EPOCH = 25_569
 _SERIALS = (10_000, 73_050)  # from 1927 to 2099
 _LAST_SHORT_YEAR = 68  # as in POSIX, 68 is 2068 and 69 is 1969
@@ -71,29 +67,6 @@ def read_date(cell: str, order: DateOrder | None) -> float | None:
     return (moment - _EPOCH - offset + timedelta(seconds=float(parts["second"] or 0))) / timedelta(
         1
     )
-
-
-def date_reader(cells: pa.Array) -> Callable[[DateOrder | None], FloatArray]:
-    """`read_date` for a column, NaN where it fails. A long log has few distinct days and times."""
-    parts = pc.extract_regex(cells, r"(?i)^(?P<day>.*?)(?P<time>(?:t|,? )\d\d?:.*|)$")
-    days, times = (part.dictionary_encode() for part in parts.flatten())
-
-    def microseconds(part: pa.DictionaryArray, prefix: str, order: DateOrder | None) -> FloatArray:
-        found = [read_date(prefix + text, order) for text in part.dictionary.to_pylist()]
-        return np.round(np.array(found, dtype=float) * _MICROSECONDS)[part.indices.to_numpy()]
-
-    into_day = microseconds(times, "1970-01-01", None)
-    return lambda order: (microseconds(days, "", order) + into_day) / _MICROSECONDS
-
-
-def plain_dates(cells: pa.ChunkedArray) -> FloatArray | None:
-    """The whole column at compiled speed, if each cell is empty or like 2024-01-03 12:00."""
-    try:
-        cells[:1].cast(pa.timestamp("us"))
-        moments = cells.cast(pa.timestamp("us")).to_numpy()
-    except pa.ArrowInvalid:
-        return None
-    return (moments - np.datetime64(_EPOCH)) / np.timedelta64(1, "D")
 
 
 def days_of_numbers(numbers: FloatArray) -> FloatArray | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from workbench.data.reading.frames import read_parquet
 from workbench.data.reading.source import Source
 from workbench.data.spec import DataSpec
+from workbench.documents import DecimalMark
 from workbench.errors import InputError
 from workbench.spelling import suggest
 
@@ -15,11 +16,16 @@ _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _GZIP = b"\x1f\x8b"
 
 
-def read_file(spec: DataSpec, expected: Collection[str] = ()) -> Source:
-    """`expected` names the columns that a model needs, which helps to find them."""
+def read_file(
+    spec: DataSpec, expected: Collection[str] = (), usual: DecimalMark | None = None
+) -> Source:
+    """`expected` names the columns that a model needs, which helps to find them.
+
+    `usual` is the decimal mark of that model's table. It holds where the file shows none.
+    """
     path = Path(str(spec.path)).expanduser()
     try:
-        return _without_margins(_read(path, spec, expected))
+        return _without_margins(_read(path, spec, expected, usual))
     except FileNotFoundError as error:
         neighbours = [other.name for other in path.parent.glob("*") if other.is_file()]
         hint = suggest(path.name, neighbours)
@@ -29,7 +35,9 @@ def read_file(spec: DataSpec, expected: Collection[str] = ()) -> Source:
         raise InputError(f"it cannot be read ({error.strerror or error}).") from error
 
 
-def _read(path: Path, spec: DataSpec, expected: Collection[str]) -> Source:
+def _read(
+    path: Path, spec: DataSpec, expected: Collection[str], usual: DecimalMark | None
+) -> Source:
     size = path.stat().st_size
     if not path.is_file():
         raise InputError("it is a folder or a stream, not a file.")
@@ -45,16 +53,16 @@ def _read(path: Path, spec: DataSpec, expected: Collection[str]) -> Source:
     if start.startswith((_ZIP, _OLD_EXCEL)):
         from workbench.data.reading.sheets import read_workbook
 
-        return read_workbook(path, spec, expected)
+        return read_workbook(path, spec, expected, usual)
     if start.startswith(_PARQUET) and not start.isascii():
-        return read_parquet(path)
+        return read_parquet(path, usual)
     if b"\0" in start and (start.startswith(b"MATLAB") or path.suffix.lower() == ".mat"):
         from workbench.data.reading.matlab import read_mat
 
         return read_mat(path, spec, expected)
     from workbench.data.reading.text import read_text
 
-    return read_text(path, spec, expected)
+    return read_text(path, spec, expected, usual)
 
 
 def _without_margins(source: Source) -> Source:

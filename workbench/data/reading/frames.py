@@ -1,23 +1,28 @@
 """Tables whose columns are already typed: DataFrames and Parquet files."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from workbench.data.reading.numbers import spell_cell
 from workbench.data.reading.source import Source, check_size
+from workbench.documents import DecimalMark
 from workbench.errors import InputError
 
 
-def source_from_frame(frame: pd.DataFrame) -> Source:
+def source_from_frame(frame: pd.DataFrame, usual: DecimalMark | None = None) -> Source:
+    """`usual` is the decimal mark of cells that hold text."""
     check_size(*frame.shape)
     numbered = isinstance(frame.columns, pd.RangeIndex)
     source = Source(
         ["" if numbered else str(name) for name in frame.columns],
-        [_cells(column) for _, column in frame.items()],
+        [_cells(column, usual) for _, column in frame.items()],
         np.arange(1, len(frame) + 1),
+        decimal=usual or "point",
     )
     categorical = (
         name
@@ -27,7 +32,7 @@ def source_from_frame(frame: pd.DataFrame) -> Source:
     return replace(source, categorical=tuple(categorical))
 
 
-def read_parquet(path: Path) -> Source:
+def read_parquet(path: Path, usual: DecimalMark | None) -> Source:
     import pyarrow.parquet as pq
 
     try:
@@ -40,13 +45,13 @@ def read_parquet(path: Path) -> Source:
     # pandas stores its index last, where it would pass for the target.
     index = (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", [])
     order = np.argsort([name not in index for name in frame.columns], kind="stable")
-    return replace(source_from_frame(frame.iloc[:, order]), form="Parquet")
+    return replace(source_from_frame(frame.iloc[:, order], usual), form="Parquet")
 
 
-def _cells(column: pd.Series) -> pa.ChunkedArray:
+def _cells(column: pd.Series, mark: DecimalMark | None) -> pa.ChunkedArray:
     if column.dtype.kind in "iuf":
         return pa.chunked_array([column.to_numpy(np.float64, na_value=np.nan)])
-    if column.dtype == object:
-        column = column.map(str, na_action="ignore")  # bytes need not be text
+    if column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object).map(partial(spell_cell, mark=mark), na_action="ignore")
     text = column.astype("string").to_numpy(object, na_value=None)
     return pa.chunked_array([text], pa.string())

@@ -1,6 +1,7 @@
 """From rows of cells, as a text file or a sheet has them, to a Source."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
@@ -11,7 +12,8 @@ from workbench.data.reading.layout import GridLayout, find_layout
 from workbench.data.reading.shape import Row, end_columns
 from workbench.data.reading.source import Source, check_size
 from workbench.data.reading.words import clean
-from workbench.data.spec import DataSpec, DecimalMark
+from workbench.data.spec import DataSpec
+from workbench.documents import DecimalMark
 
 _TOP_ROWS = 300
 _TOP_CELLS = 200_000
@@ -58,4 +60,5 @@ def source_from_columns(
     """`columns` hold every row from the layout's first data row on."""
     headings = [*layout.headings, *[""] * len(columns)][: len(columns)]
     numbers = np.arange(layout.start + 1, layout.start + 1 + len(columns[0]))
-    return Source(headings, columns, numbers, form, layout.notes, decimal)
+    source = Source(headings, columns, numbers, form, layout.notes, decimal)
+    return replace(source, units=dict(zip(source.names(), layout.units, strict=False)))

@@ -1,39 +1,28 @@
 """Reading a column as words, with one spelling for each."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from workbench.data.reading.distinct import Distinct
-from workbench.data.reading.numbers import spell_number
+from workbench.data.reading.numbers import spell_label
 from workbench.data.reading.words import Missing, quote
-from workbench.data.spec import DecimalMark
 from workbench.data.table import Column
+from workbench.documents import DecimalMark
 from workbench.spelling import fold
-
-_SHORT_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
 
 
 def read_labels(
     distinct: Distinct, missing: Missing, decimal: DecimalMark | None
 ) -> tuple[Column, str]:
     """Each row's word, and a note if spellings were merged."""
-    words = [None if missing.among_words(c) else _spell(c, decimal) for c in distinct.cells]
+    words = [None if missing.among_words(c) else spell_label(c, decimal) for c in distinct.cells]
     commonest = _commonest(words, distinct.counts)
     labels = np.array([word and commonest[word] for word in words], dtype=object)
     merged = next((word for word, usual in commonest.items() if word != usual), None)
     note = f"{quote(merged)} is read as {quote(commonest[merged])}" if merged else ""
     return labels[distinct.codes], note
-
-
-def _spell(word: str, decimal: DecimalMark | None) -> str:
-    """One spelling for values that a sheet and a CSV file write differently: 4.0, TRUE."""
-    if word.lower() in ("true", "false"):
-        return word.capitalize()
-    digits = word.replace(",", ".") if decimal == "comma" else word
-    return spell_number(float(digits)) if _SHORT_NUMBER.fullmatch(digits) else word
 
 
 def _commonest(words: Sequence[str | None], rows: Sequence[int]) -> dict[str, str]:

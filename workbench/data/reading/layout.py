@@ -23,6 +23,8 @@ _UNIT = re.compile(
     r"|[kmcnμ]?(m[23]?|g|s|l|pa|w|wh|j|n|v|a|hz|mol)|gpa|k|h|d|t|min|sec|bar|psi|rpm|ppm|ppb|db"
     r"|deg ?[cf]?|days?|years?|usd|eur|[$€£¥]|万?[元吨人]|[年天度米克个]|千克|小时|分钟"
 )
+_NO_UNIT = re.compile(r"[-–—=:_/ ]*|units?:?|单位", re.IGNORECASE)
+_LONGEST_UNIT = 12
 _MOST_HEADER_ROWS = 4
 _LARGEST = 1e300  # whose differences cannot overflow
 _FEWEST_NUMBERED, _SURELY_NUMBERED = 3, 5
@@ -34,6 +36,7 @@ class GridLayout:
     start: int  # the index of the first data row
     shape: Shape
     notes: tuple[Note, ...]
+    units: list[str]  # one for each heading, or none
 
 
 def find_layout(rows: Sequence[Row], spec: DataSpec, expected: Collection[str]) -> GridLayout:
@@ -57,7 +60,8 @@ def find_layout(rows: Sequence[Row], spec: DataSpec, expected: Collection[str]) 
         header, headings = _choose_names(rows, start, shape)
     else:
         headings = [] if header is None else list(rows[header])
-    return GridLayout(headings, start, shape, _notes(rows, header, start, shape))
+    units = [] if header is None else _units(rows, header, start)
+    return GridLayout(headings, start, shape, _notes(rows, header, start, shape), units)
 
 
 def _stated_header(
@@ -199,6 +203,21 @@ def _is_units(rows: Sequence[Row], index: int) -> bool:
     if any(map(read_any_number, set(cells) - {"1"})):
         return False
     return 2 * sum(_UNIT.fullmatch(fold(cell)) is not None for cell in cells) > len(cells)
+
+
+def _units(rows: Sequence[Row], header: int, start: int) -> list[str]:
+    """From between the names and the data. A row of short cells may hold units that are rare."""
+    between = [i for i in range(header + 1, start) if any(map(_unit_in, rows[i]))]
+    found = [i for i in between if _is_units(rows, i)] or [
+        i for i in between if not is_comment(rows[i]) and max(map(len, rows[i])) <= _LONGEST_UNIT
+    ]
+    pairs = zip(rows[header], rows[found[0]], strict=False) if found else ()
+    return ["" if cell == name else _unit_in(cell) for name, cell in pairs]
+
+
+def _unit_in(cell: str) -> str:
+    bare = re.sub(r"^[(\[（]([^()\[\]]*)[)\]）]$", r"\1", cell.removeprefix("#").strip()).strip()
+    return "" if _NO_UNIT.fullmatch(bare) else bare
 
 
 def _notes(rows: Sequence[Row], header: int | None, start: int, shape: Shape) -> tuple[Note, ...]:

@@ -3,13 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Real
 from typing import NamedTuple
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from workbench.arrays import FloatArray
-from workbench.data.spec import DecimalMark
+from workbench.documents import DecimalMark
 
 PERCENT, HOURS = "%", "hours"
 
@@ -27,6 +25,7 @@ _SWAP_MARKS = str.maketrans(".,", ",.")
 # 1:20 is as often a ratio, so without seconds the hour needs two digits.
 _CLOCK = re.compile(r"(\d\d|\d+(?=:\d\d:)):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
+_SHORT_NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?")
 _LONGEST = 400
 _ENOUGH_VOTES = 200
 
@@ -82,24 +81,21 @@ def decimal_mark(cells: Iterable[str]) -> DecimalMark | None:
     return votes.most_common(1)[0][0] if votes else None
 
 
-def plain_numbers(
-    cells: pa.ChunkedArray, mark: DecimalMark | None, gaps: pa.Array
-) -> FloatArray | None:
-    """The whole column at compiled speed, if each cell is a bare number or one of the `gaps`."""
-    if not pa.types.is_string(cells.type):
-        return cells.to_numpy()
-    cells = pc.utf8_trim_whitespace(cells)
-    cells = pc.if_else(pc.is_in(cells, gaps), None, cells)
-    if mark == "comma":
-        if pc.any(pc.match_substring(cells, ".")).as_py():
-            return None
-        cells = pc.replace_substring(cells, ",", ".")
-    try:
-        return cells.cast(pa.float64()).to_numpy()
-    except pa.ArrowInvalid:
-        return None
-
-
 def spell_number(value: float) -> str:
     """The shortest exact spelling: 1 for 1.0."""
     return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def spell_cell(cell: object, mark: DecimalMark | None) -> str:
+    """A value as a text file with that mark would hold it, so that both go through one reading."""
+    if isinstance(cell, Real | Decimal) and mark == "comma":
+        return str(cell).replace(".", ",")
+    return str(cell)
+
+
+def spell_label(word: str, decimal: DecimalMark | None) -> str:
+    """One spelling for values that a sheet and a CSV file write differently: 4.0, TRUE."""
+    if word.lower() in ("true", "false"):
+        return word.capitalize()
+    digits = word.replace(",", ".") if decimal == "comma" else word
+    return spell_number(float(digits)) if _SHORT_NUMBER.fullmatch(digits) else word

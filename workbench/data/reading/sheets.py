@@ -14,12 +14,13 @@ from python_calamine import SheetVisibleEnum as Visibility
 from workbench.data.columns import abridge, find_column
 from workbench.data.reading import grid
 from workbench.data.reading.dates import spell_date
-from workbench.data.reading.numbers import decimal_mark, spell_number
+from workbench.data.reading.numbers import decimal_mark, is_ambiguous, spell_number
 from workbench.data.reading.ods_merges import Merge, ods_merges
 from workbench.data.reading.shape import TEXT, filled, kind_of
 from workbench.data.reading.source import Source, check_size
 from workbench.data.reading.words import clean
-from workbench.data.spec import DataSpec, DecimalMark
+from workbench.data.spec import DataSpec
+from workbench.documents import DecimalMark
 from workbench.errors import InputError
 
 MOST_UNPACKED_BYTES = 10**9
@@ -28,7 +29,9 @@ _FEWEST_TABLE_ROWS = 3
 Cells = list[list[Any]]
 
 
-def read_workbook(path: Path, spec: DataSpec, expected: Collection[str]) -> Source:
+def read_workbook(
+    path: Path, spec: DataSpec, expected: Collection[str], usual: DecimalMark | None
+) -> Source:
     try:
         _check_unpacked_size(path)
         # Given a file rather than a path, calamine goes by the content and not by the extension.
@@ -42,8 +45,10 @@ def read_workbook(path: Path, spec: DataSpec, expected: Collection[str]) -> Sour
     form = f"sheet {clean(name)}"
     if len(names) > 1:
         form += f"; data.sheet chooses among {abridge(list(map(clean, names)))}"
-    written = (cell for row in cells for cell in row if isinstance(cell, str))
+    written = [cell for row in cells for cell in row if isinstance(cell, str)]
     decimal = spec.decimal or decimal_mark(written)
+    if usual and not decimal and any(map(is_ambiguous, written)):
+        decimal = usual
     rows = [[_spell(cell, decimal) for cell in row] for row in cells]
     return grid.source_from_rows(rows, spec, expected, form, decimal)
 

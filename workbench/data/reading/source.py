@@ -1,8 +1,8 @@
 """What every file format is read into: a table's cells, before any of them is interpreted."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pyarrow as pa
 from workbench.arrays import BoolArray, IntArray
 from workbench.data.columns import abridge, counted
 from workbench.data.reading.words import clean
-from workbench.data.spec import DecimalMark
+from workbench.documents import DecimalMark
 from workbench.errors import InputError
 from workbench.notes import Note
 
@@ -32,6 +32,8 @@ class Source:
     # Columns that the format itself marks as categories or as the target.
     categorical: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
+    units: Mapping[str, str] = field(default_factory=dict)  # from a row of units, by name
+    separator: str = ""  # of a text file
 
     def names(self) -> list[str]:
         """A distinct name for each column."""

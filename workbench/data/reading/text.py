@@ -22,7 +22,8 @@ from workbench.data.reading.numbers import decimal_mark, is_ambiguous
 from workbench.data.reading.shape import TEXT, Row, filled, is_comment, kind_of
 from workbench.data.reading.source import Source, check_size
 from workbench.data.reading.words import quote
-from workbench.data.spec import DataSpec, DecimalMark
+from workbench.data.spec import DataSpec
+from workbench.documents import DecimalMark
 from workbench.errors import InputError
 
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
@@ -35,10 +36,12 @@ _SNIFFED_LINES = 60
 _SNIFFED_CHARACTERS = 5_000
 
 
-def read_text(path: Path, spec: DataSpec, expected: Collection[str]) -> Source:
+def read_text(
+    path: Path, spec: DataSpec, expected: Collection[str], mark: DecimalMark | None
+) -> Source:
     encoding = _encoding(path, spec.encoding)
     try:
-        return _read(path, encoding, spec, expected)
+        return _read(path, encoding, spec, expected, mark)
     except UnicodeError as error:
         raise InputError(
             f"it is not {encoding} text throughout. Name its encoding with data.encoding, "
@@ -65,7 +68,9 @@ def _encoding(path: Path, stated: str | None) -> str:
     return "utf-8" if codec == "ascii" else codec
 
 
-def _read(path: Path, encoding: str, spec: DataSpec, expected: Collection[str]) -> Source:
+def _read(
+    path: Path, encoding: str, spec: DataSpec, expected: Collection[str], mark: DecimalMark | None
+) -> Source:
     with path.open(encoding=encoding) as file:
         lines = list(islice(file, grid.top_rows(spec, 1)))
         if re.match(r"\s*(<(!doctype|html|\?xml|table)|\[?\s*\{\s*\")", "".join(lines[:3]), re.I):
@@ -79,7 +84,7 @@ def _read(path: Path, encoding: str, spec: DataSpec, expected: Collection[str]) 
     if rows and lines[0].lower().startswith("sep="):
         rows[0] = []
     rows = grid.cleaned(rows)
-    decimal = spec.decimal or _decimal(grid.end_cells(rows), separator)
+    decimal = spec.decimal or _decimal(grid.end_cells(rows), separator, mark)
     named = {character: name for name, character in _SEPARATORS.items()}.get(separator, separator)
     form = f"{encoding} text" + (f", {named}-separated" if width > 1 else "")
     if spec.variables == "rows":
@@ -109,7 +114,7 @@ def _read(path: Path, encoding: str, spec: DataSpec, expected: Collection[str]) 
     source = grid.source_from_columns(columns, layout, form, decimal)
     source = drop_junk(source, layout.shape, predicting=bool(expected))
     _check_row_lengths(source, width, separator)
-    return source
+    return replace(source, separator=separator)
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -156,15 +161,19 @@ def _fitness(lines: Sequence[str], separator: str) -> float:
     return fitness + (0.25 if commas and all(commas) else -0.25)
 
 
-def _decimal(cells: Sequence[str], separator: str) -> DecimalMark | None:
-    mark = decimal_mark(cells)
+def _decimal(cells: Sequence[str], separator: str, usual: DecimalMark | None) -> DecimalMark | None:
+    if mark := decimal_mark(cells):
+        return mark
+    if usual == "comma":
+        return None if separator == "," else usual
     # Semicolons usually come with decimal commas, where 1.234 is over a thousand.
-    if mark is None and separator == ";" and (cell := next(filter(is_ambiguous, cells), None)):
+    doubted = (cell for cell in cells if (usual is None or "," in cell) and is_ambiguous(cell))
+    if separator == ";" and (cell := next(doubted, None)):
         raise InputError(
             f"{quote(cell)} could hold a decimal mark or a thousands mark. "
             "Set data.decimal to point or comma."
         )
-    return mark
+    return usual
 
 
 def _check_for_decimal_commas(above: Sequence[Row], data: Sequence[Row], length: int) -> None:

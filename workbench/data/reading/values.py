@@ -1,12 +1,9 @@
 """Reading one column's cells as numbers, dates or words."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import filterfalse, islice
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,26 +11,29 @@ import pyarrow as pa
 from workbench.arrays import FloatArray, IntArray
 from workbench.data.columns import counted
 from workbench.data.reading import numbers
+from workbench.data.reading.conventions import Conventions, Unit
 from workbench.data.reading.dates import (
-    date_reader,
     days_of_numbers,
     is_date,
-    plain_dates,
     spell_days,
 )
 from workbench.data.reading.distinct import Distinct
 from workbench.data.reading.labels import read_labels
+from workbench.data.reading.parsing import PROBED, Parsed, parse_dates, parse_numbers
 from workbench.data.reading.source import Source
+from workbench.data.reading.whole_columns import date_reader, plain_dates, plain_numbers
 from workbench.data.reading.words import Missing, quote
-from workbench.data.spec import DataSpec, DateOrder
+from workbench.data.spec import DataSpec
 from workbench.data.table import Column, holds_words
-from workbench.documents import Kind
+from workbench.documents import DateOrder, DecimalMark, Kind
 from workbench.standalone import is_missing
 
 _DATE_NAME = re.compile(r"(.*[ _])?(date|datum|fecha)|.*日期", re.IGNORECASE)
 _DATES = "dates, as days since 1970-01-01"
-_PROBED = 200
 _FEWEST_DISTINCT = 3
+_UNIT_NOTES = {"": "", numbers.PERCENT: "5% is read as 0.05", numbers.HOURS: "times, as hours"}
+_ORDER_NOTES = {None: "", "dmy": "day-first ", "mdy": "month-first ", "ymd": "year-first "}
+NOTHING_LEARNT = Conventions()
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,29 +43,38 @@ class Values:
     note: str = ""
     # Why the column cannot be used as it is. That stops only a run that uses it.
     fault: str = ""
-    unit: str = ""  # as written in the cells
-
-
-class _Reading(NamedTuple):
-    found: FloatArray  # each distinct cell's value, or NaN
-    note: str = ""
-    # Cells that can be read in two ways, and how the user settles it.
-    unclear: Sequence[int] = ()
-    question: str = ""
-    unit: str = ""
+    unit: Unit = Unit()  # noqa: RUF009
+    # What its text was read under, where that had a say.
+    decimal: DecimalMark | None = None
+    order: DateOrder | None = None
 
 
 class ColumnReader:
-    def __init__(self, source: Source, spec: DataSpec) -> None:
-        self._source, self._spec = source, spec
-        self._missing = Missing(spec.missing)
+    def __init__(
+        self, source: Source, spec: DataSpec, learnt: Conventions = NOTHING_LEARNT
+    ) -> None:
+        """`learnt` is a model's, for rows to predict."""
+        self._source, self._spec, self._learnt = source, spec, learnt
+        self._names = source.names()
+        self._missing = Missing([*spec.missing, *learnt.missing])
         self._gaps = pa.array(self._missing.spellings)
-        codes = (numbers.read_number(code, source.decimal or "point") for code in spec.missing)
-        self._missing_numbers = [code.value for code in codes if code]
+        mark = source.decimal or "point"
+        codes = (numbers.read_number(c, mark) or numbers.read_any_number(c) for c in spec.missing)
+        self.missing_numbers = [*(code.value for code in codes if code), *learnt.missing_numbers]
 
-    def read(self, name: str, cells: pa.ChunkedArray, kind: Kind | None = None) -> Values:
-        """The cells as `kind`, or as whatever most of them are."""
-        plain = numbers.plain_numbers(cells, self._source.decimal, self._gaps)
+    def read(self, name: str, place: int, kind: Kind | None = None) -> Values:
+        """The source's column at `place` as `kind`, or as whatever most of its cells are."""
+        values = self._read(name, self._source.columns[place], kind)
+        if values.kind != "number":
+            return values
+        if not values.unit.text:
+            values = replace(values, unit=Unit(self._source.units.get(self._names[place], "")))
+        if problem := self._learnt.unit_problem(name, values.unit):
+            return replace(values, fault=f"column {name} {problem}.")
+        return values
+
+    def _read(self, name: str, cells: pa.ChunkedArray, kind: Kind | None) -> Values:
+        plain = plain_numbers(cells, self._source.decimal, self._gaps)
         # With no number beside them, Na, None and - are words.
         if plain is not None and (kind == "number" or has_values(plain)):
             values = self._numbers(name, plain)
@@ -75,7 +84,8 @@ class ColumnReader:
             if dated and (days := days_of_numbers(values.column)) is not None:
                 return Values(days, "date", _DATES)
             if kind != "date":
-                return values
+                written = pa.types.is_string(cells.type)
+                return replace(values, decimal=self._source.decimal if written else None)
         cells = cells.cast(pa.string())
         if kind == "number":
             with suppress(pa.ArrowInvalid):  # True and False count as 1 and 0
@@ -90,34 +100,48 @@ class ColumnReader:
         if kind == "word":
             return self._words(distinct)
         filled = np.flatnonzero([not self._missing.among_numbers(c) for c in distinct.cells])
-        reading = (self._read_dates if kind == "date" else self._read_numbers)(distinct, filled)
-        unread = reading.unclear or _unread(reading.found, filled)
-        if not unread:
-            column = reading.found[distinct.codes]
+        parsed = self._parse(kind, distinct, filled)
+        unread = filled[np.isnan(parsed.found)].tolist()
+        if not (unread or parsed.doubt):
+            found = np.full(len(distinct.cells), np.nan)
+            found[filled] = parsed.found
+            column, unit = found[distinct.codes], parsed.unit
             if kind == "date":
-                return Values(column, kind, reading.note)
-            return replace(self._numbers(name, column, reading.note), unit=reading.unit)
+                return Values(column, kind, _ORDER_NOTES[parsed.order] + _DATES, order=parsed.order)
+            values = self._numbers(name, column, _UNIT_NOTES.get(unit, f"numbers in {unit}"))
+            return replace(values, unit=Unit(unit, in_cells=bool(unit)), decimal=parsed.decimal)
         words = self._words(distinct)
-        problem = reading.question
-        if not problem:
-            good = np.flatnonzero(~np.isnan(reading.found)).tolist()
+        if doubt := parsed.doubt:
+            place, problem = filled[doubt.place], f"{doubt.problem}. {doubt.advice}"
+        else:
+            good = filled[~np.isnan(parsed.found)].tolist()
             mostly = distinct.rows(good) > distinct.rows(unread)
             if not (stated or mostly or len(good) > max(len(unread), _FEWEST_DISTINCT)):
                 return words
+            place = unread[0]
             problem = _mistyped(kind, distinct.rows(unread) - 1, may_be_words=stated is None)
-        row = int(np.argmax(distinct.codes == unread[0]))
-        fault = f"{self._place(row, name)}: {quote(distinct.cells[unread[0]])} {problem}."
+        row = int(np.argmax(distinct.codes == place))
+        fault = f"{self._place(row, name)}: {quote(distinct.cells[place])} {problem}."
         return Values(words.column, "word", fault=fault)
 
+    def _parse(self, kind: Kind, distinct: Distinct, filled: IntArray) -> Parsed:
+        cells = [distinct.cells[place] for place in filled]
+        if kind == "date":
+            read = date_reader(pa.array(cells, pa.string()))
+            return parse_dates(read, self._spec.dates, self._learnt.dates)
+        counts = [distinct.counts[place] for place in filled]
+        marks = self._spec.decimal, self._source.decimal
+        return parse_numbers(cells, counts, self.missing_numbers, *marks)
+
     def _likely_kind(self, distinct: Distinct) -> Kind:
-        probe = list(islice(filterfalse(self._missing.among_numbers, distinct.cells), _PROBED))
+        probe = list(islice(filterfalse(self._missing.among_numbers, distinct.cells), PROBED))
         if 2 * sum(map(is_date, probe)) > len(probe):
             return "date"
         return "number" if any(map(numbers.read_any_number, probe)) else "word"
 
     def _numbers(self, name: str, column: FloatArray, note: str = "") -> Values:
-        if self._missing_numbers:
-            column = np.where(np.isin(column, self._missing_numbers), np.nan, column)
+        if self.missing_numbers:
+            column = np.where(np.isin(column, self.missing_numbers), np.nan, column)
         infinite = np.isinf(column)
         if not infinite.any():
             return Values(column, "number", note)
@@ -127,56 +151,6 @@ class ColumnReader:
             f"data.missing={column[row]} to treat it as missing."
         )
         return Values(column, "number", fault=fault)
-
-    def _read_numbers(self, distinct: Distinct, places: IntArray) -> _Reading:
-        filled: list[int] = places.tolist()
-        found = np.full(len(distinct.cells), np.nan)
-        shown = numbers.decimal_mark(distinct.cells[place] for place in filled[:_PROBED])
-        mark = self._spec.decimal or shown or self._source.decimal
-        # 1,234 needs a mark that the file as a whole agrees on; with none shown, 1.234 is plain.
-        if self._spec.decimal is None and (mark is None or mark != self._source.decimal):
-            doubted = (i for i in filled if mark == "comma" or "," in distinct.cells[i])
-            for place in (i for i in doubted if numbers.is_ambiguous(distinct.cells[i])):
-                problem = "could hold a decimal mark or a thousands mark. Set data.decimal"
-                return _Reading(found, unclear=[place], question=f"{problem} to point or comma")
-        read = {i: numbers.read_number(distinct.cells[i], mark or "point") for i in filled}
-        units: Counter[str] = Counter()
-        for place, number in read.items():
-            if number and number.value:
-                units[number.unit] += distinct.counts[place]
-        unit = units.most_common(1)[0][0] if units else ""
-        for place, number in read.items():
-            if number and (number.unit == unit or number.value == 0 or self._is_code(number)):
-                found[place] = number.value
-        notes = {"": "", numbers.PERCENT: "5% is read as 0.05", numbers.HOURS: "times, as hours"}
-        return _Reading(found, notes.get(unit, f"numbers in {unit}"), unit=unit)
-
-    def _is_code(self, number: numbers.Number) -> bool:
-        return number.value in self._missing_numbers
-
-    def _read_dates(self, distinct: Distinct, filled: IntArray) -> _Reading:
-        read_all = date_reader(pa.array(distinct.cells, pa.string()))
-
-        def read(order: DateOrder | None) -> FloatArray:
-            found = np.full(len(distinct.cells), np.nan)
-            found[filled] = read_all(order)[filled]
-            return found
-
-        found = read(self._spec.dates)
-        note = _DATES
-        if self._spec.dates is None and _unread(found, filled):
-            day_first, month_first = read("dmy"), read("mdy")
-            lead = np.isnan(month_first).sum() - np.isnan(day_first).sum()
-            differing = np.flatnonzero(np.abs(day_first - month_first) > 0).tolist()
-            if lead == 0 and differing:
-                problem = "could have the day or the month first. Set data.dates to dmy or mdy"
-                return _Reading(found, unclear=differing, question=problem)
-            found, other = (day_first, month_first) if lead >= 0 else (month_first, day_first)
-            if turned := np.flatnonzero(np.isnan(found) & ~np.isnan(other)).tolist():
-                problem = "has its day and month in another order than other rows. Correct it"
-                return _Reading(found, unclear=turned, question=problem)
-            note = f"{'day' if lead >= 0 else 'month'}-first {note}"
-        return _Reading(found, note)
 
     def _words(self, distinct: Distinct) -> Values:
         column, note = read_labels(distinct, self._missing, self._source.decimal)
@@ -206,7 +180,3 @@ def _mistyped(kind: Kind, others: int, *, may_be_words: bool) -> str:
     if may_be_words:
         problem += "; data.categorical reads the column as words, and data.ignore drops it"
     return problem
-
-
-def _unread(found: FloatArray, filled: IntArray) -> list[int]:
-    return filled[np.isnan(found[filled])].tolist()

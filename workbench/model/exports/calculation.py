@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from workbench.arrays import FloatArray
+from workbench.data.reading.conventions import Unit
 from workbench.data.reading.numbers import HOURS, PERCENT
 from workbench.documents import (
     Features,
@@ -45,7 +46,7 @@ class Quantity:
 
     name: str
     is_date: bool
-    unit: str | None
+    unit: Unit
     low: float
     high: float
     symbol: Symbol
@@ -59,7 +60,7 @@ class Quantity:
         if self.is_date:
             return "in days since 1970-01-01"
         forms = {PERCENT: "as a fraction (0.03 for 3 percent)", HOURS: "in hours (8.5 for 08:30)"}
-        return forms.get(self.unit or "")
+        return forms[self.unit.text] if self.unit.is_converted else None
 
 
 @dataclass(frozen=True)
@@ -132,13 +133,15 @@ def check_size(model: Ensemble, most: int, what: str) -> None:
         raise too_large(what, f"it has {count:,} weights{members}, and the limit is {most:,}")
 
 
-def _quantity(place: int, entries: Sequence[Input], of_factors: Sequence[Input]) -> Quantity:
+def _quantity(
+    place: int, unit: Unit, entries: Sequence[Input], of_factors: Sequence[Input]
+) -> Quantity:
     first = entries[0]
     agreed = all(entry["fill"] == first["fill"] for entry in (*entries, *of_factors))
     return Quantity(
         name=first["name"],
         is_date=first["kind"] == "date",
-        unit=first.get("unit"),
+        unit=unit,
         low=min(entry["range"][0] for entry in entries),
         high=max(entry["range"][1] for entry in entries),
         symbol=Symbol("x", (place,)),
@@ -356,8 +359,11 @@ def calculation_of(model: Ensemble) -> Calculation:
     of_factors = _by_input(interval.get("factors", ()) if interval else ())
     inputs: dict[str, Quantity | Choice] = {}
     for place, (name, kind) in enumerate(model.input_kinds.items(), start=1):
-        read = _choice if kind == "word" else _quantity
-        inputs[name] = read(place, entries[name], of_factors[name])
+        if kind == "word":
+            inputs[name] = _choice(place, entries[name], of_factors[name])
+        else:
+            unit = model.conventions.units.get(name, Unit())
+            inputs[name] = _quantity(place, unit, entries[name], of_factors[name])
 
     steps: list[Step] = []
     whole = _Walk(inputs, steps)

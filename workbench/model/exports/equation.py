@@ -72,7 +72,7 @@ def _legend(
 
 
 def _extent(given: Quantity, quote: Callable[[str], str], show: Callable[[Scalar], str]) -> str:
-    unit = given.convention or (given.unit and f"in {quote(given.unit)}")
+    unit = given.convention or (given.unit.text and f"in {quote(given.unit.text)}")
     low, high = (show(Scalar(float(f"{end:.7g}"))) for end in (given.low, given.high))
     return f"{f' {unit}' if unit else ''}, trained on {low} to {high}"
 

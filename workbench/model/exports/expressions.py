@@ -113,7 +113,7 @@ class Notation:
         if name == "/":
             return self.quotient(*operands)
         if name == "neg":
-            return f"-{self.factor(*operands)}"
+            return f"-{self.factor(operands[0])}"
         if name in self.templates:
             return self.templates[name].format(*map(self.write, operands))
         return self.call(name, operands)

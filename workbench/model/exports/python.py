@@ -5,7 +5,7 @@ import re
 import sys
 from types import ModuleType
 
-from workbench import standalone
+from workbench.model import evaluation
 from workbench.model.ensemble import Ensemble, model_to_json
 
 _USAGE = """\
@@ -26,19 +26,23 @@ def predict(table: Any) -> dict[str, NDArray[Any]]:
 """
 
 
-_OWN_IMPORT = re.compile(r"^from (workbench\.\w+) import (?:\([^)]*\)|.*)$", re.MULTILINE)
+_OWN_IMPORT = re.compile(r"^from (workbench\.[\w.]+) import (?:\([^)]*\)|.*)$", re.MULTILINE)
 
 
-def _self_contained(module: ModuleType) -> str:
+def _self_contained(module: ModuleType, included: set[ModuleType]) -> str:
     """The module's source, with that of each workbench module in place of its import."""
-    source = inspect.getsource(module)
-    return _OWN_IMPORT.sub(lambda found: _self_contained(sys.modules[found[1]]), source)
+    if module in included:
+        return ""
+    included.add(module)
+    return _OWN_IMPORT.sub(
+        lambda found: _self_contained(sys.modules[found[1]], included), inspect.getsource(module)
+    )
 
 
 def evaluator_source(model: Ensemble) -> str:
     """Source that defines `MODEL` and `evaluate`. The user's text is inside one string literal."""
     literal = repr(model_to_json(model).decode("ascii"))
-    return f"{_self_contained(standalone)}\n\nimport json\n\nMODEL = json.loads({literal})\n"
+    return f"{_self_contained(evaluation, set())}\n\nimport json\n\nMODEL = json.loads({literal})\n"
 
 
 def python_file(model: Ensemble) -> str:

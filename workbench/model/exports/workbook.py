@@ -20,6 +20,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from workbench.arrays import FloatArray
+from workbench.data.reading.conventions import Unit
 from workbench.data.reading.numbers import PERCENT
 from workbench.model.ensemble import Ensemble
 from workbench.model.exports.calculation import (
@@ -313,8 +314,8 @@ class _Book:
             origin = _DAYS_BEFORE_1970 if given.is_date else 0
             for column, end in ((3, given.low), (4, given.high)):
                 _put(about, top + place, column, end + origin, number_format=_number_format(given))
-            if given.unit and not given.is_date:
-                _put(about, top + place, 5, given.convention or given.unit)
+            if given.unit.text and not given.is_date:
+                _put(about, top + place, 5, given.convention or given.unit.text)
         for sheet in (about, self.notation.weights, self.words):
             sheet.sheet_format.defaultColWidth = 18
             sheet.column_dimensions["A"].width = 32
@@ -322,7 +323,7 @@ class _Book:
 
 def _number_format(given: Quantity) -> str:
     if not given.is_date:
-        return "0.00%" if given.unit == PERCENT else "General"
+        return "0.00%" if given.unit == Unit(PERCENT, in_cells=True) else "General"
     whole_days = given.low % 1 == given.high % 1 == given.fill % 1 == 0
     return "yyyy-mm-dd" if whole_days else "yyyy-mm-dd hh:mm"
 
