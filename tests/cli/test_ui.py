@@ -194,8 +194,8 @@ def check_leaderboard(page, findings, ranking=0, loss="mse"):
         held_out = "test" if "test" in errors else "val"
         assert float(row[f"{held_out} over train"]) == rounded(errors[held_out] / errors["train"])
     marks = {row["Run Name"]: row["chosen"] for row in rows if "★" in row.get("chosen", "")}
-    if ranking:
-        assert not marks
+    if findings["chosen_by_table"]:
+        assert marks == {list(findings["chosen_by_table"].values())[ranking]["label"]: "★"}
         return
     estimate = findings["estimates"][0]
     shown = re.search(r"[\d.]+", marks.pop(findings["chosen"]["label"]))[0]

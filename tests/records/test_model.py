@@ -205,14 +205,18 @@ def test_a_later_run_leaves_the_sweeps_model_and_says_so():
 
 def test_a_sweep_over_two_tables_has_a_model_for_each():
     train(f"sweep data.path=a/data.csv,b/data.csv {SWEEP}")
-    for level in (1750, 17.5):
+    models = concluded().chosen_by_table
+    assert concluded().chosen is None
+    refusals(f"several tables.* {models['a/data.csv'].run_id} for a/data.csv")
+    for table, level in (("b/data.csv", 1750), ("a/data.csv", 17.5)):
+        assert predict(models[table].run_id).value == near(level)
+        train(f"run data.path={table}")
         value, run_id, _ = predict("data")
         findings = concluded()
         assert value == near(level)
         assert findings.chosen.run_id == findings.rankings[0].best.run_id == run_id
         assert findings.estimates[0].value == pytest.approx(0.003 * level, rel=2)
         assert [ranking.runs for ranking in findings.rankings] == [6, 6]
-        train(LINES["run"])
 
 
 def test_sweeps_and_fits_are_compared_by_the_models_that_they_ended_with():

@@ -105,6 +105,7 @@ HISTORIES = {
         f"sweep data=sawtooth,triangle data.rows=30,40 {SWEEP} study=t",
         f"sweep data=triangle {SWEEP} study=t",
     ],
+    "several tables": [f"sweep data=sawtooth,ozone,wave {SWEEP} study=t"],
     "the table kept out": [f"sweep {T} {SWEEP} tracking.store_data=false"],
 }
 

@@ -14,13 +14,13 @@ from workbench.run import names
 
 
 def chosen_run(study: Study) -> str | None:
-    """The id of the study's model; None if every run that might have been it broke down."""
+    """The id of the study's model; None if it has several tables, or if every run broke down."""
     command = study.conclusion
     if command.id == FORMAT_1 and not command.chosen:
         # Nothing was recorded, so deleting a run must not change what is worked out.
         runs = study.ranked.assign(deleted=False)
         return choose(contests_of({study: runs}, command.report.rank_by), command.table)
-    return command.chosen.get(command.table)
+    return command.chosen.get(command.model_table)
 
 
 def choose(contests: Sequence[Contest], table: str, own: Collection[str] = ()) -> str | None:

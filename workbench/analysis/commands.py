@@ -30,7 +30,7 @@ class Command:
 
     id: str  # grows with time, and ends in the kind
     kind: CommandKind
-    tables: dict[str, str]  # each table's key and its file or name; the last is the main one
+    tables: dict[str, str]  # each table's key and its file or name, in the order of their use
     report: ReportSettings = ReportSettings()
     repeat: list[str] = field(default_factory=list)  # shell lines that repeat it in any folder
     versions: str = ""
@@ -39,10 +39,16 @@ class Command:
     chosen: dict[str, str] = field(default_factory=dict)  # the run with the model, by table
     files: dict[str, str] = field(default_factory=dict)  # the digest of each file that it read
     needs: list[str] = field(default_factory=list)  # what else `repeat` takes, in sentences
+    singled_out: bool = False  # the last table has been used alone since
 
     @property
     def table(self) -> str:
         return list(self.tables)[-1]
+
+    @property
+    def model_table(self) -> str:
+        """The table whose model is the study's; empty where several have an equal claim."""
+        return self.table if len(self.tables) == 1 or self.singled_out else ""
 
 
 def file_digest(path: str) -> str:
@@ -57,10 +63,7 @@ def file_digest(path: str) -> str:
 
 
 def concluding(study: str, commands: Sequence[Command]) -> Command:
-    """The latest finished sweep or fit on the table last used, or else the latest run on it.
-
-    That table is its main one, even if it swept several.
-    """
+    """The latest finished sweep or fit on the table last used, or else the latest run on it."""
     if not commands:
         raise InputError(
             f"The study {study!r} has no record of a finished command, or has lost its files. "
@@ -78,7 +81,7 @@ def concluding(study: str, commands: Sequence[Command]) -> Command:
             f"{command.kind} did not finish. Repeat that command; it resumes where it stopped."
         )
     tables = sorted(command.tables.items(), key=lambda item: item[0] == last.table)
-    return replace(command, tables=dict(tables))
+    return replace(command, tables=dict(tables), singled_out=bool(last.model_table))
 
 
 def behind(commands: Sequence[Command], conclusion: Command) -> list[Command]:
@@ -93,11 +96,21 @@ def behind(commands: Sequence[Command], conclusion: Command) -> list[Command]:
         and (command.kind != "fit" or command.id == FORMAT_1)
         and (own.kind == "run" or command.id < own.id or 0 < command.finished_ms < own.finished_ms)
     ]
-    return [*earlier, own, *([commands[-1]] if own.table != conclusion.table else [])]
+    return [*earlier, own, *([commands[-1]] if own.model_table != conclusion.model_table else [])]
 
 
 def cautions_on(table: str, commands: Sequence[Command]) -> list[Note]:
-    """Each once. An earlier command's still hold, as its runs are still ranked."""
+    """Each once. An earlier command's still hold, as its runs are still ranked.
+
+    With no `table`, those on all the tables of the last command, each under its table's name.
+    """
+    if not table:
+        named = (
+            replace(note, text=f"{Path(file).name}: {note.text}")
+            for key, file in commands[-1].tables.items()
+            for note in cautions_on(key, commands)
+        )
+        return list(dict.fromkeys(named))
     notes = (note for c in commands if c.kind != "fit" for note in c.cautions.get(table, ()))
     return list({(note.kind, note.columns, note.rows): note for note in notes}.values())
 
@@ -169,6 +182,7 @@ def of_format_1(notes: Mapping[str, str], runs: pd.DataFrame) -> list[Command]:
         int(runs["started"].max().timestamp() * 1000),
         {table: note["fit_run"]} if note["fit_run"] else {},
         needs=["As typed for an earlier version, with the files and defaults of that time."],
+        singled_out=True,
     )
     return [command]
 

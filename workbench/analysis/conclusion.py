@@ -1,17 +1,19 @@
 """From stored runs to findings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from workbench.analysis.across_tables import across_tables
 from workbench.analysis.assessment import Assessor
+from workbench.analysis.choice import choose
 from workbench.analysis.comparison import Comparison, compare
-from workbench.analysis.contests import Contest, Entry, contests_of
+from workbench.analysis.contests import STUDY, Contest, Entry, contests_of
 from workbench.analysis.findings import ChosenModel, Findings
 from workbench.analysis.held_out import Predicted
-from workbench.analysis.ranking import data_name, rankings
+from workbench.analysis.ranking import data_title, rankings
 from workbench.analysis.rows import dataset_of
 from workbench.analysis.study import Study
 from workbench.data.columns import counted
@@ -23,7 +25,7 @@ from workbench.run import names
 def compared(ranked: Mapping[Study, pd.DataFrame], rank_by: str, table: str) -> list[Comparison]:
     """Those on `table` first. The order of training has no say, so that a repeat gives the same."""
     contests = contests_of(ranked, rank_by)
-    contests.sort(key=lambda contest: (contest.table != table, data_name(contest), contest.table))
+    contests.sort(key=lambda contest: (contest.table != table, contest.name, contest.table))
     return list(map(compare, contests))
 
 
@@ -32,16 +34,37 @@ def findings_on(
     run_id: str | None,
     comparisons: Sequence[Comparison] = (),
     cautions: Sequence[Note] = (),
+    asked: Collection[str] = (),
 ) -> Findings:
-    """About the study's run `run_id`, and the comparisons that led to it, if any did."""
-    findings = Findings()
+    """About the study's run `run_id`, and the comparisons that led to it, if any did.
+
+    With no run, each of several tables has its own model; `asked` is as `choose` takes it.
+    """
+    contests = [comparison.contest for comparison in comparisons]
+    findings = Findings(chosen_by_table={} if run_id else _chosen_by_table(contests, asked))
     if run_id and (run := study.run(run_id)) is not None and pd.notna(run.get(names.TRAIN_MSE)):
-        contests = [comparison.contest for comparison in comparisons]
         findings = _assessed(study, run, contests)
     deleted = sum(int(comparison.contest.runs["deleted"].sum()) for comparison in comparisons)
     text = f"Deleted in the UI, so never chosen but still counted: {counted(deleted, 'run')}."
     own = [*findings.cautions, *([Note("deleted_runs", text)] if deleted else [])]
-    return replace(findings, rankings=rankings(comparisons), cautions=[*cautions, *own])
+    return replace(
+        findings,
+        rankings=rankings(comparisons),
+        across_tables=across_tables(contests),
+        cautions=[*cautions, *own],
+    )
+
+
+def _chosen_by_table(contests: Sequence[Contest], asked: Collection[str]) -> dict[str, ChosenModel]:
+    models = {}
+    for table in dict.fromkeys(contest.table for contest in contests):
+        if run_id := choose(contests, table, asked):
+            run = next(
+                r for c in contests for _, r in c.runs[c.runs["run_id"] == run_id].iterrows()
+            )
+            contest, entry = next(_entries_with(run, contests))
+            models[data_title(contest, contests)] = ChosenModel(run_id, entry.label, run[STUDY])
+    return models
 
 
 def _assessed(study: Study, run: pd.Series, contests: Sequence[Contest]) -> Findings:

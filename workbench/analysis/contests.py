@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pandas as pd
@@ -70,6 +71,17 @@ class Contest:
     def data(self) -> tuple[str, ...]:
         """The table's digest, the targets and the task."""
         return tuple(self.runs[key].iloc[0] for key in _DATA_KEYS)
+
+    @cached_property
+    def name(self) -> str:
+        """Of its table."""
+        return str(self.runs["data"].iloc[0])
+
+    @cached_property
+    def file(self) -> tuple[tuple[str, ...], str]:
+        """The parts of its table's path, whichever system wrote it, and the sheet. May be empty."""
+        path, sheet = self.runs.iloc[0].reindex(["data.path", "data.sheet"]).fillna("")
+        return PureWindowsPath(path).parts, sheet
 
     @property
     def table(self) -> str:

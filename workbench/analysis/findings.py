@@ -155,6 +155,36 @@ class Ranking:
 
 
 @dataclass(frozen=True)
+class MethodStanding:
+    """One method in a ranking across tables."""
+
+    label: str
+    mean_rank: float
+    standing: str  # best, leads, cannot tell or worse
+    wins: int  # tables, against the leader
+    ties: int
+    losses: int
+    p_value: float  # Wilcoxon's against the leader, uncorrected
+    typical_ratio: float  # the geometric mean of `ratios`
+    ranks: list[float]  # by table
+    ratios: list[float]  # by table: its error over the best method's
+
+
+@dataclass(frozen=True)
+class AcrossTables:
+    tables: list[str]
+    measures: list[str]
+    winner: str | None
+    methods: list[MethodStanding]  # the best first
+    friedman_statistic: float  # these three are NaN for two methods
+    friedman_p_value: float
+    critical_difference: float
+    pooled: list[str]  # the tables whose several rankings were averaged
+    tables_left_out: list[str]
+    methods_left_out: int
+
+
+@dataclass(frozen=True)
 class SearchResult:
     """What only `fit` has."""
 
@@ -178,6 +208,18 @@ class Findings:
     intervals: list[Coverage] = field(default_factory=list)
     rankings: list[Ranking] = field(default_factory=list)
     search: SearchResult | None = None
+    across_tables: AcrossTables | None = None
+    # In place of `chosen`, where several tables have an equal claim.
+    chosen_by_table: dict[str, ChosenModel] = field(default_factory=dict)
+
+    @property
+    def baselines_by_name(self) -> dict[str, list[BaselineScore]]:
+        """Each baseline's RMSE for each target, or its accuracy. The simplest comes first."""
+        scores: dict[str, list[BaselineScore]] = {}
+        for score in self.baselines:
+            if score.metric in ("rmse", "accuracy"):
+                scores.setdefault(score.name, []).append(score)
+        return scores
 
 
 def to_json(record: Any) -> bytes:

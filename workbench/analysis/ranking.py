@@ -105,7 +105,7 @@ def contest_titles(contests: Sequence[Contest]) -> list[str]:
     titles = []
     for contest in contests:
         same_data = [other for other in contests if other.data == contest.data]
-        parts = [_data_title(contest, contests)] if len(same_data) < len(contests) else []
+        parts = [f"data {data_title(contest, contests)}"] * (len(same_data) < len(contests))
         same_part = [c for c in same_data if c.criterion.part == contest.criterion.part]
         if len(same_part) < len(same_data):
             parts.append(f"{'with' if contest.criterion.part == 'val' else 'no'} validation rows")
@@ -118,20 +118,26 @@ def contest_titles(contests: Sequence[Contest]) -> list[str]:
     return titles
 
 
-def data_name(contest: Contest) -> str:
-    return str(contest.runs["data"].iloc[0])
-
-
 def target_names(contest: Contest) -> str:
     targets = parsed("data.target", contest.data[1])
     return abridge(targets if isinstance(targets, tuple) else [targets])
 
 
-def _data_title(contest: Contest, contests: Sequence[Contest]) -> str:
+def source_name(contest: Contest, contests: Sequence[Contest]) -> str:
+    """Its table's name, with as much of the path as it takes to tell it from namesakes."""
+    name, (parts, sheet) = contest.name, contest.file
+    namesakes = {other.file for other in contests if other.name == name}
+    if parts and (others := {path for path, _ in namesakes} - {parts}):
+        ends = (parts[-count:] for count in range(1, len(parts)))
+        name = "/".join(next((e for e in ends if all(e != o[-len(e) :] for o in others)), parts))
+    return f"{name}, sheet {sheet}" if sheet and len({s for _, s in namesakes}) > 1 else name
+
+
+def data_title(contest: Contest, contests: Sequence[Contest]) -> str:
     digest, targets, task = contest.data
-    namesakes = [other.data for other in contests if data_name(other) == data_name(contest)]
+    title = source_name(contest, contests)
+    namesakes = [c.data for c in contests if (c.name, c.file) == (contest.name, contest.file)]
     digests, all_targets, tasks = map(set, zip(*namesakes, strict=True))
-    title = f"data {data_name(contest)}"
     if len(digests) > 1:
         sizes = [key for key in ("data.rows", "data.noise", "data.bits") if key in contest.runs]
         details = contest.runs[sizes].iloc[0].dropna()

@@ -225,4 +225,5 @@ def _named(findings: Findings, study: str) -> Findings:
         for ranking in findings.rankings
     ]
     chosen = findings.chosen and replace(findings.chosen, study=study)
-    return replace(findings, chosen=chosen, rankings=rankings)
+    by_table = {key: replace(own, study=study) for key, own in findings.chosen_by_table.items()}
+    return replace(findings, chosen=chosen, rankings=rankings, chosen_by_table=by_table)

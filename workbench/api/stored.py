@@ -79,7 +79,13 @@ def _chosen(store: "Store", name: str) -> tuple[str, str]:
 
     study = Study(name, store)
     command, last = study.conclusion, study.deciding[-1]
-    if not (run_id := command.chosen.get(command.table)):
+    if not command.model_table and study.findings and (models := study.findings.chosen_by_table):
+        each = "; ".join(f"{model.run_id} for {table}" for table, model in models.items())
+        raise InputError(
+            f"The study {name!r} compares several tables, so it has no one model. In place of its "
+            f"name, give the run id of one table's best model: {each}."
+        )
+    if not (run_id := command.chosen.get(command.model_table)):
         from workbench.analysis.choice import chosen_run  # slow to load, and seldom needed
 
         run_id = chosen_run(study)

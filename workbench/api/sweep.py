@@ -26,6 +26,7 @@ from workbench.sweeps.studies import launched_job, make_plan, run_sweep
 
 if TYPE_CHECKING:
     from workbench.report.build import WrittenReport
+    from workbench.sweeps.journal import Concluded
     from workbench.tracking.store import Store
 
 _FRAME_NAME = "table"
@@ -47,12 +48,23 @@ def swept_and_reported(
 ) -> Iterator[tuple["Store", list[Outcome], list["WrittenReport"]]]:
     """Trains, concludes and reports each study, and keeps the store open for what follows."""
     with run_sweep(plan, progress, launch) as (store, outcomes, concluded):
-        reports = []
-        if report:
-            from workbench.report.build import publish_report
+        yield store, outcomes, _reports(store, concluded, progress) if report else []
 
-            reports = [publish_report(store, [study], compared) for study, compared in concluded]
-        yield store, outcomes, reports
+
+def _reports(
+    store: "Store", concluded: list["Concluded"], progress: Progress
+) -> list["WrittenReport"]:
+    """Tables that each have a study of their own still get one verdict."""
+    from workbench.analysis.across_tables import across_tables
+    from workbench.report.build import publish_report
+
+    reports = [publish_report(store, [study], compared) for study, compared in concluded]
+    contests = [comparison.contest for _, compared in concluded for comparison in compared]
+    if len(reports) == 1 or not across_tables(contests):
+        return reports
+    pages = ", ".join(str(written.page) for written in reports)
+    progress.notice(f"Each study also has a report of its own: {pages}")
+    return [publish_report(store, [study for study, _ in concluded])]
 
 
 def sweep(

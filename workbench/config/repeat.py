@@ -67,7 +67,7 @@ def _settings(spec: RunSpec) -> tuple[dict[str, Any], dict[str, Any]]:
     }
     unsaid |= {key for key in _OF_BUILT_IN_TABLES if own.get(key) is None}
     own = {key: value for key, value in (off | own).items() if key not in unsaid}
-    return own, {key: value for key, value in usual.items() if key not in _OF_BUILT_IN_TABLES}
+    return own, {key: value for key, value in usual.items() if key != "data"}
 
 
 def _text(key: str, value: Any) -> str:

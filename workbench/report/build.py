@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from workbench.analysis.across_tables import across_tables
 from workbench.analysis.choice import choose, chosen_run
 from workbench.analysis.commands import behind, cautions_on, without_cells
 from workbench.analysis.comparison import Comparison
@@ -21,6 +22,7 @@ from workbench.report.blocks import Report
 from workbench.report.folder import folder_name
 from workbench.report.leaderboard import refresh_views
 from workbench.report.model_sections import model_sections
+from workbench.report.study.across import across_sections
 from workbench.report.study.record import record_sections
 from workbench.report.study.sections import comparison_sections
 from workbench.report.verdict import Verdict, verdict
@@ -90,6 +92,7 @@ def _write(
         question=" ".join(filter(None, questions)),
         verdict=verdict(findings),
         sections=[
+            *across_sections(findings),
             *comparison_sections(comparisons, findings.rankings),
             *about_model,
             *record_sections(comparisons, hold),
@@ -111,11 +114,11 @@ def as_concluded(
     if run_id and command.kind == "run":
         next(study.models([run_id]))  # if it is lost, that says how to get it back
     comparisons = comparisons or compared(
-        {study: study.ranked}, command.report.rank_by, command.table
+        {study: study.ranked}, command.report.rank_by, command.model_table
     )
     findings = None if command.kind == "run" else study.findings
     if not findings or (findings.chosen and findings.chosen.run_id) != run_id:
-        findings = findings_on(study, run_id, comparisons, _cautions(study, command.table))
+        findings = findings_on(study, run_id, comparisons, _cautions(study, command.model_table))
     if run_id and run is not None and run["deleted"]:
         deleted = Note("deleted_model", study.no_model(run_id))
         findings = replace(findings, cautions=[*findings.cautions, deleted])
@@ -124,22 +127,25 @@ def as_concluded(
 
 def _cautions(study: Study, table: str) -> list[Note]:
     if study.conclusion.kind == "fit":
-        return study.conclusion.cautions.get(table, [])
+        return study.conclusion.cautions.get(table or study.conclusion.table, [])
     return cautions_on(table, behind(study.commands, study.conclusion))
 
 
 def _side_by_side(studies: Sequence[Study]) -> tuple[Sequence[Comparison], Findings]:
-    """The chosen model is one for the first study's table."""
+    """The chosen model is one for the first study's table, unless the verdict is across tables."""
     ranked = {study: _contenders(study) for study in studies}
     wishes = {study.conclusion.report.rank_by for study in studies} - {"auto"}
-    table = studies[0].conclusion.table
+    table = studies[0].conclusion.model_table
     comparisons = compared(ranked, wishes.pop() if len(wishes) == 1 else "auto", table)
-    run_id = choose([comparison.contest for comparison in comparisons], table)
+    contests = [comparison.contest for comparison in comparisons]
+    run_id = None if across_tables(contests) else choose(contests, table)
     study = next((s for s in studies if run_id and s.run(run_id) is not None), studies[0])
     if study.conclusion.kind == "fit" and study.findings and run_id == chosen_run(study):
         findings = replace(study.findings, rankings=rankings(comparisons), search=None)
     else:
-        findings = findings_on(study, run_id, comparisons, _cautions(study, table))
+        every = (note for each in studies for note in _cautions(each, ""))
+        cautions = _cautions(study, table) if run_id else list(dict.fromkeys(every))
+        findings = findings_on(study, run_id, comparisons, cautions)
     text = "An earlier version fitted {}, so only its trials are ranked. Repeat that fit."
     old_fits = [s.name for s in studies if s.conclusion.kind == "fit" and not s.findings]
     notes = [Note("earlier_fit", text.format(name)) for name in old_fits]

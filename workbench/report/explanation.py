@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from workbench.analysis.findings import (
     FEWEST_ROWS_TO_JUDGE,
@@ -11,7 +10,7 @@ from workbench.analysis.findings import (
     Ranking,
     Score,
 )
-from workbench.report import winner
+from workbench.report import across_text, winner
 from workbench.report.numbers import counted, format_number, format_share
 from workbench.report.score_text import guessed, scores_text, side_by_side, where_it_holds
 from workbench.report.wording import capitalised, listed
@@ -42,6 +41,8 @@ def _on_search(findings: Findings) -> Iterator[str]:
 
 
 def _on_sweep(findings: Findings) -> Iterator[str]:
+    if findings.across_tables:
+        yield from across_text.statistics(findings)
     yield from _on_rankings(findings.rankings)
     if len({score.target for score in findings.estimates}) > 1:
         yield "With several targets, the MSE is in units of each one’s training variance."
@@ -125,8 +126,7 @@ def _against_guessing(findings: Findings) -> str:
 
 def _against_baselines(findings: Findings) -> str:
     texts = []
-    for name, own in groupby(findings.baselines, lambda score: score.name):
-        scores = [score for score in own if score.metric in ("rmse", "accuracy")]
+    for name, scores in findings.baselines_by_name.items():
         figures = scores_text([Score(s.target, s.metric, s.value) for s in scores])
         worse, better = all(s.beaten for s in scores), all(s.wins for s in scores)
         outcome = " (clearly worse)" if worse else " (clearly better)" if better else ""

@@ -10,9 +10,10 @@ import numpy as np
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.contests import Contest, Entry
 from workbench.analysis.curves import Band, CurveReader, ceiling
-from workbench.analysis.findings import Findings, Ranking, Standing
+from workbench.analysis.findings import AcrossTables, Findings, Ranking, Standing
 from workbench.analysis.study import Study
 from workbench.errors import InputError, StoreError
+from workbench.report import across_text
 from workbench.report.numbers import format_number
 from workbench.report.score_text import scores_text
 from workbench.report.wording import capitalised
@@ -40,8 +41,9 @@ def refresh_views(
     except InputError as error:  # an old Leaderboard would mislead
         store.save_views(study.name, revision, [], str(error))
         return
-    ranked = enumerate(zip(findings.rankings, comparisons, strict=True), 1)
-    boards = [_board(study, findings, number, *pair) for number, pair in ranked]
+    across = [_across_board(findings.across_tables)] if findings.across_tables else []
+    ranked = enumerate(zip(findings.rankings, comparisons, strict=True), 1 + len(across))
+    boards = across + [_board(study, findings, number, *pair) for number, pair in ranked]
     marked = [board.title for board in boards for row in board.rows if _CHOSEN in row.params]
     if boards and findings.chosen and not marked:  # a fit of format 1 ranks only its trials
         tags = row_tags(1, 0, study.link(findings.chosen.run_id))
@@ -51,9 +53,14 @@ def refresh_views(
 
 
 def _headline(findings: Findings, ranking: str) -> str:
+    lead = f"{across_text.answer(findings.across_tables)} " if findings.across_tables else ""
+    if findings.chosen_by_table:
+        return f"{lead}★ marks the best model on each table."
     if not findings.chosen:
         return "No run ended with a model."
-    text = f"★ The chosen model is “{findings.chosen.label}”{f' ({ranking})' * bool(ranking)}."
+    text = (
+        f"{lead}★ The chosen model is “{findings.chosen.label}”{f' ({ranking})' * bool(ranking)}."
+    )
     if findings.estimates:
         text += f" {capitalised(scores_text(findings.estimates))} on {findings.holds_for}."
     return text
@@ -64,6 +71,18 @@ def _mark(findings: Findings) -> str:
     return f"★ {scores_text(scores)}" if scores else "★"
 
 
+def _across_board(across: AcrossTables) -> Leaderboard:
+    rows = []
+    for rank, method in enumerate(across.methods, 1):
+        results = {RANK: rank, "mean rank": method.mean_rank, "ratio to best": method.typical_ratio}
+        if rank > 1:
+            results |= {"wins": method.wins, "ties": method.ties, "losses": method.losses}
+        params = {_STANDING: method.standing}
+        rows.append(_row(method.label, params, row_tags(1, rank), _rounded(results)))
+    _, *results_shown = rows[-1].results
+    return Leaderboard("across the tables", rows, [RANK, _STANDING, *results_shown], [])
+
+
 def _board(
     study: Study, findings: Findings, number: int, ranking: Ranking, comparison: Comparison
 ) -> Leaderboard:
@@ -71,7 +90,9 @@ def _board(
     configurations = contest.runs[names.CONFIGURATION].to_numpy()
     by_configuration = {configurations[entry.runs[0]]: entry for entry in contest.entries}
     entries = [by_configuration[standing.configuration] for standing in ranking.entries]
-    chosen = study.run(findings.chosen.run_id) if findings.chosen else None
+    models = [findings.chosen] if findings.chosen else findings.chosen_by_table.values()
+    runs = (study.run(model.run_id) for model in models)
+    chosen = {run[names.CONFIGURATION]: run["run_id"] for run in runs if run is not None}
     bands = _bands(contest, entries)
     parts = list(next(iter(bands.values()), ()))
     top = max((ceiling([own[part] for own in bands.values()]) for part in parts), default=0)
@@ -79,8 +100,8 @@ def _board(
     rows = []
     for rank, (standing, entry) in enumerate(zip(ranking.entries, entries, strict=True), 1):
         params, run_id = {_STANDING: standing.standing}, standing.run_id
-        if chosen is not None and chosen[names.CONFIGURATION] == standing.configuration:
-            params[_CHOSEN], run_id = _mark(findings), chosen["run_id"]
+        if standing.configuration in chosen:
+            params[_CHOSEN], run_id = _mark(findings), chosen[standing.configuration]
         accuracy = comparison.median(entry, "test_accuracy")
         results = {RANK: rank} | _results(ranking, standing, loss, accuracy)
         row = _row(standing.label, params, row_tags(number, rank, study.link(run_id)), results)
@@ -105,7 +126,7 @@ def _bands(contest: Contest, entries: Sequence[Entry]) -> dict[Entry, dict[str, 
 
 
 def _results(ranking: Ranking, standing: Standing, loss: str, accuracy: float) -> dict[str, float]:
-    """What is ranked comes first. Rounded as in the report, since the UI prints every digit."""
+    """What is ranked comes first."""
     (value, low, high), errors = standing.estimate, standing.errors
     ranked = {f"{ranking.cost} to goal" if ranking.cost else f"{ranking.part} {loss}": value}
     results = ranked | {f"{part} {loss}": error for part, error in errors.items()} | ranked
@@ -114,6 +135,11 @@ def _results(ranking: Ranking, standing: Standing, loss: str, accuracy: float) -
         results[f"{held_out} over train"] = errors[held_out] / errors["train"]
     results |= {"test accuracy": accuracy, "low": low, "high": high}
     results |= {"weights": standing.weights, "runs": standing.runs}
+    return _rounded(results)
+
+
+def _rounded(results: Mapping[str, float]) -> dict[str, float]:
+    """As in the report, since the UI prints every digit."""
     return {
         key: float(format_number(x).replace(",", "")) if math.isfinite(x) else x
         for key, x in results.items()

@@ -1,6 +1,5 @@
 """The verdict: the answer, its figures, the cautions and the next steps. All are from findings."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from math import nan
@@ -13,13 +12,14 @@ from workbench.analysis.findings import (
     Findings,
     Score,
 )
-from workbench.report import winner
+from workbench.report import across_text, winner
 from workbench.report.explanation import explanation
 from workbench.report.score_text import baseline_name, guessed, scores_text, where_it_holds
 from workbench.report.wording import capitalised
 
 _MOST_RANKINGS_NAMED = 3
 _MOST_TARGETS_NAMED = 2
+_MOST_TABLES_NAMED = 6  # the report lists them all
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,9 @@ class Verdict:
 
 
 def verdict(findings: Findings) -> Verdict:
-    identities = [note.text for note in findings.cautions if note.kind == "identity"]
-    cautions = [note.text for note in findings.cautions if note.kind != "identity"]
+    on_one_table = not (findings.across_tables or findings.chosen_by_table)
+    identities = [n.text for n in findings.cautions if n.kind == "identity" and on_one_table]
+    cautions = [note.text for note in findings.cautions if note.text not in identities]
     return Verdict(
         identities[0] if identities else _answer(findings),
         list(_table(findings)),
@@ -55,6 +56,8 @@ def _is_no_better_than_guessing(findings: Findings) -> bool:
 def _answer(findings: Findings) -> str:
     if findings.search:
         return _on_search(findings)
+    if findings.across_tables:
+        return across_text.answer(findings.across_tables)
     rankings = findings.rankings
     if len(rankings) > _MOST_RANKINGS_NAMED:
         return f"There are {len(rankings):,} separate rankings."
@@ -84,16 +87,8 @@ def _on_search(findings: Findings) -> str:
     return f"{claim}: expect {scores_text(scores)} on {findings.holds_for}."
 
 
-def _by_name(findings: Findings) -> dict[str, list[BaselineScore]]:
-    scores = defaultdict(list)
-    for score in findings.baselines:
-        if score.metric in ("rmse", "accuracy"):
-            scores[score.name].append(score)
-    return scores
-
-
 def _best_baseline(findings: Findings) -> list[BaselineScore]:
-    by_name = _by_name(findings)
+    by_name = findings.baselines_by_name
 
     def error(scores: list[BaselineScore]) -> float:
         return sum(
@@ -113,7 +108,11 @@ def _rival(findings: Findings) -> str:
     if all(score.wins for score in best) and best[0].name != own:
         verb = "do" if best[0].name.endswith(("trees", "vectors")) else "does"
         return f"{baseline_name(best[0].name)} {verb} better than the networks"
-    level = [name for name, scores in _by_name(findings).items() if all(s.as_good for s in scores)]
+    level = [
+        name
+        for name, scores in findings.baselines_by_name.items()
+        if all(s.as_good for s in scores)
+    ]
     # Beside a chosen quadratic, a line that is merely not shown to be worse is no news.
     if not (name := own or next((name for name in level if name != GUESSING), "")):
         return ""
@@ -122,6 +121,8 @@ def _rival(findings: Findings) -> str:
 
 
 def _table(findings: Findings) -> Iterator[tuple[str, str]]:
+    if findings.across_tables:
+        yield from across_text.rows(findings.across_tables)
     if not (chosen := findings.chosen):
         return
     yield "Model", chosen.description.partition(":")[0] or chosen.label
@@ -149,6 +150,8 @@ def _table(findings: Findings) -> Iterator[tuple[str, str]]:
 
 
 def _next_steps(findings: Findings) -> Iterator[tuple[str, str]]:
+    for table, best in list(findings.chosen_by_table.items())[:_MOST_TABLES_NAMED]:
+        yield f"Predict with the best model for {table}", f"workbench predict {best.run_id} FILE"
     chosen = findings.chosen
     if not (chosen and chosen.run_id):
         return

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from workbench.analysis.findings import Interval, Standing
+from workbench.analysis.findings import Interval, MethodStanding, Standing
 from workbench.report.numbers import format_like, format_number
 
 _MOST_LISTED = 4
@@ -19,7 +19,7 @@ def rounded(value: float) -> str:
     return format_number(float(f"{value:.3g}") if abs(value) >= 1000 else value)
 
 
-def named(entry: Standing) -> str:
+def named(entry: Standing | MethodStanding) -> str:
     """A label of several words needs quotes to stand in a sentence."""
     return f"“{entry.label}”" if " " in entry.label else entry.label
 

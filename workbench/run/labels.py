@@ -172,10 +172,19 @@ def describe(runs: "pd.DataFrame") -> dict[str, Described]:
         configurations.items(), _differences(list(configurations.values())), strict=True
     ):
         text = label(settings, known.get(digest, ()), shown, inputs)
-        uses[text] += 1
-        unique = f"{text}, variant {uses[text]}" if uses[text] > 1 else text
-        described[digest] = Described(unique, settings, own)
+        described[digest] = Described(_unique(text, uses), settings, own)
     return described
+
+
+def method_labels(methods: Sequence[Settings]) -> list[str]:
+    """Only what sets them apart, since the network's two ends differ from table to table."""
+    uses = Counter[str]()
+    return [_unique(words(shown) or "defaults", uses) for _, shown in _differences(methods)]
+
+
+def _unique(text: str, uses: Counter[str]) -> str:
+    uses[text] += 1
+    return f"{text}, variant {uses[text]}" if uses[text] > 1 else text
 
 
 def _differences(configurations: Sequence[Settings]) -> list[tuple[Shown, Shown]]:

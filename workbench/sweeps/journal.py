@@ -133,20 +133,20 @@ class Journal:
         wanted.update(runs[names.IDENTITY].tolist())
         if not runs[names.IDENTITY].isin(own).all():  # its own are known to be whole
             runs = study.whole(runs)
-        cautions = cautions_on(command.table, [*study.commands, command])
+        cautions = cautions_on(command.model_table, [*study.commands, command])
         ranked = runs[names.IDENTITY].tolist()
         if lost := len(wanted.difference(ranked, own)):
             text = f"Not ranked, since their files are lost: {counted(lost, 'earlier run')}."
             cautions.append(Note("lost_runs", f"{text} Repeat the commands that trained them."))
-        comparisons = compared({study: runs}, command.report.rank_by, command.table)
+        comparisons = compared({study: runs}, command.report.rank_by, command.model_table)
         contests = [comparison.contest for comparison in comparisons]
         chosen = {t: run for t in command.tables if (run := choose(contests, t, own))}
-        if run_id := chosen.get(command.table):
+        if run_id := chosen.get(command.model_table):
             cautions += on_stretches(self._store, run_id, self._asked.datasets[command.table])
             won = next(c.runs for c in contests if c.runs["run_id"].eq(run_id).any())
             repeat = self._asked.repeat(command.report, won[names.IDENTITY])
             self._command = replace(command, repeat=repeat)
-        findings = findings_on(study, run_id, comparisons, cautions)
+        findings = findings_on(study, run_id, comparisons, cautions, own)
         self._finish(study, findings, ranked, chosen)
         return Concluded(study, comparisons)
 

@@ -68,13 +68,14 @@ def routes(experiment_id: str, tags: Mapping[str, str], report: str | None) -> d
     return (saved or {"Runs": route(experiment_id)}) | ({"Report": report} if report else {})
 
 
-def row_tags(board: int, rank: int, link: str) -> dict[str, str]:
+def row_tags(board: int, rank: int, link: str = "") -> dict[str, str]:
     """For a row of a Leaderboard. `link` is the address of the run that stands for it."""
+    best = f" [Open its best run](/#{link.partition('#')[2]})." if link else ""
     return {
         names.ROLE: names.STANDING,
         names.RANKING: str(board),
         "mlflow.runColor": _COLOURS[(rank - 1) % len(_COLOURS)],
-        DESCRIPTION: f"A row of the Leaderboard. [Open its best run](/#{link.partition('#')[2]}).",
+        DESCRIPTION: f"A row of the Leaderboard.{best}",
     }
 
 

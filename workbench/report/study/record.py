@@ -8,7 +8,7 @@ from workbench import shell
 from workbench.analysis.commands import FORMAT_1, Command, behind, file_digest
 from workbench.analysis.comparison import Comparison
 from workbench.analysis.contests import STUDY
-from workbench.analysis.ranking import data_name, target_names
+from workbench.analysis.ranking import target_names
 from workbench.config.repeat import override
 from workbench.engine.stop_reasons import STOP_REASONS
 from workbench.report.blocks import Block, Code, Listing, Paragraph, Section
@@ -50,10 +50,7 @@ def _reproduction(comparisons: Sequence[Comparison], hold: Sequence[str]) -> lis
     flags += ["--"] if any(name.startswith("-") for name in studies) else []
     contests = {comparison.contest.data: comparison.contest for comparison in comparisons}
     data = pd.DataFrame(
-        [
-            (data_name(c), target_names(c), task, digest)
-            for (digest, _, task), c in contests.items()
-        ],
+        [(c.name, target_names(c), task, digest) for (digest, _, task), c in contests.items()],
         columns=["Data", "Target", "Task", "Digest"],
     )
     versions = dict.fromkeys(command.versions for own in commands.values() for command in own)
