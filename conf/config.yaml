@@ -39,6 +39,16 @@ transform:
   calendar: []
   terms: none
 
+forecast:
+  horizon: null
+  lags: null
+  series: null
+  past_only: []
+  seasons: []
+  deseasonalise: null
+  changes: null
+  averages: null
+
 network:
   hidden: 10
   activation: tansig

@@ -71,7 +71,86 @@ class Outputs(TypedDict):
     error_weight: list[float]
 
 
-class Encoding(Features):
+class Clock(TypedDict):
+    """Tick n of a series' grid is at start + n × step, in the unit. Dates count from 1970."""
+
+    unit: Literal["rows", "numbers", "seconds", "months"]
+    step: float
+    start: float
+    slots: list[int]  # the steps of a week that are ticks, from Thursday; empty if all are
+    day: int  # of the month; 31 is its last
+
+
+class Framing(TypedDict):
+    """The columns that make a table's rows into series."""
+
+    target: str
+    time: str | None
+    series: str | None
+    clock: Clock
+
+
+class Lagged(TypedDict):
+    """An input of a forecast's network: the weighted mean of a column at these lags."""
+
+    name: str
+    column: str
+    lags: list[int]
+    weights: list[float]
+
+
+class Scaling(TypedDict):
+    level: float
+    scale: float
+    profiles: list[list[float]]  # for each season, evenly spaced values over one period
+
+
+class Autoregression(TypedDict):
+    lags: list[int]
+    weights: list[float]
+    mean: float
+    range: list[float]
+
+
+class Recipe(Framing):
+    """The way from series to the `inputs` of a network that forecasts, and back."""
+
+    horizon: int
+    known: dict[str, Kind]  # the inputs whose future is known
+    past_only: dict[str, Kind]
+    continuations: dict[str, Autoregression]  # of the numbers in `past_only`
+    transform: str  # of max(target + shift, floor)
+    shift: float
+    floor: float
+    stops_at_zero: bool
+    seasons: list[float]  # in ticks
+    scalings: dict[str, Scaling]  # by series; a lone one has the empty name
+    usual: Scaling  # for a series that did not train
+    adjusted: bool  # whether the profiles are taken out
+    changes: bool  # whether the target and its lags are measured from the last value
+    features: list[Lagged]
+    cycles: list[float]  # periods whose sine and cosine are inputs
+    reach: float  # how far a scaled forecast may move from its origin
+    share: float  # its weight in an ensemble
+
+
+class Bands(TypedDict):
+    """A forecast's interval: ± scale × half-width, on the transformed target."""
+
+    coverage: float
+    half_widths: list[float]  # by step
+    transform: str
+    floor: float
+    stops_at_zero: bool
+    scales: dict[str, float]  # by series
+    usual_scale: float
+
+
+class _Forecast(TypedDict, total=False):
+    forecast: Recipe
+
+
+class Encoding(Features, _Forecast):
     targets: list[str]
     classes: list[str]
     outputs: Outputs
@@ -133,6 +212,7 @@ class ModelExtras(TypedDict, total=False):
     interval: IntervalDocument | None
     support: SupportDocument
     reading: Reading
+    bands: Bands
 
 
 class SingleDocument(NetworkDocument, ModelExtras):

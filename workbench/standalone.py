@@ -75,7 +75,15 @@ def networks(model: ModelDocument | NetworkDocument) -> Sequence[NetworkDocument
 
 
 def input_kinds(model: ModelDocument | NetworkDocument) -> dict[str, Kind]:
-    """Each input's name, in order, and whether it is a `number`, `date` or `word`."""
+    """Each input's name, in order, and whether it is a `number`, `date` or `word`.
+
+    A forecast reads its series' names, its times, its inputs and the target's own history.
+    """
+    if recipe := networks(model)[0].get("forecast"):
+        kinds: dict[str, Kind] = {recipe["series"]: "word"} if recipe["series"] else {}
+        if recipe["time"]:
+            kinds[recipe["time"]] = "number" if recipe["clock"]["unit"] == "numbers" else "date"
+        return kinds | recipe["known"] | recipe["past_only"] | {recipe["target"]: "number"}
     return {entry["name"]: entry["kind"] for net in networks(model) for entry in net["inputs"]}
 
 

@@ -12,12 +12,17 @@ from workbench.analysis.choice import choose
 from workbench.analysis.comparison import Comparison, compare
 from workbench.analysis.contests import STUDY, Contest, Entry, contests_of
 from workbench.analysis.findings import ChosenModel, Findings
+from workbench.analysis.forecast_assessment import ForecastAssessor
 from workbench.analysis.held_out import Predicted
 from workbench.analysis.ranking import data_title, rankings
 from workbench.analysis.rows import dataset_of
 from workbench.analysis.study import Study
 from workbench.data.columns import counted
-from workbench.data.table import SomeRows, Table
+from workbench.data.forecast.series import series_for
+from workbench.data.splitting.split import Split
+from workbench.data.table import SomeRows
+from workbench.model.backtest import backtests, joined
+from workbench.model.model import Model
 from workbench.notes import Note
 from workbench.run import names
 
@@ -74,7 +79,10 @@ def _assessed(study: Study, run: pd.Series, contests: Sequence[Contest]) -> Find
     if not (assessor := _assessor(study, run, contests)):
         text = "The table is not in the store, so the chosen model cannot be set against guessing."
         return Findings(chosen, run[names.HOLDS_FOR], cautions=[*cautions, Note("no_table", text)])
-    findings = assessor.findings("regression" if contests else "guessing")
+    if isinstance(assessor, ForecastAssessor):
+        findings = assessor.findings()
+    else:
+        findings = assessor.findings("regression" if contests else "guessing")
     return replace(findings, chosen=chosen, cautions=[*cautions, *findings.cautions])
 
 
@@ -86,26 +94,32 @@ def with_all_baselines(
     if run is None or not findings.baselines or run[names.ROLE] != names.TRAINING:
         return findings
     assessor = _assessor(study, run, [comparison.contest for comparison in comparisons])
-    if not assessor:
+    if not isinstance(assessor, Assessor):
         return findings
     known = {score.name for score in findings.baselines}
     further = [score for score in assessor.baselines("all") if score.name not in known]
     return replace(findings, baselines=[*findings.baselines, *further])
 
 
-def _assessor(study: Study, run: pd.Series, contests: Sequence[Contest]) -> Assessor | None:
+def _assessor(
+    study: Study, run: pd.Series, contests: Sequence[Contest]
+) -> Assessor | ForecastAssessor | None:
     digest = run[names.DATA_DIGEST]
     table, split = study.table(digest), study.split(digest, run[names.SPLIT_DIGEST])
     if table is None or split is None:
         return None
     contest, entry = next(_entries_with(run, contests), (None, None))
     (model,) = study.models([run["run_id"]])
-    validation = [Predicted(split, split.val, model.values(SomeRows(table, split.val)))]
-    if not len(split.val):
-        validation = []
-    elif contest and entry:
-        validation = list(_typical_replicate(contest, entry, table)) or validation
+    folds = [(split, model)] if len(split.val) else []
+    if folds and contest and entry:
+        folds = list(_typical_replicate(contest, entry)) or folds
     rivals = len(contest.entries) + 1 if contest else 2  # the best epoch is a choice too
+    if model.forecast:
+        series = series_for(model.forecast, table)
+        pieces = [backtests(own, series, fold, ["val"])["val"] for fold, own in folds]
+        tested = joined(pieces) if pieces else None
+        return ForecastAssessor(series, model, split, tested, len(folds), rivals)
+    validation = [Predicted(s, s.val, own.values(SomeRows(table, s.val))) for s, own in folds]
     return Assessor(dataset_of(model, table), model, split, validation, rivals)
 
 
@@ -115,7 +129,7 @@ def _entries_with(run: pd.Series, contests: Sequence[Contest]) -> Iterator[tuple
             yield from ((contest, entry) for entry in contest.entries if place in entry.runs)
 
 
-def _typical_replicate(contest: Contest, entry: Entry, table: Table) -> Iterator[Predicted]:
+def _typical_replicate(contest: Contest, entry: Entry) -> Iterator[tuple[Split, Model]]:
     """Of the middling seed, since the chosen one was picked for its luck on these rows."""
     errors = entry.scores.replicates
     if not (usable := int(np.isfinite(errors).sum())):
@@ -125,7 +139,7 @@ def _typical_replicate(contest: Contest, entry: Entry, table: Table) -> Iterator
         digests = contest.runs[names.SPLIT_DIGEST].iloc[runs]
         for digest, model in zip(digests, study.models(run_ids), strict=True):
             if (split := study.split(contest.data[0], digest)) and len(split.val):
-                yield Predicted(split, split.val, model.values(SomeRows(table, split.val)))
+                yield split, model
 
 
 def _untrained(run: pd.Series) -> Iterator[Note]:

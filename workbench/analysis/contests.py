@@ -33,6 +33,7 @@ from workbench.run.settings import (
 
 STUDY = "workbench.study"  # a column that is added here: the study that holds the run
 _DATA_KEYS = [names.DATA_DIGEST, "data.target", "data.task"]
+_HORIZON = "forecast.horizon"
 _TEXTS = (names.STOP_REASON, names.SPLIT_DIGEST, names.FAILURE, names.COMMAND)
 
 
@@ -88,6 +89,11 @@ class Contest:
         return names.table_key(*self.data)
 
     @property
+    def horizon(self) -> str:
+        """Of forecasts; empty for other runs."""
+        return own if isinstance(own := self.runs.iloc[0].get(_HORIZON), str) else ""
+
+    @property
     def holds_for(self) -> str:
         return str(self.runs[names.HOLDS_FOR].iloc[0])
 
@@ -138,6 +144,8 @@ def contests_of(
     # Validation can judge a goal like any other setting, but training errors merely obey it.
     # Errors on later dates, on new groups and on rows like the known ones are different things.
     keys = [validated, runs[names.HOLDS_FOR].where(validated, ""), goals.mask(validated, 0)]
+    # So are errors over different horizons.
+    keys += [runs[key].fillna("") for key in [_HORIZON] if key in runs]
     on_data = [
         (names.table_key(*data) == first, group["started"].max(), group)
         for data, group in runs.groupby(_DATA_KEYS)

@@ -40,6 +40,7 @@ class Score:
     value: float
     low: float = math.nan
     high: float = math.nan
+    step: int | None = None  # of a forecast; None is over all its steps
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class BaselineScore:
     beaten: bool  # by more than luck
     as_good: bool = False  # not beaten, and nearly as accurate or more so
     wins: bool = False  # by more than luck
+    step: int | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Coverage:
     promised: float
     half_width: float
     on_test_rows: float
+    step: int | None = None
 
 
 @dataclass(frozen=True)
@@ -195,6 +198,18 @@ class SearchResult:
 
 
 @dataclass(frozen=True)
+class ForecastResult:
+    """A forecast over all its steps. Its estimates, baselines and intervals are step by step."""
+
+    horizon: int
+    step: str  # such as month, working day or 15 minutes
+    season: int  # of the seasonal naive forecast; 1 if there is none
+    overall: Score
+    baselines: list[BaselineScore] = field(default_factory=list)
+    judged: bool = False  # whether the origins span enough horizons to show a gain
+
+
+@dataclass(frozen=True)
 class Findings:
     chosen: ChosenModel | None = None
     holds_for: HoldsFor = "training rows"
@@ -208,6 +223,13 @@ class Findings:
     intervals: list[Coverage] = field(default_factory=list)
     rankings: list[Ranking] = field(default_factory=list)
     search: SearchResult | None = None
+    forecast: ForecastResult | None = None
+
+    @property
+    def headline(self) -> list[Score]:
+        """The estimates, with a forecast's steps taken together."""
+        return [self.forecast.overall] if self.forecast else self.estimates
+
     across_tables: AcrossTables | None = None
     # In place of `chosen`, where several tables have an equal claim.
     chosen_by_table: dict[str, ChosenModel] = field(default_factory=dict)

@@ -106,13 +106,15 @@ def contest_titles(contests: Sequence[Contest]) -> list[str]:
     for contest in contests:
         same_data = [other for other in contests if other.data == contest.data]
         parts = [f"data {data_title(contest, contests)}"] * (len(same_data) < len(contests))
+        horizons = {other.horizon for other in same_data}
+        parts += [f"horizon {contest.horizon}"] * (len(horizons) > 1 and bool(contest.horizon))
         same_part = [c for c in same_data if c.criterion.part == contest.criterion.part]
         if len(same_part) < len(same_data):
             parts.append(f"{'with' if contest.criterion.part == 'val' else 'no'} validation rows")
         alike = [c for c in same_part if c.holds_for == contest.holds_for]
         if contest.criterion.part == "val" and len(alike) < len(same_part):
             parts.append(f"validated on {contest.holds_for}")
-        elif len(same_part) > 1:
+        elif sum(other.horizon == contest.horizon for other in same_part) > 1:
             parts.append(f"goal {goal_text(contest.goal)}" if contest.goal else "no goal")
         titles.append(", ".join(parts))
     return titles

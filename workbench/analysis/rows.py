@@ -1,7 +1,7 @@
 """Losses on single rows, recomputed from the stored models and table."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,12 +10,15 @@ import numpy as np
 from workbench.analysis.baseline import lesson_of, plain_regression
 from workbench.analysis.contests import STUDY, Contest, Entry
 from workbench.analysis.estimate import Estimate
+from workbench.analysis.forecast_baselines import best_baseline, repeated
 from workbench.analysis.scores import RowLosses, estimate_error, with_level_noise, with_row_noise
 from workbench.arrays import BoolArray, FloatArray, IntArray
 from workbench.data.encoder import Encoder
+from workbench.data.forecast.series import series_for
 from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset, SomeRows, Table
 from workbench.metrics import MSE, row_losses
+from workbench.model.backtest import Backtest, backtests, origins_for, scored_in
 from workbench.model.model import Model
 from workbench.run import names
 
@@ -120,6 +123,9 @@ class StoredRows:
         )
         for study, held, run_ids in self.contest.by_study(runs):
             for run, model in zip(held, study.models(run_ids), strict=True):
+                if model.forecast:
+                    yield run, self._forecast_losses(self._backtest(model, self.split(run), "val"))
+                    continue
                 (network,) = model.members
                 encoder, rows = network.encoder, self.split(run).val
                 rows = rows[self.in_sample(rows)] if self.sampled < 1 else rows
@@ -133,6 +139,15 @@ class StoredRows:
                     self._losses(encoder, rows, actual, encoder.decode(network.forward(features))),
                 )
 
+    def _backtest(self, model: Model, split: Split, part: str) -> Backtest:
+        assert model.forecast
+        return backtests(model, series_for(model.forecast, self.table), split, [part])[part]
+
+    def _forecast_losses(self, test: Backtest, *, sampled: bool = True) -> RowLosses:
+        """Each forecast's loss stands at the row of its first step."""
+        kept = self.in_sample(test.origins + 1) if sampled else slice(None)
+        return RowLosses(test.origins[kept] + 1, test.losses[kept])
+
     def _losses(
         self, encoder: Encoder, rows: IntArray, actual: FloatArray, values: FloatArray
     ) -> RowLosses:
@@ -145,20 +160,14 @@ class StoredRows:
         return RowLosses(rows, losses, min(float(offset), 1 - 1e-9))
 
     def baseline(self, entry: Entry) -> tuple[str, Estimate]:
-        """Plain regression, fitted once on each of the entry's splits and scored just as it is."""
+        """Plain regression or a naive forecast, on the entry's splits and scored just as it is."""
         part = self.contest.criterion.part
         used = entry.scores.first_usable(_MOST_BASELINE_REPLICATES)
         runs, scores = entry.runs[used], entry.scores[used]
         ((study, _, run_ids),) = self.contest.by_study(runs[:1])
         (model,) = study.models(run_ids)
-        dataset, learner = dataset_of(model, self.table), plain_regression(model)
-        encoder = model.members[0].encoder
-        actual = encoder.actual(self.table.columns)
-        by_split = {}
-        for digest in set(self._digests[runs]):
-            rows = getattr(split := self._splits[digest], part)
-            values = learner.predict(lesson_of(dataset, model, split.train, rows))
-            by_split[digest] = self._losses(encoder, rows, actual[rows], values)
+        splits = {digest: self._splits[digest] for digest in self._digests[runs]}
+        name, by_split = (self._naive if model.forecast else self._regression)(model, splits, part)
         scored = [by_split[digest] for digest in self._digests[runs]]
         errors = np.array([each.losses.mean() for each in scored])
         # It has no seed, so even one replicate says all that there is to say about it.
@@ -171,7 +180,37 @@ class StoredRows:
                 kept = self.in_sample(rows)
                 folds[replicate].append(RowLosses(rows[kept], losses[kept], offset))
             estimate = self.with_luck(estimate, list(map(_joined, folds.values())), entry)
-        return learner.name, estimate
+        return name, estimate
+
+    def _regression(
+        self, model: Model, splits: Mapping[str, Split], part: str
+    ) -> tuple[str, dict[str, RowLosses]]:
+        dataset, learner = dataset_of(model, self.table), plain_regression(model)
+        encoder = model.members[0].encoder
+        actual = encoder.actual(self.table.columns)
+        by_split = {}
+        for digest, split in splits.items():
+            rows = getattr(split, part)
+            values = learner.predict(lesson_of(dataset, model, split.train, rows))
+            by_split[digest] = self._losses(encoder, rows, actual[rows], values)
+        return learner.name, by_split
+
+    def _naive(
+        self, model: Model, splits: Mapping[str, Split], part: str
+    ) -> tuple[str, dict[str, RowLosses]]:
+        assert model.forecast
+        series, horizon = series_for(model.forecast, self.table), model.forecast["horizon"]
+        name, season = best_baseline(
+            series, min((s.train for s in splits.values()), key=len), horizon
+        )
+        by_split = {}
+        for digest, split in splits.items():
+            origins = origins_for(series, getattr(split, part), horizon)
+            test = repeated(series, origins, horizon, season).scoring(
+                scored_in(split, part, series)
+            )
+            by_split[digest] = self._forecast_losses(test, sampled=False)
+        return f"{name} forecasting", by_split
 
 
 def _joined(folds: list[RowLosses]) -> RowLosses:

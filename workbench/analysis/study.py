@@ -165,6 +165,10 @@ class Study:
         content = next(self._source.artifacts([run_id], names.VALIDATION_FILE))
         return pd.DataFrame(json.loads(content)).set_index("row")
 
+    def backtests_file(self, run_id: str) -> bytes:
+        """For a forecast from `fit`."""
+        return next(self._source.artifacts([run_id], names.BACKTESTS_FILE))
+
     def link(self, run_id: str | None = None) -> str:
         return self._source.run_link(self.name, run_id)
 

@@ -42,6 +42,8 @@ def load_subject(source: Model | str | Path, data: Data, tracking_uri: str | Non
     model, described, table = (
         (source, "", None) if isinstance(source, Model) else load_with_table(source, tracking_uri)
     )
+    if model.forecast:
+        raise InputError("This model forecasts a series, so it has no settings to choose.")
     kinds: dict[str, Kind] = model.input_kinds | dict.fromkeys(
         model.target_names, "word" if model.classes else "number"
     )

@@ -67,7 +67,7 @@ def _with_rows(
     study, data_digest = Study(name, store), run[names.DATA_DIGEST]
     split = study.split(data_digest, run[names.SPLIT_DIGEST])
     table = study.table(data_digest)
-    if model.support or split is None or table is None:
+    if model.support or model.forecast or split is None or table is None:
         return model, table
     support = fit_support(model.document, table, split.train, group_count(split))
     return replace(model, support=support), table

@@ -92,10 +92,12 @@ def sweep(
     command = f"workbench.sweep({', '.join(map(repr, _overrides((*arguments, settings))))})"
     progress = Progress(quiet=quiet)
 
-    def load(specs: list[DataSpec], reserved: Reserved) -> dict[DataSpec, Dataset]:
+    def load(specs: list[DataSpec], reserved: Reserved, forecast: bool) -> dict[DataSpec, Dataset]:
         if frame is None:
-            return load_datasets(specs, reserved)
-        return {spec: dataset_from_frame(frame, spec, _FRAME_NAME, reserved) for spec in specs}
+            return load_datasets(specs, reserved, forecast)
+        return {
+            spec: dataset_from_frame(frame, spec, _FRAME_NAME, reserved, forecast) for spec in specs
+        }
 
     def run_many(requests: list[Request], launch: Launch | None) -> pd.DataFrame:
         if launch and frame is not None:

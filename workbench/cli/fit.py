@@ -1,6 +1,7 @@
 """`workbench fit`: from a table to a model, an error estimate and a report."""
 
 from pathlib import Path
+from typing import Any
 
 from workbench.cli.arguments import CommandParser
 
@@ -9,7 +10,8 @@ def main(arguments: list[str]) -> int:
     parser = CommandParser(
         "fit",
         "examples:\n  workbench fit table.xlsx data.target=strength\n"
-        "  workbench fit table.csv split.test=0 fit.effort=4",
+        "  workbench fit table.csv split.test=0 fit.effort=4\n"
+        "  workbench fit sales.csv forecast.horizon=12",
     )
     parser.add_argument("file", metavar="FILE", help="a table, or a built-in table's name")
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="settings")
@@ -20,7 +22,8 @@ def main(arguments: list[str]) -> int:
     from workbench.config.app import typed_request
     from workbench.config.quoting import written
     from workbench.data.builtin import BUILT_IN
-    from workbench.fit.records import fit_study
+    from workbench.fit.forecast.search import ForecastSearch
+    from workbench.fit.records import fit_study, forecast_study
     from workbench.fit.search import Search
     from workbench.report.verdict import verdict
     from workbench.sweeps.plan import load_dataset
@@ -34,13 +37,15 @@ def main(arguments: list[str]) -> int:
         source = f"data.path={written(first)}"
     request = typed_request([source, *options.overrides])
     dataset = load_dataset(request.spec)
-    search = Search(request, dataset, command_line("fit", arguments))
+    kinds: Any = (ForecastSearch, forecast_study) if dataset.framing else (Search, fit_study)
+    search_for, in_study = kinds
+    search = search_for(request, dataset, command_line("fit", arguments))
     progress = Progress()
     for note in search.notes:
         progress.notice(note.text)
     study = request.execution.study or dataset.name
     with writable_store(request.execution) as store:
-        found, findings, concluded = fit_study(store, study, search, request, dataset, progress)
+        found, findings, concluded = in_study(store, study, search, request, dataset, progress)
         if options.no_report:
             print_verdict(verdict(findings))
         else:

@@ -18,7 +18,9 @@ from workbench.data.splitting.split import PARTS
 from workbench.engine.stop_reasons import STOP_REASONS
 from workbench.metrics import METRICS, MSE
 from workbench.notes import is_caution
+from workbench.report import forecast_verdict
 from workbench.report.numbers import format_number
+from workbench.report.wording import capitalised
 from workbench.run import names
 from workbench.sweeps.runner import Outcome
 from workbench.tracking.address import redact
@@ -102,6 +104,10 @@ def print_run(study: str, run: pd.Series, findings: Findings) -> None:
         f"Training took {format_number(run[names.SECONDS])} s.\n"
     )
     _print_errors(run, findings)
+    if findings.forecast:
+        print(f"\n{_wrapped(capitalised(forecast_verdict.claim(findings)))}.")
+        for title, text in forecast_verdict.table(findings):
+            print(_wrapped(text, f"  {title:<16}"))
     for note in findings.cautions:
         if not is_caution(note):
             print(_wrapped(note.text))

@@ -13,12 +13,12 @@ from workbench.errors import InputError
 
 NAME_LIST_KEYS = frozenset({
     "data.target", "data.inputs", "data.ignore", "data.categorical", "data.missing",
-    "data.not_missing", "transform.columns", "report.hold",
+    "data.not_missing", "transform.columns", "report.hold", "forecast.past_only",
 })  # fmt: skip
 _NEVER_SWEPT_KEYS = frozenset({"study", "report.question", "tracking.uri", "cluster.address"})
 TEXT_KEYS = NAME_LIST_KEYS | _NEVER_SWEPT_KEYS | {
     "data.path", "data.sheet", "data.encoding", "data.separator", "data.decimal",
-    "split.column", "split.group", "split.time", "init.path", "init.id",
+    "split.column", "split.group", "split.time", "init.path", "init.id", "forecast.series",
 }  # fmt: skip
 _HYDRA_SYNTAX = re.compile(r"""null$|['"]|(range|choice)\(""")
 

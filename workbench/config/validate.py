@@ -9,16 +9,18 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from workbench.bounds import Count, NonNegative
+from workbench.bounds import Bounds, Count, NonNegative
 from workbench.config.advice import advise_key, advise_value
 from workbench.config.request import Execution, Request
 from workbench.config.tree import Tree
+from workbench.data.spec import ForecastSpec
 from workbench.engine.spec import NetworkSpec, SearchSpec, StopSpec, TrainerSpec
 from workbench.engine.trainers import settings_class, trainer_names
 from workbench.errors import InputError
 from workbench.run.spec import RunSpec
 
 MOST_LAYERS = 20
+_MOST_LAGS = 2_000
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "one text value"}
 
 
@@ -142,11 +144,26 @@ def _stop(key: str, value: Any) -> StopSpec:
     return StopSpec(**_fields(key, StopSpec, off | _mapping(key, value)))
 
 
+def _forecast(key: str, value: Any) -> ForecastSpec | None:
+    """A number of lags means the last so many; a list, just those."""
+    given = {} if value is None else _mapping(key, value)
+    if given.get("horizon") is None:
+        if said := [name for name, own in given.items() if own not in (None, [])]:
+            raise InputError(f"{key}.{said[0]} needs {key}.horizon, the number of steps ahead.")
+        return None
+    if not isinstance(lags := given.get("lags"), list | None):
+        count = _checked(f"{key}.lags", Annotated[int, Bounds(1, _MOST_LAGS)], lags)
+        given["lags"] = list(range(1, count + 1))
+    spec: ForecastSpec = _checked(key, ForecastSpec, given)
+    return dataclasses.replace(spec, lags=tuple(sorted(set(spec.lags))))
+
+
 _BUILDERS: dict[str, Callable[[str, Any], Any]] = {
     "network": _network,
     "trainer": _trainer,
     "search": _search,
     "stop": _stop,
+    "forecast": _forecast,
 }
 
 

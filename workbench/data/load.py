@@ -44,7 +44,7 @@ class Rows:
 
 
 def load_datasets(
-    specs: Iterable[DataSpec], reserved: Reserved = _NOTHING
+    specs: Iterable[DataSpec], reserved: Reserved = _NOTHING, forecast: bool = False
 ) -> dict[DataSpec, Dataset]:
     """Each table is read once. A `reserved` column is neither an input nor a target."""
     contents: dict[DataSpec, Content] = {}
@@ -56,24 +56,30 @@ def load_datasets(
                 if reading not in contents:
                     contents[reading] = read_content(read_file(spec), spec, from_file=True)
                 datasets[spec] = settle_roles(
-                    contents[reading], spec, Path(spec.path).stem, reserved
+                    contents[reading], spec, Path(spec.path).stem, reserved, forecast
                 )
         else:
             if reading not in contents:
                 contents[reading] = content_of_columns(built_in_columns(spec))
             settled = replace(spec, task=spec.task or built_in_task(spec))
             with _about(str(spec.name)):
-                datasets[spec] = settle_roles(contents[reading], settled, str(spec.name), reserved)
+                datasets[spec] = settle_roles(
+                    contents[reading], settled, str(spec.name), reserved, forecast
+                )
     return datasets
 
 
 def dataset_from_frame(
-    frame: pd.DataFrame, spec: DataSpec, name: str = "table", reserved: Reserved = _NOTHING
+    frame: pd.DataFrame,
+    spec: DataSpec,
+    name: str = "table",
+    reserved: Reserved = _NOTHING,
+    forecast: bool = False,
 ) -> Dataset:
     """The table keeps every row of the frame, in order."""
     with _about(name):
         content = read_content(source_from_frame(frame), spec, from_file=False)
-        return settle_roles(content, spec, name, reserved)
+        return settle_roles(content, spec, name, reserved, forecast)
 
 
 def read_rows(

@@ -28,7 +28,13 @@ _FEW_CLASSES, _MOST_CLASSES = 10, 1000
 Reserved = Mapping[str, str]
 
 
-def settle_roles(content: Content, spec: DataSpec, name: str, reserved: Reserved) -> Dataset:
+def settle_roles(
+    content: Content, spec: DataSpec, name: str, reserved: Reserved, forecast: bool = False
+) -> Dataset:
+    """A `forecast` is of numbers, and needs no input."""
+    if forecast and spec.task == "classification":
+        raise InputError("a forecast needs numbers, so data.task cannot be classification.")
+    spec = replace(spec, task="regression") if forecast else spec
     one_hots = find_one_hot(content)
     if one_hot := _one_hot_target(content, spec, reserved, one_hots):
         content, settled = one_hot.added_to(content), replace(spec, target=(one_hot.name,))
@@ -62,11 +68,12 @@ def settle_roles(content: Content, spec: DataSpec, name: str, reserved: Reserved
             content, [n for n in free if n not in left_out], targets, task, one_hots
         )
     inputs = tuple(column for column in inputs or free if column not in left_out)
-    if not inputs:
+    if not (inputs or forecast):
         reasons = f" Left out: {column_notes.by_reason(left_out)}." if left_out else ""
         raise InputError(
             f"no column is left as an input for {abridge(targets)}.{reasons} "
-            "Check data.inputs, data.ignore and data.separator."
+            "To forecast it from its own past, set forecast.horizon to the number of steps ahead. "
+            "Otherwise check data.inputs, data.ignore and data.separator."
         )
     _raise_faults(content, inputs, words)
     _refuse_codes(content, [column for column in inputs if column not in words], known, spec)

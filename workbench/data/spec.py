@@ -76,3 +76,20 @@ class TransformSpec:
         # A setting that is None stays out of a run's params, and so out of its identity.
         if self.terms == "none":
             object.__setattr__(self, "terms", None)
+
+
+MOST_STEPS, MOST_LAG = 5_000, 10**6
+
+
+@dataclass(frozen=True)
+class ForecastSpec:
+    """An empty tuple or None leaves a setting to the training rows."""
+
+    horizon: Annotated[int, Bounds(1, MOST_STEPS)]
+    lags: tuple[Annotated[int, Bounds(1, MOST_LAG)], ...] = ()
+    series: str | None = None
+    past_only: tuple[str, ...] = ()
+    seasons: tuple[Annotated[float, Bounds(1, MOST_LAG)], ...] = ()  # in steps; 1 is none
+    deseasonalise: bool | None = None  # take each season's usual shape out first
+    changes: bool | None = None  # learn the change from the last value, not the level
+    averages: bool | None = None  # add moving averages to the lags

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from workbench.arrays import IntArray
 from workbench.data.reading.conventions import Conventions, conventions_from
 from workbench.data.spec import Task
-from workbench.documents import Reading
+from workbench.documents import Framing, Reading
 from workbench.notes import Note
 from workbench.standalone import is_missing
 
@@ -61,6 +61,7 @@ class Dataset:
     # Columns that name what a row was measured on, such as a patient, and so are not inputs.
     identifiers: tuple[str, ...] = ()
     time: str | None = None  # the column that orders the rows, where the split follows one
+    framing: Framing | None = None  # for a forecast, whose table is then a regular grid
 
     @property
     def conventions(self) -> Conventions:

@@ -55,6 +55,7 @@ class Candidate:
             "stop.epochs": self.epochs,
             "stop.patience": None,
             "stop.restore": "last",
+            **({"forecast.horizon": 1} if base.forecast else {}),
             **dict(self.settings),
         }).spec  # fmt: skip
         asked = {
@@ -62,8 +63,13 @@ class Candidate:
             for name, value in vars(base.transform).items()
             if value != getattr(TransformSpec, name) or f"transform.{name}" in typed
         }
+        forecast = base.forecast
+        if forecast and chosen.forecast:
+            given = {name: own for name, own in vars(forecast).items() if own not in (None, ())}
+            forecast = replace(chosen.forecast, **given)
         return replace(
             chosen,
+            forecast=forecast,
             data=base.data,
             transform=replace(chosen.transform, **asked),
             network=replace(chosen.network, per_target=base.network.per_target),

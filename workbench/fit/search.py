@@ -68,7 +68,7 @@ class Search:
     """Checks its input when it is made, so that bad input stores nothing."""
 
     def __init__(self, request: Request, dataset: Dataset, command: str = "") -> None:
-        _refuse_fixed_choices(request)
+        refuse_fixed_choices(request)
         layout = lay_out(dataset, request.spec.split)
         used, transform = layout.in_time(dataset, request.spec.transform)
         self._request, self._dataset = request, used
@@ -150,7 +150,7 @@ class Search:
         )
 
 
-def _refuse_fixed_choices(request: Request) -> None:
+def refuse_fixed_choices(request: Request) -> None:
     for key in request.typed:
         group = key.partition(".")[0]
         if group in _CHOSEN_BY_FIT and key != "network.per_target":

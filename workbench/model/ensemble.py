@@ -13,6 +13,7 @@ from workbench.data.reading.conventions import Conventions, conventions_of
 from workbench.data.spec import Task
 from workbench.data.table import Column
 from workbench.documents import (
+    Bands,
     IntervalDocument,
     Kind,
     LayerDocument,
@@ -20,12 +21,15 @@ from workbench.documents import (
     ModelExtras,
     NetworkDocument,
     Reading,
+    Recipe,
 )
 from workbench.engine.problem import Layer
+from workbench.errors import InputError
 from workbench.model.support import Support
 
 FORMAT = "bp-workbench model"
 FORMAT_VERSION = 2
+COVERAGE = 0.9  # of the intervals that the workbench fits
 _VERSION_1_ACTIVATIONS = ("tansig", "logsig", "bipolar", "relu", "purelin", "softmax")
 
 
@@ -77,6 +81,7 @@ class Ensemble:
     interval: PredictionInterval | None = None
     support: Support | None = None
     reading: Reading | None = None
+    bands: Bands | None = None  # a forecast's interval
 
     @cached_property
     def document(self) -> ModelDocument:
@@ -87,6 +92,8 @@ class Ensemble:
             extras["support"] = self.support.document
         if self.reading:
             extras["reading"] = self.reading
+        if self.bands:
+            extras["bands"] = self.bands
         if len(members) == 1:
             return {**members[0], **extras}
         return {"members": members, **extras}
@@ -94,6 +101,11 @@ class Ensemble:
     @cached_property
     def conventions(self) -> Conventions:
         return conventions_of(self.document)
+
+    @property
+    def forecast(self) -> Recipe | None:
+        """The first member's. All have the same columns, clock and horizon."""
+        return self.members[0].encoder.document.get("forecast")
 
     @property
     def input_kinds(self) -> dict[str, Kind]:
@@ -127,6 +139,8 @@ class Ensemble:
 
     def values(self, columns: Mapping[str, Column]) -> FloatArray:
         """(rows, outputs) in the targets' own units, or class probabilities."""
+        if self.forecast:
+            raise InputError("A forecast needs whole series, not single rows: use predict.")
         with naming_rows(None):
             return standalone.values(self.document, columns)
 
@@ -159,6 +173,7 @@ def _needs_version_2(document: ModelDocument) -> bool:
         return True
     return any(
         "terms" in network
+        or "forecast" in network
         or any("periods" in entry for entry in network["inputs"])
         or any(layer["activation"] not in _VERSION_1_ACTIVATIONS for layer in network["layers"])
         for network in standalone.networks(document)

@@ -29,6 +29,7 @@ from workbench.documents import (
 from workbench.engine.problem import Layer
 from workbench.errors import InputError
 from workbench.model.ensemble import FORMAT, FORMAT_VERSION, Member, PredictionInterval
+from workbench.model.forecast_file import check_forecast
 from workbench.model.model import Model
 from workbench.model.support import Support
 from workbench.standalone import ACTIVATIONS, TRANSFORMS, networks
@@ -42,6 +43,7 @@ def model_from_json(content: bytes, source: str = "model.json") -> Model:
         members = tuple(_network(member) for member in networks(document))
         outputs = {(member.encoder.target_names, member.encoder.classes) for member in members}
         _require(len(outputs) == 1, "it needs members with the same targets and classes")
+        check_forecast([member.encoder.document for member in members], document.get("bands"))
         bare, interval, support = Model(members), document.get("interval"), document.get("support")
         reading = document.get("reading")
         return Model(
@@ -49,6 +51,7 @@ def model_from_json(content: bytes, source: str = "model.json") -> Model:
             None if interval is None else _interval(interval, bare),
             None if support is None else _support(support, bare),
             None if reading is None else _checked(reading),
+            document.get("bands"),
         )
 
 

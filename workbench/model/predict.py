@@ -21,6 +21,7 @@ from workbench.data.spec import DataSpec
 from workbench.errors import InputError
 from workbench.model.evaluation import by_name
 from workbench.model.flags import OUTSIDE, Flags, count_flags, find_flags, warning_texts
+from workbench.model.forecast_predict import forecast_rows
 from workbench.notes import Note
 
 if TYPE_CHECKING:
@@ -36,6 +37,11 @@ class Predictions:
 
 
 def predict_rows(model: "Ensemble", rows: Rows) -> Predictions:
+    if model.forecast:
+        frame, added, warned, said = forecast_rows(model, rows)
+        added[WARNING_COLUMN] = warned
+        frame = frame.rename(columns=_free_names(list(frame.columns), list(added)))
+        return Predictions(frame.assign(**added), (*rows.notes[:1], *said))
     with naming_rows(rows.row_numbers):
         added = standalone.named_values(model.document, rows.columns)
     flags = find_flags(model.document, rows.columns)

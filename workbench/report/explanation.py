@@ -10,7 +10,7 @@ from workbench.analysis.findings import (
     Ranking,
     Score,
 )
-from workbench.report import across_text, winner
+from workbench.report import across_text, forecast_verdict, winner
 from workbench.report.numbers import counted, format_number, format_share
 from workbench.report.score_text import guessed, scores_text, side_by_side, where_it_holds
 from workbench.report.wording import capitalised, listed
@@ -29,6 +29,9 @@ def _on_search(findings: Findings) -> Iterator[str]:
     search, chosen = findings.search, findings.chosen
     assert search and chosen
     yield f"Of {search.candidates} candidates, the chosen model is {chosen.description}."
+    if findings.forecast:
+        yield from forecast_verdict.statistics(findings)
+        return
     yield _expectation(findings)
     yield _against_guessing(findings)
     yield _against_baselines(findings)
@@ -57,7 +60,9 @@ def _on_sweep(findings: Findings) -> Iterator[str]:
             break
     else:
         yield f"The study’s model is run {chosen.run_id}, “{chosen.label}”."
-    if findings.estimates and findings.holds_for == "training rows":
+    if findings.forecast:
+        yield from forecast_verdict.statistics(findings)
+    elif findings.estimates and findings.holds_for == "training rows":
         yield "No rows were held out, so this shows how well it fits, and nothing about new rows."
     elif findings.estimates:
         yield _against_guessing(findings)

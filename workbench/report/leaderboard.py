@@ -62,12 +62,12 @@ def _headline(findings: Findings, ranking: str) -> str:
         f"{lead}★ The chosen model is “{findings.chosen.label}”{f' ({ranking})' * bool(ranking)}."
     )
     if findings.estimates:
-        text += f" {capitalised(scores_text(findings.estimates))} on {findings.holds_for}."
+        text += f" {capitalised(scores_text(findings.headline))} on {findings.holds_for}."
     return text
 
 
 def _mark(findings: Findings) -> str:
-    scores = [replace(score, low=math.nan) for score in findings.estimates]
+    scores = [replace(score, low=math.nan) for score in findings.headline]
     return f"★ {scores_text(scores)}" if scores else "★"
 
 

@@ -41,6 +41,8 @@ def model_sections(
     run = study.run(run_id)
     assert run is not None, "findings are about a run of their study"
     (model,) = study.models([run_id])
+    if model.forecast:
+        return [Section("The chosen model", [Paragraph(_introduction(run, model))])]
     chosen = load_chosen(study, run, model)
     swept = run[names.ROLE] == names.TRAINING  # the models that `fit` ends with have no history
 

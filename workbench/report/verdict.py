@@ -12,7 +12,7 @@ from workbench.analysis.findings import (
     Findings,
     Score,
 )
-from workbench.report import across_text, winner
+from workbench.report import across_text, forecast_verdict, winner
 from workbench.report.explanation import explanation
 from workbench.report.score_text import baseline_name, guessed, scores_text, where_it_holds
 from workbench.report.wording import capitalised
@@ -53,7 +53,18 @@ def _is_no_better_than_guessing(findings: Findings) -> bool:
     return findings.evidence.rows >= FEWEST_ROWS_TO_JUDGE and not findings.beats_guessing
 
 
+def _on_forecast(findings: Findings) -> str:
+    claim = forecast_verdict.claim(findings)
+    if findings.search:
+        return f"{capitalised(claim)}: expect {forecast_verdict.expectation(findings)}."
+    if len(findings.rankings) == 1:
+        return f"{capitalised(winner.headline(findings.rankings[0]))}; {claim}."
+    return f"{capitalised(claim)}."
+
+
 def _answer(findings: Findings) -> str:
+    if findings.forecast:
+        return _on_forecast(findings)
     if findings.search:
         return _on_search(findings)
     if findings.across_tables:
@@ -126,6 +137,9 @@ def _table(findings: Findings) -> Iterator[tuple[str, str]]:
     if not (chosen := findings.chosen):
         return
     yield "Model", chosen.description.partition(":")[0] or chosen.label
+    if findings.forecast:
+        yield from forecast_verdict.table(findings)
+        return
     if findings.estimates:
         title = "Training error" if findings.holds_for == "training rows" else "Expected error"
         title = title.replace(
@@ -161,7 +175,7 @@ def _next_steps(findings: Findings) -> Iterator[tuple[str, str]]:
     single = findings.search.single if findings.search else None
     if single:
         yield "Predict with the single model", f"workbench predict {single.run_id} FILE"
-    if not findings.beats_guessing:
+    if not findings.beats_guessing or findings.forecast:
         return
     if (first := findings.estimates[0]).metric == "rmse" and findings.holds_for != "later dates":
         aim = shell.quote(f"--maximize={first.target}")

@@ -65,6 +65,8 @@ def _flattened(key: str, value: Any) -> dict[str, Any]:
 
 @lru_cache(maxsize=4096)
 def _section_params(key: str, section: Any) -> dict[str, str]:
+    if key == "forecast" and section is None:
+        return {}
     settings = _settings(section)
     if key == "search":
         settings = {**settings["trainer"], "epochs": settings["epochs"]} if settings else "none"
@@ -73,6 +75,8 @@ def _section_params(key: str, section: Any) -> dict[str, str]:
 
 @lru_cache(maxsize=4096)
 def _section_yaml(key: str, section: Any) -> str:
+    if key == "forecast" and section is None:
+        return ""
     return yaml.safe_dump({key: _settings(section)}, allow_unicode=True, sort_keys=False)
 
 

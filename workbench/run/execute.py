@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +15,7 @@ from workbench.engine.initial import initial_layers
 from workbench.engine.network import count_weights
 from workbench.engine.problem import Problem, Trained
 from workbench.engine.train import Spares, train
+from workbench.model.backtest import Backtest, backtests, fit_bands
 from workbench.model.ensemble import Member, model_to_json
 from workbench.model.model import Model
 from workbench.run import names
@@ -28,7 +30,7 @@ from workbench.run.record import (
     storable_results,
     thinned,
 )
-from workbench.run.scores import Scorer
+from workbench.run.scores import Scorer, forecast_results
 
 OnProgress = Callable[[int, float], None]
 # A batch returns after this long, so that slow runs are stored as they finish.
@@ -90,15 +92,21 @@ class Worker:
             targets = range(networks)
             trained = joined([self._train(job, single_target(problem, k), sizes) for k in targets])
 
-        with np.errstate(all="ignore"):
-            results = scorer.score(prepared.encoder.decode(trained.outputs))
-        results |= _training_results(trained, problem)
+        dataset = self._datasets[job.setup.preparation.dataset_key]
+        network = Member(prepared.encoder, spec.network.activations, trained.layers)
+        model = Model((network,), reading=dataset.reading)
+        results = _training_results(trained, problem)
+        if spec.forecast:
+            tests = backtests(model, dataset, job.setup.preparation.split)
+            results |= forecast_results(tests) | _forecast_optimism(trained, tests)
+            model = replace(model, bands=fit_bands(tests["val"]) if "val" in tests else None)
+        else:
+            with np.errstate(all="ignore"):
+                results |= scorer.score(prepared.encoder.decode(trained.outputs))
         results[names.WEIGHTS] = float(networks * count_weights(sizes))
         artifacts = {names.HISTORY_FILE: history_csv(trained.history)}
         if math.isfinite(results[names.TRAIN_MSE]) and _finite(trained):
-            network = Member(prepared.encoder, spec.network.activations, trained.layers)
-            reading = self._datasets[job.setup.preparation.dataset_key].reading
-            artifacts[names.MODEL_FILE] = model_to_json(Model((network,), reading=reading))
+            artifacts[names.MODEL_FILE] = model_to_json(model)
         searched = spec.search.epochs if spec.search else 0
         budget = 0 if spec.stop.epochs is None else spec.stop.epochs + searched
         steps = logged_epochs(budget, trained.best_epoch, trained.epochs)
@@ -142,6 +150,14 @@ class Worker:
 
 def _finite(trained: Trained) -> bool:
     return all(np.isfinite(values).all() for layer in trained.layers for values in layer)
+
+
+def _forecast_optimism(trained: Trained, tests: Mapping[str, Backtest]) -> dict[str, float]:
+    """The engine measures it one step ahead, on the scaled series. Its share carries over."""
+    if "val" not in tests or not trained.val_optimism:
+        return {}
+    one_step = float(trained.history[names.curve("mse", "val")][trained.best_epoch])
+    return {names.VAL_OPTIMISM: tests["val"].mse * trained.val_optimism / (one_step or math.inf)}
 
 
 def _training_results(trained: Trained, problem: Problem) -> dict[str, float]:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from workbench.data.encoder import Encoder
+from workbench.data.forecast.examples import prepare_forecast
 from workbench.data.prepare import Prepared, prepare
-from workbench.data.spec import ScaleSpec, TransformSpec
+from workbench.data.spec import ForecastSpec, ScaleSpec, TransformSpec
 from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset
 from workbench.engine.problem import Layer, Problem
@@ -25,8 +26,12 @@ class Preparation:
     output: str
     balance: bool
     encoder: Encoder | None = None  # a stored run's, when continuing from it
+    forecast: ForecastSpec | None = None
 
     def apply(self, dataset: Dataset) -> Prepared:
+        if self.forecast:
+            choices = (self.forecast, self.scale, self.transform, self.output)
+            return prepare_forecast(dataset, self.split, *choices)
         return prepare(
             dataset,
             self.split,

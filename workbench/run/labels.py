@@ -45,7 +45,12 @@ _PHRASES = {
     _ACTIVATION: "{}",
     "network.output": "{} output",
     "network.per_target": "one network per target",
+    "forecast.lags": "lags {}",
+    "forecast.seasons": "seasons {}",
+    "forecast.past_only": "only the past of {}",
     "": "",
+    "forecast.series": "series by {}",
+    "forecast.horizon": "horizon {}",
     "stop.restore": "{} epoch kept",
     "search": "{} search",
     "init": "{} initial weights",
@@ -80,6 +85,13 @@ _OWN_PHRASES: dict[tuple[str, Value], str] = {
     ("split", "kfold"): "cross-validated",
     ("split.group", "none"): "not grouped",
     ("split.time", "none"): "not ordered in time",
+    ("forecast.changes", True): "changes",
+    ("forecast.changes", False): "levels",
+    ("forecast.deseasonalise", True): "deseasonalised",
+    ("forecast.deseasonalise", False): "not deseasonalised",
+    ("forecast.averages", True): "moving averages",
+    ("forecast.averages", False): "no moving averages",
+    ("forecast.seasons", (1,)): "no seasons",
     ("split.balance", False): "classes as they are",
 }
 _ORDER = {key: place for place, key in enumerate(_PHRASES)}
@@ -133,6 +145,9 @@ def _text(key: str, value: Value) -> str:
         return {"init.path": PurePath(text).name, "init.id": text[-6:]}.get(key, text)
     if key == HIDDEN:
         return "-".join(map(str, value))
+    if key == "forecast.lags" and len(value) > 2 and value[-1] == len(value):
+        return f"1 to {len(value)}"
+    value = tuple(item if isinstance(item, str) else _text("", item) for item in value)
     listed = abridge(value)
     if listed != ", ".join(value):
         return version_of(listed, hashlib.sha256(repr(value).encode()).hexdigest())

@@ -76,6 +76,7 @@ HISTORY_FILE = "history.csv"
 START_FILE = "start.json"
 MEMBERS_FILE = "members.txt"
 VALIDATION_FILE = "validation.json"  # of a model from `fit`: its loss on each validation row
+BACKTESTS_FILE = "backtests.json"  # of a forecast from `fit`: its forecasts from past origins
 
 # Files that a study's runs share.
 COMMANDS_FOLDER = "commands"

@@ -1,6 +1,7 @@
 """The results of a run: the errors of what `predict` gives, under their stored names."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from workbench.data.prepare import Prepared
 from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset
 from workbench.metrics import CROSS_ENTROPY, MSE, explained, measure
+from workbench.model.backtest import Backtest
 from workbench.run import names
 
 
@@ -37,11 +39,7 @@ class Scorer:
             results: dict[str, float] = {}
             for part, (rows, actual) in self._parts.items():
                 results |= self._part(part, actual, values[rows])
-            if "test" in self._parts:
-                train, test = results[names.TRAIN_MSE], results[names.result(MSE, "test")]
-                results[names.GAP] = test - train
-                results[names.GAP_RATIO] = test / train if train else math.nan
-        return results
+        return results | _gap(results)
 
     def _part(self, part: str, actual: FloatArray, values: FloatArray) -> dict[str, float]:
         errors = measure(MSE, actual, values)
@@ -61,3 +59,22 @@ class Scorer:
             results[names.target_result(number, target, "rmse", part)] = math.sqrt(error)
             results[names.target_result(number, target, MSE, part)] = float(error)
         return results
+
+
+def _gap(results: Mapping[str, float]) -> dict[str, float]:
+    if (test := results.get(names.result(MSE, "test"))) is None:
+        return {}
+    train = results[names.TRAIN_MSE]
+    return {names.GAP: test - train, names.GAP_RATIO: test / train if train else math.nan}
+
+
+@np.errstate(all="ignore")
+def forecast_results(tests: Mapping[str, Backtest]) -> dict[str, float]:
+    """Over every step of the forecasts from each part's origins, which count as its rows."""
+    results: dict[str, float] = {}
+    for part, test in tests.items():
+        own = {MSE: test.mse, "rmse": math.sqrt(test.mse), "rows": float(len(test.origins))}
+        if (variance := float(test.actual[test.known].var())) > 0:
+            own["r2"] = 1 - test.mse / variance
+        results |= {names.result(name, part): value for name, value in own.items()}
+    return results | _gap(results)

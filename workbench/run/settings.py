@@ -14,7 +14,14 @@ Value = str | float | bool | tuple[Any, ...] | None
 
 HIDDEN, TRAINER, INPUTS = "network.hidden", "trainer", "data.inputs"
 # The user's own text, which may look like a number.
-_TEXT_KEYS = ("split.column", "split.group", "split.time", "init.path", "init.id")
+_TEXT_KEYS = (
+    "split.column",
+    "split.group",
+    "split.time",
+    "init.path",
+    "init.id",
+    "forecast.series",
+)
 
 
 class Settings(dict[str, Value]):

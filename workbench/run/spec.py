@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from operator import attrgetter
 
 from workbench.bounds import Seed
-from workbench.data.spec import DataSpec, ScaleSpec, SplitSpec, TransformSpec
+from workbench.data.spec import DataSpec, ForecastSpec, ScaleSpec, SplitSpec, TransformSpec
 from workbench.engine.spec import InitSpec, NetworkSpec, SearchSpec, StopSpec, TrainerSpec
 
 
@@ -20,6 +20,7 @@ class RunSpec:
     trainer: TrainerSpec
     stop: StopSpec
     seed: Seed
+    forecast: ForecastSpec | None = None
 
 
 SECTIONS = tuple(field.name for field in fields(RunSpec) if field.name != "seed")

@@ -11,6 +11,7 @@ import numpy as np
 from workbench import __version__
 from workbench.config.compose import default_spec
 from workbench.config.request import Execution, Request
+from workbench.data.forecast.series import as_series, series_layout
 from workbench.data.load import load_datasets
 from workbench.data.prepare import Prepared
 from workbench.data.roles import Reserved
@@ -90,7 +91,8 @@ class Planner:
             self._widest[key] = first if inputs == first.inputs else replace(first, inputs=inputs)
             self.cautions[table_key_of(dataset)] |= dict.fromkeys(filter(is_caution, dataset.notes))
         for dataset in self._widest.values():
-            self._tell(dataset, find_slips(dataset, dataset.answered).values())
+            if not dataset.framing:
+                self._tell(dataset, find_slips(dataset, dataset.answered).values())
 
     def _tell(self, dataset: Dataset, notes: Iterable[Note]) -> None:
         for note in notes:
@@ -163,7 +165,12 @@ class Planner:
     def dataset_key(self, dataset: Dataset) -> str:
         """Adds the dataset to those that the workers get."""
         if dataset not in self._keys:
-            roles = (dataset.inputs, dataset.targets, dataset.task, *filter(None, [dataset.time]))
+            roles = (
+                dataset.inputs,
+                dataset.targets,
+                dataset.task,
+                *filter(None, [dataset.time, dataset.framing]),
+            )
             key = digest(dataset.table.digest, *roles)
             self._keys[dataset] = key
             self.datasets[key] = dataset
@@ -173,7 +180,7 @@ class Planner:
         widest = self._widest.get((dataset.table, dataset.targets), dataset)
         key = (widest, SplitSpec(spec.name, column=spec.column, group=spec.group, time=spec.time))
         if key not in self._layouts:
-            self._layouts[key] = lay_out(*key)
+            self._layouts[key] = (series_layout if dataset.framing else lay_out)(*key)
             self._tell(dataset, self._layouts[key].notes)
         return self._layouts[key]
 
@@ -203,14 +210,16 @@ class Planner:
         encoder = start.encoder if start else None
         dataset_key = self.dataset_key(dataset)
         choices = (spec.scale, spec.transform, spec.network.output, spec.split.balance)
-        key = digest(dataset_key, split.digest, choices, start and encoder and start.digest)
-        preparation = Preparation(key, dataset_key, split, *choices, encoder)
+        key = digest(
+            dataset_key, split.digest, choices, start and encoder and start.digest, spec.forecast
+        )
+        preparation = Preparation(key, dataset_key, split, *choices, encoder, spec.forecast)
         return self._preparations.setdefault(key, preparation)
 
     def _network_ends(self, preparation: Preparation) -> tuple[int, ...]:
         """The numbers of inputs and outputs on the first split, so that folds share a label."""
         table = preparation.key if preparation.encoder else preparation.dataset_key
-        key = (table, preparation.transform, preparation.output)
+        key = (table, preparation.transform, preparation.output, preparation.forecast)
         if key not in self._ends:
             self._ends[key] = ()
             with suppress(InputError):  # unchecked jobs are left to fail as runs
@@ -279,12 +288,15 @@ def _unusual(spec: RunSpec, dataset: Dataset) -> dict[str, Value]:
     return shown
 
 
-Loader = Callable[[list[DataSpec], Reserved], dict[DataSpec, Dataset]]
+Loader = Callable[[list[DataSpec], Reserved, bool], dict[DataSpec, Dataset]]
 
 
-def _reserved(specs: Iterable[RunSpec]) -> Reserved:
+def _reserved(specs: Collection[RunSpec]) -> Reserved:
     """The columns that say which part a row is in, and so are not inputs."""
-    return {
+    named = {
+        s.forecast.series: "forecast.series" for s in specs if s.forecast and s.forecast.series
+    }
+    return named | {
         name: key
         for split in {s.split for s in specs}
         for name, key in named_columns(split).items()
@@ -292,7 +304,8 @@ def _reserved(specs: Iterable[RunSpec]) -> Reserved:
 
 
 def load_dataset(spec: RunSpec) -> Dataset:
-    return load_datasets([spec.data], _reserved([spec]))[spec.data]
+    dataset = load_datasets([spec.data], _reserved([spec]), bool(spec.forecast))[spec.data]
+    return as_series(dataset, spec.forecast, spec.split)
 
 
 class Planned(NamedTuple):
@@ -321,10 +334,16 @@ def plan_requests(
         kind: adopt(request.spec, start) if (start := starts[request.spec.init]) else request.spec
         for kind, request in examples.items()
     }
-    datasets = load(list({spec.data: None for spec in specs.values()}), _reserved(specs.values()))
-    planner.survey(datasets.values())
+    if len(forecasting := {bool(spec.forecast) for spec in specs.values()}) > 1:
+        raise InputError(
+            "A sweep's runs all forecast or none does: forecast.horizon cannot be null."
+        )
+    tables = list({spec.data: None for spec in specs.values()})
+    read = load(tables, _reserved(specs.values()), any(forecasting))
+    datasets = {kind: as_series(read[s.data], s.forecast, s.split) for kind, s in specs.items()}
+    planner.survey(dict.fromkeys(datasets.values()))
     setups = {
-        kind: (planner.job(spec, datasets[spec.data], starts[spec.init]).setup, datasets[spec.data])
+        kind: (planner.job(spec, datasets[kind], starts[spec.init]).setup, datasets[kind])
         for kind, spec in specs.items()
     }
     plan = Plan(planner, requests[0].execution)

@@ -6,15 +6,15 @@ import pandas as pd
 import yaml
 
 from workbench.config.validate import Validator
-from workbench.data.load import load_datasets
+from workbench.data.forecast.series import as_series
 from workbench.data.missing_codes import USUAL_CODES
-from workbench.data.splitting.settle import named_columns
 from workbench.data.splitting.split import Split
 from workbench.data.stored import table_from_bytes
 from workbench.data.table import Dataset, Table
 from workbench.errors import InputError
 from workbench.run import names
 from workbench.run.spec import RunSpec
+from workbench.sweeps.plan import load_dataset
 from workbench.tracking.store import Store
 
 
@@ -58,6 +58,7 @@ def read_run(store: Store, run_id: str) -> ReadRun:
         dataset = Dataset(
             row["data"], table_from_bytes(table), data.inputs, data.target, task, time=time
         )
+        dataset = as_series(dataset, spec.forecast, spec.split)
     has_model = names.TRAIN_MSE in row
     return ReadRun(
         row,
@@ -73,7 +74,7 @@ def dataset_from_file(run: ReadRun) -> Dataset:
     """For a run whose table was kept out of the store."""
     spec = run.spec
     data = replace(spec.data, not_missing=tuple(map(str, USUAL_CODES)))  # it was trained as it is
-    dataset = load_datasets([data], named_columns(spec.split))[data]
+    dataset = load_dataset(replace(spec, data=data))
     if dataset.table.digest != run.row[names.DATA_DIGEST]:
         raise InputError(f"{dataset.name} has changed since the run, and the store has no copy.")
     return replace(dataset, time=spec.split.time if spec.split.time in dataset.inputs else None)

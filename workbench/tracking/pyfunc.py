@@ -10,6 +10,7 @@ from mlflow.types.schema import AnyType, ColSpec, Schema
 from workbench import standalone
 from workbench.data.reading.dates import spell_days
 from workbench.documents import Input
+from workbench.errors import InputError
 from workbench.model.destination import staged
 from workbench.model.evaluation import evaluate
 from workbench.model.exports.python import evaluator_source
@@ -57,6 +58,8 @@ def _signature(model: Model, example: pd.DataFrame) -> ModelSignature:
 
 
 def export_pyfunc(model: Model, folder: Path) -> None:
+    if model.forecast:
+        raise InputError("A forecast cannot be exported as mlflow. Use the json format.")
     example = _example(model)
     with staged(folder, folder=True) as draft:
         script = draft.parent / "workbench_model.py"

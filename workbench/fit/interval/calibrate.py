@@ -17,10 +17,9 @@ from workbench.documents import Input
 from workbench.engine.problem import Layer
 from workbench.fit.interval.noise import noise_factor
 from workbench.fit.interval.sparseness import sparseness_factor
-from workbench.model.ensemble import Ensemble, Member, PredictionInterval
+from workbench.model.ensemble import COVERAGE, Ensemble, Member, PredictionInterval
 from workbench.model.support import group_count, sample_of, standardised
 
-COVERAGE = 0.9
 _FOLDS = 5
 _MOST_CATEGORIES = 30  # of a word whose noise may differ
 

@@ -56,6 +56,8 @@ def _is_export(path: Path, form: str) -> bool:
 def _content(model: Ensemble, form: str, ending: str) -> bytes:
     if form == "json":
         return model_to_json(model)
+    if model.forecast:
+        raise InputError(f"A forecast cannot be exported as {form}. Use the json format.")
     if form == "python":
         from workbench.model.exports.python import python_file
 

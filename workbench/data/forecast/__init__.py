@@ -1,0 +1,1 @@
+"""Forecasting as a way of preparing rows: the grid of times, the seasons and the lags."""

@@ -1,0 +1,91 @@
+"""Turns split series into the rows that a network trains on: one step ahead from each origin."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workbench.arrays import IntArray
+from workbench.data.columns import abridge
+from workbench.data.encoder import Encoder
+from workbench.data.forecast.recipe import fit_recipe
+from workbench.data.forecast.series import grid_of
+from workbench.data.prepare import Prepared, prepare
+from workbench.data.spec import ForecastSpec, ScaleSpec, TransformSpec
+from workbench.data.splitting.split import PARTS, Split
+from workbench.data.table import Dataset, make_table
+from workbench.documents import Recipe
+from workbench.errors import InputError
+from workbench.notes import Note
+from workbench.standalone import is_missing
+from workbench.standalone_grid import SeriesGrid
+from workbench.standalone_steps import History, last_known
+
+
+def forecastable(grid: SeriesGrid, target: str, rows: IntArray) -> IntArray:
+    """Those of the rows that have an earlier value in their series."""
+    values = grid.columns[target]
+    rows = rows[rows > grid.bounds[grid.series[rows]]]
+    return rows[~is_missing(values[last_known(grid, values)[rows - 1]])]
+
+
+def prepare_forecast(
+    dataset: Dataset,
+    split: Split,
+    spec: ForecastSpec,
+    scale: ScaleSpec,
+    transform: TransformSpec,
+    output: str,
+) -> Prepared:
+    if transform.calendar or transform.columns:
+        setting = "transform.calendar" if transform.calendar else "transform.columns"
+        raise InputError(f"{setting} does not apply to a forecast, which makes its own inputs.")
+    if transform.inputs in ("log", "sqrt"):
+        raise InputError(
+            f"transform.inputs={transform.inputs} cannot take a forecast's lags, which are "
+            "centred. Use transform.target for the series, or transform.inputs=auto."
+        )
+    grid, target = grid_of(dataset), dataset.targets[0]
+    recipe = fit_recipe(dataset, split.train, spec, transform.target)
+    parts = [forecastable(grid, target, getattr(split, part)) for part in PARTS]
+    parts[0] = _well_founded(grid, recipe, parts[0])
+    rows = np.concatenate(parts)
+    features, outputs = History(recipe, grid).examples(rows - 1)
+
+    table = make_table({**features, target: outputs}, dataset.table.row_numbers[rows])
+    examples = Dataset(dataset.name, table, tuple(features), (target,), "regression")
+    train, val, test = np.split(np.arange(len(rows)), np.cumsum([len(own) for own in parts[:2]]))
+    if len(train) < 2 or np.ptp(outputs[train]) < 1e-9:
+        # A straight line, or a season that repeats exactly: the scaling alone forecasts it.
+        outputs[train] += 1e-9 * (-1) ** np.arange(len(train))
+    inner = prepare(
+        examples, Split(train, val, test), scale, replace(transform, target="none"), output
+    )
+    encoder = Encoder({**inner.encoder.document, "forecast": recipe})
+    return Prepared(encoder, inner.problem, rows, (_described(recipe),))
+
+
+def _well_founded(grid: SeriesGrid, recipe: Recipe, rows: IntArray) -> IntArray:
+    """Without the rows whose lags reach before the series or whose last value is only filled in."""
+    reach = max(min(feature["lags"]) for feature in recipe["features"])
+    whole = rows - grid.bounds[grid.series[rows]] >= reach
+    seen = ~is_missing(grid.columns[recipe["target"]][rows - 1])
+    for kept in whole & seen, whole:
+        if 2 * kept.sum() >= len(rows):
+            return rows[kept]
+    return rows
+
+
+def _described(recipe: Recipe) -> Note:
+    target = recipe["target"]
+    own = [feature["lags"] for feature in recipe["features"] if feature["column"] == target]
+    lags = sorted(
+        {lags[0] for lags in own if len(lags) == 1} | ({1} if recipe["changes"] else set())
+    )
+    text = f"The network learns {'changes' if recipe['changes'] else 'levels'} of {target}"
+    text += f" from lag{'s' * (len(lags) > 1)} {abridge(lags)}" * bool(lags)
+    text += f" {'and' if lags else 'from'} moving averages" * any(len(each) > 1 for each in own)
+    if seasons := recipe["seasons"]:
+        text += f", with seasons of {' and '.join(f'{period:.5g}' for period in seasons)} steps"
+    if recipe["shift"]:
+        text += f"; {recipe['shift']:.3g} is added before taking the {recipe['transform']}"
+    return Note("lags", f"{text}.", (target,))

@@ -1,0 +1,1 @@
+"""The search of `fit` for a forecast."""

@@ -1,0 +1,87 @@
+"""Continues the series in a user's table."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from workbench.data.columns import abridge, counted
+from workbench.data.forecast.series import naming_series_rows
+from workbench.data.load import Rows
+from workbench.data.reading.dates import spell_days
+from workbench.documents import Recipe
+from workbench.notes import Note
+from workbench.standalone import Columns
+from workbench.standalone_forecast import Continuation, continued
+
+if TYPE_CHECKING:
+    from workbench.model.ensemble import Ensemble
+
+STEP_COLUMN = "step"
+_BEYOND, _UNSEEN = "past the horizon", "unseen series"
+
+
+def forecast_rows(
+    model: "Ensemble", rows: Rows
+) -> tuple[pd.DataFrame, dict[str, np.ndarray], np.ndarray, list[Note]]:
+    """The rows that are forecast, the columns to add to them, their warnings, and notes."""
+    recipe = model.forecast
+    assert recipe
+    with naming_series_rows(rows.row_numbers), np.errstate(all="ignore"):
+        result = continued(model.document, rows.columns)
+    warnings = np.full(len(result.rows), "", dtype=object)
+    for name, marked in _outside(model, rows.columns, result):
+        warnings[marked] = f"outside the training range: {name}"
+    warnings[[name not in recipe["scalings"] for name in result.series]] = _UNSEEN
+    warnings[result.steps > recipe["horizon"]] = _BEYOND
+    added = {STEP_COLUMN: result.steps, **result.named}
+    return _frame(recipe, rows, result), added, warnings, list(_notes(model, result, warnings))
+
+
+def _frame(recipe: Recipe, rows: Rows, result: Continuation) -> pd.DataFrame:
+    """Rows that the table has stay as they are; added ones get their series and time."""
+    frame = rows.frame.reset_index(drop=True).reindex(result.rows).reset_index(drop=True)
+    added = result.rows < 0
+    if not added.any():
+        return frame
+    frame = frame[[]] if added.all() else frame
+    if name := recipe["series"]:
+        frame[name] = result.series
+    if name := recipe["time"]:
+        if recipe["clock"]["unit"] == "numbers":
+            frame[name] = [float(f"{time:.12g}") for time in result.times]
+        else:
+            texts = [spell_days(days) for days in result.times.tolist()]
+            timed = any(" " in text for text in texts)
+            frame[name] = [text + " 00:00:00" * (timed and " " not in text) for text in texts]
+            if name in rows.frame and pd.api.types.is_datetime64_any_dtype(rows.frame[name]):
+                dates, zone = pd.to_datetime(frame[name], format="ISO8601"), rows.frame[name].dt.tz
+                frame[name] = dates.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else dates
+    return frame
+
+
+def _outside(
+    model: "Ensemble", columns: Columns, result: Continuation
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Future inputs that lie beyond all that training saw."""
+    encoding = model.members[0].encoder.document
+    entries = {entry["name"]: entry for entry in encoding["inputs"]}
+    for feature in encoding["forecast"]["features"]:
+        if feature["lags"] == [0] and "range" in (entry := entries[feature["name"]]):
+            values, (low, high) = columns[feature["column"]][result.rows], entry["range"]
+            yield feature["column"], (values < low) | (values > high)
+
+
+def _notes(model: "Ensemble", result: Continuation, warnings: np.ndarray) -> Iterator[Note]:
+    if model.bands:
+        text = f"The lower and upper columns bound a {model.bands['coverage']:.0%} interval."
+        yield Note("interval", text)
+    forecast = warnings != _BEYOND
+    text = f"Forecast {counted(int(forecast.sum()), 'row')}"
+    text += f", up to {counted(int(result.steps[forecast].max(initial=0)), 'step')} ahead"
+    if reasons := list(dict.fromkeys(filter(None, warnings))):
+        text += (
+            f"; {np.count_nonzero(warnings):,} flagged in the warning column ({abridge(reasons)})"
+        )
+    yield Note("predicted", f"{text}.")
