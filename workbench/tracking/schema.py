@@ -188,11 +188,7 @@ def _empty_database() -> bytes:
 
 
 def _let_mlflow_create(uri: str, root: Path) -> None:
-    from mlflow.store.db.utils import _initialize_tables
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-    engine = sa.create_engine(uri)
-    _initialize_tables(engine)
-    engine.dispose()
-    # Opening it adds the default workspace and experiment.
+    # Opening it makes the tables, and the default workspace and experiment.
     SqlAlchemyStore(uri, root.as_uri()).engine.dispose()
