@@ -1,27 +1,45 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
+OLDEST := $(VENV)/oldest
+TESTS ?= -n auto --dist loadfile
 
-.PHONY: demo test lint
+.PHONY: demo test test-oldest test-windows lint
 
-demo: .venv/product
+demo: $(VENV)/product
 	$(BIN)/workbench sweep depth
 
-test: .venv/dev
-	$(BIN)/pytest -n auto --dist loadfile
+test: $(VENV)/dev
+	$(BIN)/pytest $(TESTS)
 
-lint: .venv/dev
+# The lowest version that pyproject.toml allows of each library. Those have wheels for Python 3.11.
+test-oldest: $(OLDEST)/dev
+	$(OLDEST)/bin/pytest $(TESTS)
+
+test-windows: $(VENV)/dev
+	$(BIN)/pytest -v tests/windows/under_wine.py
+
+lint: $(VENV)/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/product: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+$(VENV)/product: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --prefer-binary --editable .
 	touch $@
 
-.venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
-	touch $@ .venv/product
+$(VENV)/dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --prefer-binary --editable ".[dev]"
+	touch $@ $(VENV)/product
+
+$(OLDEST)/dev: pyproject.toml
+	python3.11 -m venv --clear $(OLDEST)
+	$(OLDEST)/bin/python -m pip install --quiet uv
+	$(OLDEST)/bin/python -m uv pip install --quiet --resolution lowest-direct \
+		--requirement pyproject.toml --extra cluster --extra onnx --extra postgres
+	$(OLDEST)/bin/python -m uv pip install --quiet --editable ".[dev]"
+	touch $@

@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -60,7 +59,6 @@ def test_trains_with_no_folder_to_cache_in(tmp_path):
     assert run(NUMBA_CACHE_DIR=str(tmp_path / "file"))["curve"] == run()["curve"]
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86 processor")
 def test_narrow_registers_give_the_same_answers(tmp_path):
     narrow = run(NUMBA_CACHE_DIR=str(tmp_path), NUMBA_CPU_NAME="generic")
     assert narrow["curve"] == pytest.approx(run()["curve"], rel=1e-8)
