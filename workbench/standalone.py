@@ -5,7 +5,7 @@ A `model` is the content of a model.json. A `network` is that content itself, or
 Python and MLflow exports, with what it imports of the workbench.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -85,6 +85,20 @@ def input_kinds(model: ModelDocument | NetworkDocument) -> dict[str, Kind]:
             kinds[recipe["time"]] = "number" if recipe["clock"]["unit"] == "numbers" else "date"
         return kinds | recipe["known"] | recipe["past_only"] | {recipe["target"]: "number"}
     return {entry["name"]: entry["kind"] for net in networks(model) for entry in net["inputs"]}
+
+
+def inputs_by_name(group: Iterable[Features]) -> dict[str, list[Input]]:
+    """How each of the networks encodes each input."""
+    entries: dict[str, list[Input]] = {}
+    for network in group:
+        for entry in network["inputs"]:
+            entries.setdefault(entry["name"], []).append(entry)
+    return entries
+
+
+def range_of(entries: Sequence[Input]) -> tuple[float, float]:
+    """Of one input, over the training rows of any of the networks."""
+    return min(entry["range"][0] for entry in entries), max(entry["range"][1] for entry in entries)
 
 
 def is_missing(column: NDArray[Any]) -> NDArray[np.bool_]:

@@ -2,6 +2,7 @@ import csv
 import io
 import subprocess
 import sys
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -40,6 +41,7 @@ def test_rows_come_back_as_written_with_predictions_and_warnings(workbench, rows
     [
         ("new/结果.CSV", pd.read_csv),
         ("out.tsv", pd.read_table),
+        ("out.xlsx", partial(pd.read_excel, engine="openpyxl")),
         ("out.parquet", pd.read_parquet),
     ],
 )
@@ -139,7 +141,7 @@ def test_a_long_table_is_written_in_order(workbench, folder):
     ("arguments", "message"),
     [
         (["rows.csv", "-o", "./rows.csv"], "overwrite an input"),
-        (["rows.csv", "-o", "out.xlsx"], ".csv, .tsv"),
+        (["rows.csv", "-o", "out.xls"], ".csv, .xlsx"),
         (["rows.csv", "data.shet=2"], "Did you mean data.sheet?"),
         (["rows.csv", "data.decimal=coma"], "Did you mean comma?"),
         (["rows.csv", "data.header=yes"], "row number"),

@@ -1,9 +1,10 @@
 import errno
+from functools import partial
 
 import pytest
 
 from workbench.errors import InputError
-from workbench.model.destination import staged
+from workbench.model.destination import staged, staged_folder
 
 
 @pytest.mark.parametrize(
@@ -24,8 +25,8 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, fault, raised):
 
 def test_a_folder_with_content_is_never_replaced(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    for folder in (True, False):
-        with pytest.raises(InputError, match="name"), staged(tmp_path, folder=folder):
+    for stage in (staged_folder, partial(staged, force=True)):
+        with pytest.raises(InputError, match="name"), stage(tmp_path):
             pass
     assert (tmp_path / "notes.txt").read_text() == "mine"
 

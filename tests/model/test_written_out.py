@@ -249,7 +249,9 @@ def recalculated(tmp_path_factory):
     for name in CASES:
         typed_in(*case(name)).save(folder / f"{name}.xlsx")
     (folder / "untouched.xlsx").write_bytes(workbook_file(awkward(), rows=2))
-    slips = typed_in(*case("log"))
+    model, columns = case("log")
+    slips = typed_in(replace(model, reading=reading(missing=[-999])), columns)
+    slips["Predict"]["A6"], slips["Predict"]["H7"] = -999, 2_024_031
     slips["Predict"]["A3"], slips["Predict"]["A4"] = "high", -1
     slips["Predict"]["F5"] = int(slips["Predict"]["F5"].value)
     slips.save(folder / "slips.xlsx")
@@ -296,6 +298,14 @@ def test_a_slip_in_the_workbook_is_an_error_in_its_own_row(recalculated):
     model, columns = case("log")
     assert sheet["I3"].value == "#VALUE!" and sheet["I4"].data_type == "e"
     assert sheet["I5"].value == pytest.approx(model.values(columns)[2, 0])
+    assert sheet["I7"].value == "#N/A"
+
+
+def test_a_missing_code_in_the_workbook_is_an_empty_cell(recalculated):
+    sheet = openpyxl.load_workbook(recalculated("slips"), data_only=True)["Predict"]
+    model, columns = case("log")
+    gaps = columns | {"dose": columns["dose"] * np.nan}
+    assert sheet["I6"].value == pytest.approx(model.values(gaps)[3, 0])
 
 
 def test_the_workbook_shows_a_few_digits_and_hides_the_steps():
@@ -334,10 +344,12 @@ def test_a_wide_layer_needs_no_long_formula():
 def test_a_users_own_work_is_not_replaced(tmp_path):
     model = case("linear")[0]
     model.save(tmp_path / "m.xlsx")
-    openpyxl.load_workbook(tmp_path / "m.xlsx").save(tmp_path / "m.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "m.xlsx")
+    book["Predict"]["A3"] = 2.5
+    book.save(tmp_path / "m.xlsx")
     (tmp_path / "paper.tex").write_text("% Our paper, with models from bp-workbench")
     for path in list(tmp_path.iterdir()):
         before = path.read_bytes()
-        with pytest.raises(InputError, match="not an earlier export"):
+        with pytest.raises(InputError, match="Choose another name"):
             model.save(path)
         assert path.read_bytes() == before

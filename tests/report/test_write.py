@@ -181,13 +181,6 @@ def test_the_page_has_a_date_and_links_every_file_except_in_mlflows_pane(browser
         assert seen.page.locator("figcaption a").count() == 0
 
 
-def test_rewriting_removes_stale_figures_but_not_a_users_files(tmp_path):
-    write_files(report_of(chart("old")), tmp_path)
-    (tmp_path / "figures/mine.svg").write_text("edited by hand")
-    write_files(report_of(chart("new"), chart("new")), tmp_path)
-    assert {p.stem for p in (tmp_path / "figures").iterdir()} == {"mine", "new", "new-2"}
-
-
 def test_the_same_report_gives_the_same_bytes(tmp_path):
     first, second = (write_files(report_of(chart("a")), tmp_path / name) for name in "12")
     assert first.read_bytes() == second.read_bytes()

@@ -10,6 +10,7 @@ from typing import Literal
 
 import pandas as pd
 
+from workbench.documents import Reading
 from workbench.errors import InputError
 from workbench.notes import Note
 from workbench.run import names
@@ -40,6 +41,7 @@ class Command:
     files: dict[str, str] = field(default_factory=dict)  # the digest of each file that it read
     needs: list[str] = field(default_factory=list)  # what else `repeat` takes, in sentences
     singled_out: bool = False  # the last table has been used alone since
+    readings: dict[str, Reading] = field(default_factory=dict)  # by table
 
     @property
     def table(self) -> str:

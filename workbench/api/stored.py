@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.data.table import Table
+from workbench.documents import Reading
 from workbench.errors import InputError
 from workbench.model.file import load_model, model_from_json
 from workbench.model.model import Model
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 def load(model: str | Path, tracking_uri: str | None = None, *, quiet: bool = False) -> Model:
     """A model file, a run by its id, or a study's chosen model, which is named unless `quiet`."""
     loaded, described = load_described(model, tracking_uri)
-    if not (quiet or _is_run_id(model) or _is_file(model)):
+    if not (quiet or _is_run_id(model) or _is_file(model, tracking_uri)):
         print(described, file=sys.stderr)
     return loaded
 
@@ -36,19 +37,22 @@ def load_with_table(
     model: str | Path, tracking_uri: str | None, *, wanted: bool = True
 ) -> tuple[Model, str, Table | None]:
     """Also the table that it was trained on, if that is `wanted` and the store has it."""
-    if _is_file(model):
+    if _is_file(model, tracking_uri):
         return load_model(model), f"Model: {Path(model).expanduser()}.", None
     from workbench.tracking.store import open_store
 
     with open_store(tracking_uri) as store:
-        run_id, remark = (str(model), "") if _is_run_id(model) else _chosen(store, str(model))
+        run_id, remark, reading = (
+            (str(model), "", None) if _is_run_id(model) else _chosen(store, str(model))
+        )
         if (found := store.find_run(run_id)) is None:
             raise InputError(f"There is no run {run_id}.")
         study, run = found[0], found[1].dropna()
         if names.TRAIN_MSE not in run:
             raise InputError(f"Run {run_id} failed or diverged, and left no model.")
         loaded = model_from_json(next(store.artifacts([run_id], names.MODEL_FILE)))
-        rows = None
+        # A repeated sweep keeps its runs, though the file may now give another unit or mark.
+        loaded, rows = replace(loaded, reading=reading or loaded.reading), None
         if wanted or not loaded.support:
             loaded, rows = _with_rows(loaded, store, study, run)
     table, date = run.get("data.path", run["data"]), run["started"].to_pydatetime().astimezone()
@@ -73,7 +77,7 @@ def _with_rows(
     return replace(model, support=support), table
 
 
-def _chosen(store: "Store", name: str) -> tuple[str, str]:
+def _chosen(store: "Store", name: str) -> tuple[str, str, Reading | None]:
     """The study's model and never another in its place, with a remark if a newer one is due."""
     from workbench.analysis.study import Study
 
@@ -96,22 +100,35 @@ def _chosen(store: "Store", name: str) -> tuple[str, str]:
         )
     if store.find_run(run_id) is None:
         raise InputError(study.no_model(run_id))
-    return run_id, "" if last.finished_ms else f" A later {last.kind} has not finished."
+    remark = "" if last.finished_ms else f" A later {last.kind} has not finished."
+    return run_id, remark, command.readings.get(command.table)
 
 
 def _is_run_id(model: str | Path) -> bool:
     return isinstance(model, str) and bool(re.fullmatch("[0-9a-f]{32}", model))
 
 
-def _is_file(model: str | Path) -> bool:
+def _is_file(model: str | Path, tracking_uri: str | None) -> bool:
     """A study is often named after its table, and that file must not be taken for a model."""
     path = Path(model).expanduser()
-    if isinstance(model, Path) or path.suffix.lower() == ".json":
+    if isinstance(model, Path):
         return True
+    if path.suffix.lower() == ".json":
+        return path.is_file() or not _has_study(model, tracking_uri)
     if not path.is_file():
         return False
     with path.open("rb") as file:
         return file.read(100).lstrip().startswith(b"{")
+
+
+def _has_study(name: str, tracking_uri: str | None) -> bool:
+    from workbench.tracking.store import open_store
+
+    try:
+        with open_store(tracking_uri) as store:
+            return name in set(store.studies()["study"])
+    except InputError:  # there is no store
+        return False
 
 
 def runs(study: str, tracking_uri: str | None = None) -> "pd.DataFrame":

@@ -115,6 +115,8 @@ def sweep(
         if failures := [reason for outcome in outcomes for _, reason in outcome.failures]:
             warnings.warn(f"{len(failures)} runs failed. The first: {failures[0]}", stacklevel=2)
         runs = pd.concat(tables, ignore_index=True)
+        for notice in (each.kept_notice for each in reports if each.kept):
+            warnings.warn(notice, stacklevel=2)
         if reports:
             verdict = [sentence for each in reports for sentence in each.verdict.lines]
             runs.attrs = {"verdict": verdict, "report": reports[-1].page}

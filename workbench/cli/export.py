@@ -29,8 +29,9 @@ def _parser() -> CommandParser:
         metavar="OUT",
         type=lambda text: Path(text).expanduser(),
         required=True,
-        help="the file to write; for mlflow, a new folder",
+        help="the file to write; for mlflow, a folder",
     )
+    parser.add_force()
     return parser
 
 
@@ -52,7 +53,7 @@ def main(arguments: list[str]) -> int:
 
         export_pyfunc(model, options.output)
     else:
-        export_file(model, options.output, form)
+        export_file(model, options.output, form, force=options.force)
     print(f"{described} Wrote {options.output}: {_USES[form]}.", file=sys.stderr)
     if form == "equation" and len(model.members) > 1:
         print(

@@ -24,7 +24,7 @@ COMMANDS = {
     "predict": "add predictions to a table",
     "optimize": "find the inputs at which a model gives the best result",
     "suggest": "propose the next experiments",
-    "export": "write a model as JSON, Python, ONNX, MATLAB or MLflow",
+    "export": "write a model as code, an equation, a workbook or another file",
 }
 BAD_INPUT = 2
 INTERRUPTED = 130

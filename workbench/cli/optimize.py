@@ -49,13 +49,15 @@ def goal_parser(command: str, epilog: str) -> CommandParser:
 
 def answer_with(options: argparse.Namespace, solve: Callable[["Subject", "Goal"], "Answer"]) -> int:
     from workbench.api.decide import load_subject, read_goal
-    from workbench.model.table_output import table_writer
+    from workbench.model.table_output import Dialect, TableOutput
 
-    write = table_writer(options.output, options.model, options.data or options.model)
+    sources = (options.model, options.data or options.model)
+    output = TableOutput(options.output, options.force, sources)
     subject = load_subject(options.model, options.data, options.tracking_uri)
     conditions = options.at_least, options.at_most, options.hold, options.continuous
     answer = solve(subject, read_goal(subject.model, options.aims, *conditions))
-    write(answer.frame)
+    mark = subject.model.conventions.decimal
+    output.write(answer.frame, Dialect(mark, semicolons=mark == "comma"))
     print(subject.described, *(note.text for note in answer.notes), sep="\n", file=sys.stderr)
     return 0 if answer.found else NOT_FOUND
 

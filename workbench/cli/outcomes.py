@@ -89,6 +89,8 @@ def _wrapped(text: str, lead: str = "") -> str:
 def print_report(written: "WrittenReport") -> None:
     print_verdict(written.verdict)
     print(f"\nReport: {written.page}")
+    if written.kept:
+        print(written.kept_notice, file=sys.stderr)
 
 
 def print_run(study: str, run: pd.Series, findings: Findings) -> None:

@@ -22,7 +22,7 @@ if it lies outside the training range, is an unfamiliar combination, holds an un
 lacks an input. If the target is filled in, the errors are printed too.
 
 example:
-  workbench predict ozone new.xlsx data.sheet=2 -o predicted.csv"""
+  workbench predict ozone new.xlsx data.sheet=2 -o predicted.xlsx"""
 
 
 def _parser() -> CommandParser:
@@ -78,14 +78,14 @@ def main(arguments: list[str]) -> int:
     from workbench.api.stored import load_described
     from workbench.data.load import read_rows
     from workbench.model.predict import predict_rows
-    from workbench.model.table_output import table_writer
+    from workbench.model.table_output import Dialect, TableOutput
     from workbench.report.answered_rows import error_lines, target_kinds
 
-    write = table_writer(options.output, str(spec.path), options.model)
+    output = TableOutput(options.output, options.force, (str(spec.path), options.model))
     model, described = load_described(options.model, options.tracking_uri)
     rows = read_rows(spec, model.input_kinds, target_kinds(model), model.conventions)
     predictions = predict_rows(model, rows)
-    write(predictions.frame)
+    output.write(predictions.frame, Dialect(rows.decimal, semicolons=rows.separator == ";"))
     errors = error_lines(model, rows.optional, predictions.frame)
     print(described, *(note.text for note in predictions.notes), *errors, sep="\n", file=sys.stderr)
     return 0

@@ -15,6 +15,7 @@ def main(arguments: list[str]) -> int:
         metavar="COLUMN=VALUE",
         help="hold an input at this value in the response curves; may be repeated",
     )
+    parser.add_force("files of the report that you have edited")
     options = parser.parse_with_store(arguments)
 
     from workbench.analysis.study import Study
@@ -26,5 +27,5 @@ def main(arguments: list[str]) -> int:
     with open_store(options.tracking_uri) as store:
         chosen = dict.fromkeys(options.study or [store.latest_study()])
         studies = [Study(name, store, partial(table_from_file, store)) for name in chosen]
-        print_report(publish_report(store, studies, hold=options.hold))
+        print_report(publish_report(store, studies, hold=options.hold, force=options.force))
     return 0

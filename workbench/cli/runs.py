@@ -24,15 +24,17 @@ def main(arguments: list[str]) -> int:
     parser = CommandParser("runs")
     parser.add_argument("study", nargs="?", help="without it, the studies are listed")
     parser.add_argument("--csv", action="store_true", help="every column, as CSV")
+    parser.add_table_output("every column, in a .csv, .xlsx, .tsv or .parquet file")
     options = parser.parse_with_store(arguments)
 
-    from workbench.spreadsheet import csv_text
+    from workbench.model.table_output import Dialect, TableOutput
     from workbench.tracking.store import open_store
 
+    output = TableOutput(options.output, options.force)
     with open_store(options.tracking_uri) as store:
         frame = store.runs(options.study) if options.study else store.studies()
-    if options.csv:
-        sys.stdout.buffer.write(csv_text(frame).encode())
+    if options.csv or options.output:
+        output.write(frame, Dialect())
     elif frame.empty:
         print("No runs are stored there yet.", file=sys.stderr)
     else:

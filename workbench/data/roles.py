@@ -79,9 +79,10 @@ def settle_roles(
     _refuse_codes(content, [column for column in inputs if column not in words], known, spec)
 
     table = content.table(words | set(targets) if task == "classification" else words)
-    reading = content.reading((*inputs, *targets))
     unused = tuple(column for column in identifiers if column in left_out)
-    dataset = Dataset(name, table, inputs, targets, task, reading=reading, identifiers=unused)
+    dataset = Dataset(
+        name, table, inputs, targets, task, reading=content.reading, identifiers=unused
+    )
     if content.form and not spec.target:
         task_note += " data.target chooses another target."
     if one_hot:  # its own note names these columns

@@ -99,20 +99,13 @@ def _places(variable: Variable, column: Column) -> FloatArray:
     return np.nan_to_num(np.interp(column, variable.levels, np.arange(len(variable.levels))))
 
 
-def input_entries(model: Model, name: str) -> list[Any]:
-    """How each member encodes an input."""
-    entries = (entry for member in model.members for entry in member.encoder.document["inputs"])
-    return [entry for entry in entries if entry["name"] == name]
-
-
 def known_words(model: Model, name: str) -> Column:
-    words = (word for entry in input_entries(model, name) for word in entry["categories"])
+    words = (word for entry in model.inputs[name] for word in entry["categories"])
     return np.array(list(dict.fromkeys(words)), dtype=object)
 
 
 def training_range(model: Model, name: str) -> tuple[float, float]:
-    ends = [end for entry in input_entries(model, name) for end in entry["range"]]
-    return min(ends), max(ends)
+    return standalone.range_of(model.inputs[name])
 
 
 def spelled(model: Model, name: str, value: float) -> str:

@@ -14,6 +14,7 @@ from workbench.data.spec import Task
 from workbench.data.table import Column
 from workbench.documents import (
     Bands,
+    Input,
     IntervalDocument,
     Kind,
     LayerDocument,
@@ -102,6 +103,11 @@ class Ensemble:
     def conventions(self) -> Conventions:
         return conventions_of(self.document)
 
+    @cached_property
+    def inputs(self) -> dict[str, list[Input]]:
+        """How each member encodes each input."""
+        return standalone.inputs_by_name(member.encoder.document for member in self.members)
+
     @property
     def forecast(self) -> Recipe | None:
         """The first member's. All have the same columns, clock and horizon."""
@@ -134,8 +140,7 @@ class Ensemble:
 
     def periods(self, name: str) -> set[float]:
         """In days, of the cycles that any member sees in an input."""
-        entries = (entry for member in self.members for entry in member.encoder.document["inputs"])
-        return {days for e in entries if e["name"] == name for days in e.get("periods", ())}
+        return {days for entry in self.inputs.get(name, ()) for days in entry.get("periods", ())}
 
     def values(self, columns: Mapping[str, Column]) -> FloatArray:
         """(rows, outputs) in the targets' own units, or class probabilities."""

@@ -1,7 +1,6 @@
 """Finds the rows on which a model is asked about something it never saw in training."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -27,10 +26,7 @@ Flags = dict[str, dict[str, BoolArray]]
 
 def find_flags(model: ModelDocument, columns: Mapping[str, Column]) -> Flags:
     """An ensemble has seen whatever any of its members has."""
-    entries: dict[str, list[Input]] = defaultdict(list)
-    for network in standalone.networks(model):
-        for entry in network["inputs"]:
-            entries[entry["name"]].append(entry)
+    entries = standalone.inputs_by_name(standalone.networks(model))
     numbers = sum(fitted[0]["kind"] != "word" for fitted in entries.values())
     margin = math.log10(numbers) / 3 if numbers > _MANY_INPUTS else 0.0
     flags: Flags = {OUTSIDE: {}, UNSEEN: {}, IMPUTED: {}}
@@ -64,8 +60,7 @@ def _unfamiliar(
 
 def _outside(entries: list[Input], column: Column, margin: float) -> BoolArray:
     """Cycles hold on any date, and a trend is meant to be followed for some way."""
-    ends = [end for entry in entries for end in entry["range"]]
-    low, high = min(ends), max(ends)
+    low, high = standalone.range_of(entries)
     slack = ROUNDING * max(-low, high) + margin * (high - low)
     if all("periods" in entry for entry in entries):
         slack += high - low if any(entry["trend"] for entry in entries) else np.inf

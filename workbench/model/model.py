@@ -22,8 +22,11 @@ class Model(Ensemble):
 
         return predict_table(self, table)
 
-    def save(self, path: str | Path, format: str | None = None) -> None:
-        """Write a file in any format of `workbench export`; by default as the ending says."""
+    def save(self, path: str | Path, format: str | None = None, *, force: bool = False) -> None:
+        """Write a file in any format of `workbench export`; by default as the ending says.
+
+        Without `force`, it replaces only a file that is as the workbench wrote it.
+        """
         from workbench.model.exports.formats import export_file
 
-        export_file(self, Path(path), format)
+        export_file(self, Path(path), format, force=force)

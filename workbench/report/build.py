@@ -16,10 +16,11 @@ from workbench.analysis.conclusion import compared, findings_on, with_all_baseli
 from workbench.analysis.findings import Findings, to_json
 from workbench.analysis.ranking import rankings
 from workbench.analysis.study import Study
+from workbench.data.columns import abridge
 from workbench.errors import InputError
 from workbench.notes import Note
 from workbench.report.blocks import Report
-from workbench.report.folder import folder_name
+from workbench.report.folder import folder_name, install
 from workbench.report.leaderboard import refresh_views
 from workbench.report.model_sections import model_sections
 from workbench.report.study.across import across_sections
@@ -37,6 +38,15 @@ class WrittenReport(NamedTuple):
     verdict: Verdict
     folder: Path
     page: Path
+    kept: Sequence[str] = ()  # a user's files, in place of the report's own of those names
+
+    @property
+    def kept_notice(self) -> str:
+        return (
+            f"These files in {self.folder} are your own or have been edited, so they were not "
+            f"brought up to date: {abridge(self.kept)}. Move them away, or replace them with "
+            "workbench report --force."
+        )
 
 
 def publish_report(
@@ -45,6 +55,7 @@ def publish_report(
     comparisons: Sequence[Comparison] = (),
     *,
     hold: Sequence[str] = (),
+    force: bool = False,
 ) -> WrittenReport:
     """`comparisons` are those of a study that has just concluded, which saves making them again.
 
@@ -57,18 +68,26 @@ def publish_report(
             (s for s in studies if findings.chosen and s.name == findings.chosen.study), first
         )
         findings = with_all_baselines(owner, findings, comparisons)
-        return _write(studies, comparisons, findings, hold, _ROOT)
+        with TemporaryDirectory() as scratch:
+            return _installed(_write(studies, comparisons, findings, hold, Path(scratch)), force)
     comparisons, findings = as_concluded(first, comparisons)
     findings = with_all_baselines(first, findings, comparisons)
-    written = stored = _write(studies, comparisons, findings, hold, _ROOT)
     with TemporaryDirectory() as scratch:
+        stored = _write(studies, comparisons, findings, hold, Path(scratch, "whole"))
+        written = _installed(stored, force)
         if not first.stores_table(comparisons[0].contest.data[0]):
             # The chosen model's figures and tables show rows, so the store's copy goes without.
             findings = replace(findings, cautions=without_cells(findings.cautions))
-            stored = _write([first.as_stored()], comparisons, findings, hold, Path(scratch))
+            stored = _write([first.as_stored()], comparisons, findings, hold, Path(scratch, "bare"))
         store.save_report(first.name, "\n".join(stored.verdict.lines), stored.folder)
     refresh_views(store, first, lambda: (comparisons, findings))
     return written
+
+
+def _installed(draft: WrittenReport, force: bool) -> WrittenReport:
+    folder = _ROOT / draft.folder.name
+    kept = install(draft.folder, folder, force=force)
+    return WrittenReport(draft.verdict, folder, folder / draft.page.name, kept)
 
 
 def _write(

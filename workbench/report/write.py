@@ -17,7 +17,7 @@ from workbench.report.cells import CellGrid, make_grid
 from workbench.report.latex import latex_table
 from workbench.report.markdown import markdown_address, markdown_code, markdown_text
 from workbench.report.svg import render_svg
-from workbench.spreadsheet import csv_text
+from workbench.spreadsheet import csv_file
 
 PAGE = "index.html"
 MARKDOWN = "report.md"
@@ -62,7 +62,7 @@ class _Renderer:
             self.files[f"{stem}{repeat}.svg"] = svg
             return _Item(*heading, svg=svg, width=width)
         grid = make_grid(block)
-        self.files[f"{stem}{repeat}.csv"] = csv_text(block.frame)
+        self.files[f"{stem}{repeat}.csv"] = csv_file(block.frame)
         self.files[f"{stem}{repeat}.tex"] = latex_table(block.name + repeat, block.caption, grid)
         return _Item(*heading, grid=grid, links=block.links)
 
@@ -89,16 +89,8 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
-def _earlier_files(folder: Path) -> set[str]:
-    """The figures and tables of the report that is being replaced; a user's own files are not."""
-    if not (folder / MARKDOWN).exists():
-        return set()
-    earlier = (folder / MARKDOWN).read_text(encoding="utf-8", errors="replace")
-    return set(re.findall(r"(?<!\\)\]\(((?:figures|tables)/[\w-]+\.(?:svg|csv|tex))\)", earlier))
-
-
 def write_files(report: Report, folder: Path, others: Mapping[str, str] = {}) -> Path:
-    """Returns the page's path. Nothing is written until everything has been drawn."""
+    """Into a new folder. Returns the page's path."""
     renderer = _Renderer()
     sections = [
         (section.title, [renderer.item(block) for block in section.blocks])
@@ -116,8 +108,6 @@ def write_files(report: Report, folder: Path, others: Mapping[str, str] = {}) ->
             for name in (MARKDOWN, PAGE)
         }
     )
-    for name in _earlier_files(folder) - files.keys():
-        (folder / name).unlink(missing_ok=True)
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(content, encoding="utf-8", errors="replace", newline="")

@@ -66,6 +66,7 @@ class Journal:
             cautions={key: list(cautions.get(key, ())) for key in asked.tables},
             files=asked.files(),
             needs=asked.needs(),
+            readings={key: d.reading for key, d in asked.datasets.items() if d.reading},
         )
         self._write({})
 

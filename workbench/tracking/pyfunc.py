@@ -7,11 +7,10 @@ import pandas as pd
 from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
-from workbench import standalone
 from workbench.data.reading.dates import spell_days
 from workbench.documents import Input
 from workbench.errors import InputError
-from workbench.model.destination import staged
+from workbench.model.destination import staged_folder
 from workbench.model.evaluation import evaluate
 from workbench.model.exports.python import evaluator_source
 from workbench.model.model import Model
@@ -38,11 +37,7 @@ def _usual_cell(entry: Input) -> str | float:
 
 def _example(model: Model) -> pd.DataFrame:
     """One ordinary row."""
-    row = {
-        entry["name"]: _usual_cell(entry)
-        for network in standalone.networks(model.document)
-        for entry in network["inputs"]
-    }
+    row = {name: _usual_cell(entries[0]) for name, entries in model.inputs.items()}
     return pd.DataFrame([row])
 
 
@@ -61,7 +56,7 @@ def export_pyfunc(model: Model, folder: Path) -> None:
     if model.forecast:
         raise InputError("A forecast cannot be exported as mlflow. Use the json format.")
     example = _example(model)
-    with staged(folder, folder=True) as draft:
+    with staged_folder(folder) as draft:
         script = draft.parent / "workbench_model.py"
         script.write_text(evaluator_source(model) + _WRAPPER, encoding="utf-8")
         mlflow.pyfunc.save_model(

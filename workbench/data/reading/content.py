@@ -29,8 +29,7 @@ class Content:
     unnamed: frozenset[str] = frozenset()
     categorical: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
-    missing_numbers: tuple[float, ...] = ()
+    reading: Reading | None = None
     _tables: dict[frozenset[str], Table] = field(default_factory=dict, init=False)
 
     def table(self, words: Iterable[str]) -> Table:
@@ -44,23 +43,6 @@ class Content:
             dates = frozenset(n for n, values in self.values.items() if values.kind == "date")
             self._tables[changed] = make_table(columns, self.row_numbers, dates - changed)
         return self._tables[changed]
-
-    def reading(self, names: Iterable[str]) -> Reading:
-        """How those columns were read. A mark or an order on which they differ is left open."""
-        used = {name: self.values[name] for name in names}
-        marks = {values.decimal for values in used.values()} - {None}
-        orders = {values.order for values in used.values()} - {None}
-        return Reading(
-            missing=list(self.missing),
-            missing_numbers=list(filter(math.isfinite, self.missing_numbers)),
-            decimal=marks.pop() if len(marks) == 1 else None,
-            dates=orders.pop() if len(orders) == 1 else None,
-            units=[
-                ColumnUnit(name=name, unit=values.unit.text, in_cells=values.unit.in_cells)
-                for name, values in used.items()
-                if values.unit.text
-            ],
-        )
 
 
 def content_of_columns(columns: Mapping[str, Column]) -> Content:
@@ -95,8 +77,26 @@ def read_content(source: Source, spec: DataSpec, *, from_file: bool) -> Content:
         frozenset(name for name, heading in headings.items() if not heading),
         source.categorical,
         source.targets,
-        tuple(map(str, spec.missing)),
-        tuple(reader.missing_numbers),
+        _reading(values, source, spec, reader.missing_numbers),
+    )
+
+
+def _reading(
+    values: Mapping[str, Values], source: Source, spec: DataSpec, codes: Iterable[float]
+) -> Reading:
+    """An order of dates on which the columns differ is left open."""
+    marks = {each.decimal for each in values.values()} - {None}
+    orders = {each.order for each in values.values()} - {None}
+    return Reading(
+        missing=list(map(str, spec.missing)),
+        missing_numbers=list(filter(math.isfinite, codes)),
+        decimal=source.decimal if len(marks) > 1 else next(iter(marks), None),
+        dates=orders.pop() if len(orders) == 1 else None,
+        units=[
+            ColumnUnit(name=name, unit=each.unit.text, in_cells=each.unit.in_cells)
+            for name, each in values.items()
+            if each.unit.text
+        ],
     )
 
 

@@ -34,7 +34,7 @@ _FORMS = [
         rf"{_MONTH}[- ](?P<y>\d{{4}})",
     )
 ]
-_SERIAL_OF_EPOCH = 25_569
+SERIAL_OF_EPOCH = 25_569  # 1970-01-01 in a spreadsheet's calendar
 _SERIALS = (10_000, 73_050)  # from 1927 to 2099
 _LAST_SHORT_YEAR = 68  # as in POSIX, 68 is 2068 and 69 is 1969
 
@@ -73,7 +73,7 @@ def days_of_numbers(numbers: FloatArray) -> FloatArray | None:
     """Dates from a spreadsheet's serial numbers (45294) or from 20240103, if they all are such."""
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     if low >= _SERIALS[0] and high <= _SERIALS[1]:
-        return numbers - _SERIAL_OF_EPOCH
+        return numbers - SERIAL_OF_EPOCH
     if not (low >= 1900_01_01 and high <= 2099_12_31):
         return None
     distinct, codes = np.unique(numbers, return_inverse=True)

@@ -18,7 +18,7 @@ from workbench.data.reading.words import Missing, clean
 from workbench.documents import Kind
 from workbench.standalone import CellError
 
-_TRUTHS = {"true": "1", "false": "0"}
+_TRUTHS = {"true": 1.0, "false": 0.0}
 
 
 def read_cells(name: str, kind: Kind, cells: NDArray[Any], learnt: Conventions) -> NDArray[Any]:
@@ -32,8 +32,9 @@ def read_cells(name: str, kind: Kind, cells: NDArray[Any], learnt: Conventions) 
         return np.fromiter(words, object, len(texts))
     rows = [row for row, text in enumerate(texts) if not missing.among_numbers(text)]
     filled = [texts[row] for row in rows]
-    plain = [_TRUTHS.get(text.lower(), text) for text in filled]
-    parsed = parse_numbers(plain, [1] * len(plain), learnt.missing_numbers, None, learnt.decimal)
+    if kind == "number" and {text.lower() for text in filled} <= _TRUTHS.keys():
+        return np.array([_TRUTHS.get(text.lower(), np.nan) for text in texts])
+    parsed = parse_numbers(filled, [1] * len(filled), learnt.missing_numbers, None, learnt.decimal)
     as_text = kind == "date" and (parsed.unit or np.isnan(parsed.found).any())
     if as_text:
         parsed = parse_dates(

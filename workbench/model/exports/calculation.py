@@ -3,7 +3,7 @@
 The equation and the workbook are both written from this. It follows `standalone` step by step.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -35,9 +35,12 @@ from workbench.model.exports.expressions import (
     evaluate,
     parts,
 )
-from workbench.standalone import networks
+from workbench.standalone import inputs_by_name, networks, range_of
 
 Values = dict[Symbol, FloatArray]
+# Fifty years past the training rows. A larger number is a date in another form, such as 20240131
+# or a spreadsheet's serial number. workbench_predict.m has the same limit.
+FURTHEST_DAYS = 18_262
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,7 @@ class Calculation:
         values: Values = {}
         for given in self.inputs:
             if isinstance(given, Choice):
-                places = random.integers(len(given.symbols), size=rows)
+                places = random.integers(len(given.symbols) or 1, size=rows)
                 values |= {s: 1.0 * (places == k) for k, s in enumerate(given.symbols.values())}
             else:
                 values[given.symbol] = random.uniform(given.low, given.high, rows)
@@ -136,14 +139,14 @@ def check_size(model: Ensemble, most: int, what: str) -> None:
 def _quantity(
     place: int, unit: Unit, entries: Sequence[Input], of_factors: Sequence[Input]
 ) -> Quantity:
-    first = entries[0]
+    first, (low, high) = entries[0], range_of(entries)
     agreed = all(entry["fill"] == first["fill"] for entry in (*entries, *of_factors))
     return Quantity(
         name=first["name"],
         is_date=first["kind"] == "date",
         unit=unit,
-        low=min(entry["range"][0] for entry in entries),
-        high=max(entry["range"][1] for entry in entries),
+        low=low,
+        high=high,
         symbol=Symbol("x", (place,)),
         fill=first["fill"],
         gap=None if agreed else Symbol("m", (place,)),
@@ -156,7 +159,7 @@ def _choice(place: int, entries: Sequence[Input], of_factors: Sequence[Input]) -
     agreed = all(entry[key] == first[key] for entry in entries for key in ("categories", "shares"))
     return Choice(
         name=first["name"],
-        typical=first["categories"][int(np.argmax(first["shares"]))],
+        typical=first["categories"][int(np.argmax(first["shares"]))] if first["shares"] else "",
         symbols={word: Symbol("x", (place, k)) for k, word in enumerate(words, start=1)},
         shares=list(first["shares"]) if agreed else [0.0] * len(words),
     )
@@ -241,7 +244,7 @@ class _Walk:
     def word_features(self, entry: Input) -> list[Expression]:
         given = self.inputs[entry["name"]]
         symbols = [given.symbols[word] for word in entry["categories"]]
-        if any(given.shares):
+        if any(given.shares) or not symbols:
             return symbols
         (unseen,) = self.define("Unseen words", "n", [ONE - apply("+", *symbols)])
         shares = (Scalar(share, "share") for share in entry["shares"])
@@ -345,25 +348,17 @@ class _Walk:
         return [lower, self.define(heading, "U", [value + width for value, width in pairs])]
 
 
-def _by_input(group: Iterable[NetworkDocument]) -> dict[str, list[Input]]:
-    entries = defaultdict(list)
-    for network in group:
-        for entry in network["inputs"]:
-            entries[entry["name"]].append(entry)
-    return entries
-
-
 def calculation_of(model: Ensemble) -> Calculation:
     members, interval = networks(model.document), model.document["interval"]
-    entries = _by_input(members)
-    of_factors = _by_input(interval.get("factors", ()) if interval else ())
+    entries = inputs_by_name(members)
+    of_factors = inputs_by_name(interval.get("factors", ()) if interval else ())
     inputs: dict[str, Quantity | Choice] = {}
     for place, (name, kind) in enumerate(model.input_kinds.items(), start=1):
         if kind == "word":
-            inputs[name] = _choice(place, entries[name], of_factors[name])
+            inputs[name] = _choice(place, entries[name], of_factors.get(name, ()))
         else:
             unit = model.conventions.units.get(name, Unit())
-            inputs[name] = _quantity(place, unit, entries[name], of_factors[name])
+            inputs[name] = _quantity(place, unit, entries[name], of_factors.get(name, ()))
 
     steps: list[Step] = []
     whole = _Walk(inputs, steps)

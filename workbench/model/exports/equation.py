@@ -9,6 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from workbench.data.reading.numbers import spell_number
 from workbench.model.ensemble import Ensemble
 from workbench.model.exports.calculation import (
     Calculation,
@@ -29,7 +30,7 @@ from workbench.model.exports.polynomial import as_polynomial
 from workbench.typesetting import escape, tex_file
 
 MOST_WEIGHTS = 2_000
-FIRST_LINE = "An equation exported by bp-workbench."
+_FIRST_LINE = "An equation exported by bp-workbench."
 _ROUNDING_ERROR = 1e-4  # of a result's range
 
 _SYNTAX = """\
@@ -77,6 +78,11 @@ def _extent(given: Quantity, quote: Callable[[str], str], show: Callable[[Scalar
     return f"{f' {unit}' if unit else ''}, trained on {low} to {high}"
 
 
+def _missing_rule(model: Ensemble) -> list[str]:
+    codes = " or ".join(map(spell_number, model.conventions.missing_numbers))
+    return [f"A value of {codes} in the table counts as missing."] if codes else []
+
+
 def _class_rule(model: Ensemble, quote: Callable[[str], str]) -> list[str]:
     target = quote(model.target_names[0])
     return [f"The predicted {target} is the class of highest probability."] if model.classes else []
@@ -93,10 +99,11 @@ def equation_text(model: Ensemble) -> str:
     legend = list(_legend(calculation, _quoted, notation.number))
     width = max(len(symbol.name) for symbol, _ in legend)
     comments = [
-        FIRST_LINE,
+        _FIRST_LINE,
         *_SYNTAX.splitlines(),
         "",
         *(f"{symbol.name:<{width}}  {meaning}" for symbol, meaning in legend),
+        *_missing_rule(model),
         *_class_rule(model, _quoted),
     ]
     lines = [f"# {comment}".rstrip() for comment in comments]
@@ -186,9 +193,9 @@ def equation_latex(model: Ensemble) -> str:
             formula = f"{notation.write(step.symbol)} = {notation.write(step.formula)}"
             line = rf"$\displaystyle {formula}$\par"
             lines += wrap(line, 100, break_long_words=False, break_on_hyphens=False)
-    lines += [r"\endgroup\medskip\noindent", *_class_rule(model, quote)]
+    lines += [r"\endgroup\medskip\noindent", *_missing_rule(model), *_class_rule(model, quote)]
     used = parts(step.formula for step in calculation.steps)
     if any(isinstance(part, Operation) and part.name == "logsig" for part in used):
         lines.append(r"Here $\mathrm{logsig}(s) = 1/(1 + e^{-s})$.")
     lines.append(f"Numbers are rounded to {notation.digits} significant digits.")
-    return f"% {FIRST_LINE}\n{tex_file(lines)}"
+    return f"% {_FIRST_LINE}\n{tex_file(lines)}"

@@ -1,11 +1,13 @@
 """Writes a model as one file of any format. The MLflow folder is written by `tracking.pyfunc`."""
 
 import importlib.util
+import re
 from pathlib import Path
 
 from workbench.errors import InputError
 from workbench.model.destination import staged
 from workbench.model.ensemble import Ensemble, model_to_json
+from workbench.model.exports.python import PYTHON_END, PYTHON_START, python_file
 from workbench.spelling import suggest
 
 ENDINGS = {
@@ -17,40 +19,34 @@ ENDINGS = {
     ".tex": "equation",
     ".xlsx": "xlsx",
 }
+# How the formats begin that nobody edits by hand: JSON, MATLAB's and ONNX.
+_SIGNATURE = re.compile(
+    rb'\{"format": "bp-workbench model"|MATLAB 5.0 MAT-file, from bp-workbench'
+    rb"|\x08.\x12\x0cbp-workbench"
+)
 
 
-def export_file(model: Ensemble, path: Path, form: str | None = None) -> None:
+def export_file(
+    model: Ensemble, path: Path, form: str | None = None, *, force: bool = False
+) -> None:
     """With no `form`, the path's ending decides, and any other ending means JSON."""
     form = form or ENDINGS.get(path.suffix.lower(), "json")
-    _check_replaceable(path.expanduser(), form)
     content = _content(model, form, path.suffix.lower())
-    with staged(path) as draft:
+    with staged(path, force=force, says_ours=_is_export) as draft:
         draft.write_bytes(content)
-        if form == "mat":
-            from workbench.model.exports.matlab import add_function
+    if form == "mat":
+        from workbench.model.exports.matlab import add_function
 
-            add_function(path.expanduser().parent)
-
-
-def _check_replaceable(path: Path, form: str) -> None:
-    if path.is_file() and path.stat().st_size and not _is_export(path, form):
-        raise InputError(f"{path} exists and is not an earlier export: choose another name.")
+        add_function(path.expanduser().parent)
 
 
-def _is_export(path: Path, form: str) -> bool:
-    """Every export names its maker, which a user's table or script does not."""
-    if form == "xlsx":
-        from workbench.model.exports.workbook import is_untouched_export
-
-        return is_untouched_export(path)
+def _is_export(path: Path) -> bool:
+    """For one that has been moved, or was written elsewhere. Code must also end as it did."""
     with path.open("rb") as file:
-        start = file.read(1000)
-    if form == "equation":
-        from workbench.model.exports.equation import FIRST_LINE
-
-        # A user's paper or notes may well name the workbench too.
-        return start[2:].startswith(FIRST_LINE.encode())
-    return b"bp-workbench" in start
+        start = file.read(100)
+    if start.startswith(PYTHON_START.encode()):
+        return path.read_bytes().endswith(PYTHON_END.encode())
+    return _SIGNATURE.match(start) is not None
 
 
 def _content(model: Ensemble, form: str, ending: str) -> bytes:
@@ -59,8 +55,6 @@ def _content(model: Ensemble, form: str, ending: str) -> bytes:
     if model.forecast:
         raise InputError(f"A forecast cannot be exported as {form}. Use the json format.")
     if form == "python":
-        from workbench.model.exports.python import python_file
-
         return python_file(model).encode()
     if form == "mat":
         from workbench.model.exports.matlab import mat_file

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from workbench.model.destination import is_untouched, staged
 from workbench.model.ensemble import Ensemble, model_to_json
 
 FUNCTION_FILE = "workbench_predict.m"
@@ -28,10 +29,12 @@ def mat_file(model: Ensemble) -> bytes:
 
 
 def add_function(folder: Path) -> None:
-    """The function is the same for every model; a copy that is there may have been edited."""
-    if not (folder / FUNCTION_FILE).exists():
+    """The function is the same for every model. A copy that may have been edited stays."""
+    path = folder / FUNCTION_FILE
+    if not path.exists() or is_untouched(path):
         source = resources.files("workbench.model.exports").joinpath(FUNCTION_FILE)
-        (folder / FUNCTION_FILE).write_bytes(source.read_bytes())
+        with staged(path) as draft:
+            draft.write_bytes(source.read_bytes())
 
 
 def _element(data_type: int, content: bytes) -> bytes:

@@ -20,6 +20,7 @@ from workbench.documents import (
 )
 from workbench.engine.activation_table import ACTIVATIONS
 from workbench.model.ensemble import Ensemble
+from workbench.model.exports.calculation import FURTHEST_DAYS
 from workbench.standalone import encoding_of, networks
 
 _OPSETS = {"": 20, "ai.onnx.ml": 2}
@@ -72,7 +73,11 @@ def _transform(add: _Graph, name: str, values: str) -> str:
 def _filled(add: _Graph, entries: Sequence[Input]) -> str:
     values = add.columns(add.numbers, [add.number_places[entry["name"]] for entry in entries])
     replaced = add("Or", add("IsNaN", values), [entry["constant"] for entry in entries])
-    return add("Where", replaced, _floats([entry["fill"] for entry in entries]), values)
+    values = add("Where", replaced, _floats([entry["fill"] for entry in entries]), values)
+    limits = [e["range"][1] + FURTHEST_DAYS if e["kind"] == "date" else np.inf for e in entries]
+    if np.isinf(limits).all():
+        return values
+    return add("Where", add("Greater", values, _floats(limits)), np.nan, values)
 
 
 def _cycle_features(add: _Graph, entry: Input) -> str:
@@ -198,6 +203,8 @@ def onnx_file(model: Ensemble) -> bytes:
     add = _Graph(numbers, words)
     inputs = [_matrix("numbers", numbers)] if numbers else []
     inputs += [_matrix("words", words, TensorProto.STRING)] if words else []
+    for code in model.conventions.missing_numbers if numbers else ():
+        add.numbers = add("Where", add("Equal", add.numbers, float(code)), np.nan, add.numbers)
     if model.classes:
         _mean_output(add, model.document, "probabilities")
         best = add("ArgMax", "probabilities", axis=1)

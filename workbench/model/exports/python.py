@@ -8,8 +8,9 @@ from types import ModuleType
 from workbench.model import evaluation
 from workbench.model.ensemble import Ensemble, model_to_json
 
+PYTHON_START = "# A model exported by bp-workbench."
 _USAGE = """\
-# A model exported by bp-workbench. It needs Python 3.10 or later and NumPy.
+ It needs Python 3.10 or later and NumPy.
 #
 #   predict({"input": [1.5, 2.0], ...})    a dict of columns, a DataFrame or a list of dicts
 #   predict([[1.5, ...], [2.0, ...]])      rows in the order of INPUTS
@@ -17,7 +18,7 @@ _USAGE = """\
 # predict takes raw inputs, and returns a dict of columns such as "predicted_<target>".
 """
 
-_ENTRY_POINTS = """
+PYTHON_END = """
 INPUTS = list(input_kinds(MODEL))
 
 
@@ -46,4 +47,4 @@ def evaluator_source(model: Ensemble) -> str:
 
 
 def python_file(model: Ensemble) -> str:
-    return _USAGE + evaluator_source(model) + _ENTRY_POINTS
+    return PYTHON_START + _USAGE + evaluator_source(model) + PYTHON_END

@@ -7,15 +7,22 @@ function [predicted, labels, low, high] = workbench_predict(model, X)
 %
 %   X has one row per case, and its columns are in the order of model.input_names.
 %   It is a matrix, or a cell array if some inputs are words: {1.5, 'red'; 2, 'blue'}.
-%   NaN, [] and '' are missing values. A date is datenum(date) - datenum(1970, 1, 1).
+%   NaN, [] and '' are missing values, and so are those in model.reading.missing_numbers.
+%   A date is datenum(date) - datenum(1970, 1, 1).
 %   The result has one column for each of the model's targets, or for each of its classes.
 %   low and high are the ends of the prediction interval, or [] if the model has none.
 
 if model.version > 2
     error('This model is newer than workbench_predict.m. Delete that file and export again.');
 end
+if ~(isnumeric(X) || islogical(X) || iscell(X))
+    error('X needs to be a matrix of numbers, or a cell array.');
+end
 if size(X, 2) ~= numel(model.input_names)
     error('X needs one column for each of the %d model.input_names.', numel(model.input_names));
+end
+if isfield(model, 'reading') && ~isempty(model.reading.missing_numbers)
+    X = without_codes(X, model.reading.missing_numbers);
 end
 members = {model};
 if isfield(model, 'members')
@@ -36,6 +43,15 @@ if nargout > 2 && ~isempty(model.interval)
     widths = half_widths(model.interval, [model.input_names, members{1}.targets], X, predicted);
     low = predicted - widths;
     high = predicted + widths;
+end
+end
+
+function X = without_codes(X, codes)
+if iscell(X)
+    X(cellfun(@(x) isnumeric(x) && isscalar(x) && any(x == codes), X)) = {NaN};
+else
+    X = double(X);
+    X(ismember(X, codes)) = NaN;
 end
 end
 
@@ -103,12 +119,17 @@ end
 function F = number_features(entry, x)
 if iscell(x)
     x(cellfun('isempty', x)) = {NaN};
-    if any(cellfun(@ischar, x))
+    if ~all(cellfun(@(v) isnumeric(v) || islogical(v), x))
         error('The input %s needs numbers.', entry.name);
     end
     x = cellfun(@double, x);
 end
 x = double(x);
+% Fifty years past the training rows, a number is a date in another form, such as 20240131.
+bad = find(x > entry.range(2) + 18262, 1);
+if strcmp(entry.kind, 'date') && ~isempty(bad)
+    error('Row %d, column %s: %.15g is not in days since 1970-01-01.', bad, entry.name, x(bad));
+end
 x(isnan(x) | entry.constant) = entry.fill;
 if isfield(entry, 'floor')
     excess = x - entry.floor;

@@ -5,11 +5,8 @@ Users' text is only ever the value of a cell, never part of a formula.
 
 import io
 import math
-import re
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,9 +18,11 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from workbench.arrays import FloatArray
 from workbench.data.reading.conventions import Unit
-from workbench.data.reading.numbers import PERCENT
+from workbench.data.reading.dates import SERIAL_OF_EPOCH
+from workbench.data.reading.numbers import PERCENT, spell_number
 from workbench.model.ensemble import Ensemble
 from workbench.model.exports.calculation import (
+    FURTHEST_DAYS,
     Calculation,
     Choice,
     Quantity,
@@ -32,14 +31,12 @@ from workbench.model.exports.calculation import (
     too_large,
 )
 from workbench.model.exports.expressions import Expression, Notation, Operation, Scalar, Symbol
+from workbench.spreadsheet import MOST_COLUMNS, set_text
 
 MOST_WEIGHTS = 50_000
-MOST_COLUMNS, LONGEST_FORMULA = 16_384, 8_192  # Excel's limits
+LONGEST_FORMULA = 8_192  # Excel's limit
 _MOST_ROWS, _FEWEST_ROWS, _FORMULAS = 1_000, 20, 50_000
-_DAYS_BEFORE_1970 = 25_569  # in a spreadsheet's calendar
 _ROW = "§"  # stands for the row's number in a formula
-# The comment of the zip archive. A spreadsheet program drops it when it saves a user's own rows.
-_MARK = b"A workbook exported by bp-workbench"
 
 _BOLD = Font(name="Calibri", size=11, bold=True)
 _INPUT, _RESULT, _DOUBT = (
@@ -53,6 +50,7 @@ _INSTRUCTIONS = (
     "Copy and paste cells; cutting or dragging them would take the formulas' references along.",
     "An amber cell is empty, outside the training range or an unseen word. It is still used.",
     "#VALUE! means text in place of a number; #NUM!, a value with no logarithm or square root.",
+    "#N/A means a number in place of a date, such as 20240131.",
     "The steps are in hidden columns after the results. They read the sheets Weights and Words.",
 )
 
@@ -60,12 +58,7 @@ _INSTRUCTIONS = (
 def _put(sheet: Any, row: int, column: int, value: str | float, **style: Any) -> None:
     """A value that is never a formula."""
     if isinstance(value, str):
-        # The file format's own escape, for characters that XML cannot hold and for its look-alikes.
-        unfit = r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)"
-        cell = sheet.cell(row, column, re.sub(unfit, lambda hit: f"_x{ord(hit[0]):04X}_", value))
-        cell.data_type = "s"
-        # Keeps it text even after the user has edited the cell.
-        cell.quotePrefix = value.startswith(("=", "+", "-", "@", "'"))
+        cell = set_text(sheet.cell(row, column), value)
     else:
         cell = sheet.cell(row, column, value)
     for key, setting in style.items():
@@ -204,10 +197,15 @@ class _Book:
 
     def read_number(self, column: int, given: Quantity) -> _InputColumn:
         notation, cell = self.notation, f"${get_column_letter(column)}{_ROW}"
-        origin = _DAYS_BEFORE_1970 if given.is_date else 0
+        origin = SERIAL_OF_EPOCH if given.is_date else 0
         empty, fill = f'TRIM({cell})=""', notation.write(Scalar(given.fill, "if missing"))
         # Subtracting, even 0, makes a number of numeric text and an error of other text.
-        notation.define("Inputs", given.symbol, f"IF({empty},{fill},{cell}-{origin})")
+        if codes := [f"{cell}-0={code:.15G}" for code in self.model.conventions.missing_numbers]:
+            empty = f"IF({empty},TRUE,OR({','.join(codes)}))"
+        value = f"{cell}-{origin}"
+        if given.is_date:
+            value = f"IF({value}>{given.high + FURTHEST_DAYS:.15G},NA(),{value})"
+        notation.define("Inputs", given.symbol, f"IF({empty},{fill},{value})")
         if given.gap:
             notation.define("", given.gap, f"IF({empty},1,0)")
         doubtful = empty
@@ -293,6 +291,8 @@ class _Book:
 
     def describe(self, last: int) -> None:
         about, notes = self.about, [line.format(last=last) for line in _INSTRUCTIONS]
+        if codes := self.model.conventions.missing_numbers:
+            notes.append(f"These count as an empty cell: {', '.join(map(spell_number, codes))}.")
         if interval := self.model.interval:
             notes.append(f"The lower and upper columns bound a {interval.coverage:.0%} interval.")
         for row, note in enumerate(notes, start=1):
@@ -311,7 +311,7 @@ class _Book:
             if isinstance(given, Choice):
                 _put(about, top + place, 3, "see Words")
                 continue
-            origin = _DAYS_BEFORE_1970 if given.is_date else 0
+            origin = SERIAL_OF_EPOCH if given.is_date else 0
             for column, end in ((3, given.low), (4, given.high)):
                 _put(about, top + place, column, end + origin, number_format=_number_format(given))
             if given.unit.text and not given.is_date:
@@ -343,14 +343,4 @@ def workbook_file(model: Ensemble, rows: int | None = None) -> bytes:
     book.fill(rows)
     content = io.BytesIO()
     book.book.save(content)
-    with zipfile.ZipFile(content, "a") as archive:
-        archive.comment = _MARK
     return content.getvalue()
-
-
-def is_untouched_export(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return archive.comment == _MARK
-    except zipfile.BadZipFile:
-        return False
