@@ -75,7 +75,7 @@ def test_it_has_a_report(expected, study):
     folder = report(study)
     assert findings_in(folder)["chosen"]["run_id"] == expected[study]["chosen"]
     text = (folder / "report.md").read_text("utf-8")
-    assert "# As typed for an earlier version" in text
+    assert "As typed for an earlier version" in text
     assert study == "swept" or "expect an RMSE of 0.351" in text
 
 

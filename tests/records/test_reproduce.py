@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import workbench
-from tests.records.commands import FIT, SWEEP, command, findings_in, interrupted, train
+from tests.records.commands import FIT, SWEEP, command, findings_in, interrupted, report, train
 from tests.studies import write_table
 from workbench.config.app import typed_request
 from workbench.config.compose import shipped_composer
@@ -52,16 +52,16 @@ def reproduced(*studies, first=lambda: None):
     Path("../empty").mkdir()
     with contextlib.chdir("../empty"):
         first()
-        for words in filter(None, (shlex.split(line, comments=True) for line in block.split("\n"))):
+        for words in map(shlex.split, block.split("\n")):
             assert words[0] == "workbench"
             out = command(shlex.join(words[1:])).out
         assert written(out)[1] == findings
     return block
 
 
-def comments(study):
-    block = written(command("report", study).out)[0]
-    return "\n".join(line for line in block.split("\n") if line.startswith("#"))
+def caveats(study):
+    page = (report(study) / "report.md").read_text("utf-8")
+    return re.search(r"Reproduce this report\n(.*?)```", page, re.S)[1].strip().replace("\\", "")
 
 
 EXPERIMENT = """\
@@ -78,7 +78,7 @@ def test_an_experiment_with_cases_and_zip_that_was_edited_since():
     train("sweep mine.yaml")
     Path("mine.yaml").write_text(EXPERIMENT.replace("0.8", "0.5"))
     block = reproduced("mine")
-    assert "yaml" not in block and "#" not in block
+    assert "yaml" not in block and not caveats("mine")
     assert 'Does it\'s "momentum" help, at $5' in Path("../empty/reports/mine/report.md").read_text(
         "utf-8"
     ).replace("\\", "")
@@ -114,7 +114,8 @@ HISTORIES = {
 def test_a_history_of_commands(name):
     for line in HISTORIES[name]:
         train(line)
-    assert "#" not in reproduced("t")
+    reproduced("t")
+    assert not caveats("t")
 
 
 def test_two_studies_that_share_runs_in_another_store():
@@ -159,9 +160,10 @@ def test_starting_weights_from_a_file():
     train(f"run {T} network.hidden=2 study=first")
     command("export first -o start.json")
     train(f"sweep {T} init=file init.path=start.json trainer=lm,rprop stop.epochs=5")
-    assert "#" not in reproduced("t")
+    reproduced("t")
+    assert not caveats("t")
     Path("start.json").unlink()
-    assert "start.json has changed or gone" in comments("t")
+    assert "start.json has changed or gone" in caveats("t")
 
 
 @pytest.mark.parametrize("fit", [False, True])
@@ -171,26 +173,26 @@ def test_a_dataframe_must_first_be_saved(fit):
         workbench.AutoRegressor(0.1, workers=1, study="table").fit(frame[["a", "b"]], frame["y"])
     else:
         workbench.sweep(*SWEEP.split(), data=frame, workers=1, quiet=True)
-    block = reproduced("table", first=lambda: shutil.copy("../home/t.csv", "table.csv"))
-    assert "# The table was given in Python. First save it as table.csv." in block
+    reproduced("table", first=lambda: shutil.copy("../home/t.csv", "table.csv"))
+    assert "The table was given in Python. First save it as table.csv." in caveats("table")
 
 
 def test_a_continued_run_needs_its_store():
     run_id = re.search(r"Run (\w+)", train(f"run {T} study=first").out)[1]
     train(f"run {T} init=run init.id={run_id}")
-    assert f"starts from run {run_id}, so it needs the store" in comments("t")
+    assert f"starts from run {run_id}, so it needs the store" in caveats("t")
 
 
 def test_an_edited_table_is_named():
     train(f"sweep {T} {SWEEP}")
     Path("t.csv").write_bytes(Path("t.csv").read_bytes() + b"\n")  # the same table
     train(f"sweep {T} {SWEEP} network.hidden=3")
-    assert comments("t") == ""
+    assert caveats("t") == ""
     write_table("t.csv", seed=1)
-    assert "t.csv has changed or gone since" in comments("t")
+    assert "t.csv has changed or gone since" in caveats("t")
     train(f"sweep {T} {SWEEP} network.hidden=4")
-    said = comments("t")
-    assert said.count("before an edit:\n# workbench sweep") == 2
+    said = caveats("t")
+    assert said.count("before an edit: workbench sweep") == 2
     assert "hidden=4" not in said and "changed or gone" not in said
 
 
@@ -198,9 +200,9 @@ def test_an_interrupted_sweep_is_named_until_it_is_finished():
     earlier = f"sweep {T} network.hidden=3,4 seed=range(100) stop.epochs=3"
     assert interrupted(earlier)
     train(f"sweep {T} {SWEEP}")
-    assert "This sweep was interrupted" in comments("t")
+    assert "This sweep was interrupted" in caveats("t")
     train(earlier)
-    assert comments("t") == ""
+    assert caveats("t") == ""
 
 
 def test_the_example_report_names_no_folder():

@@ -45,7 +45,10 @@ def _endings(comparisons: Sequence[Comparison], runs: pd.DataFrame) -> list[Bloc
 def _reproduction(comparisons: Sequence[Comparison], hold: Sequence[str]) -> list[Block]:
     studies = comparisons[0].contest.studies
     commands = {name: behind(study.commands, study.conclusion) for name, study in studies.items()}
-    lines = [line for name, own in commands.items() for line in _lines(name, own)]
+    steps = [step for name, own in commands.items() for step in _steps(name, own)]
+    # Caveats stand outside the commands, since no mark starts a comment in every shell.
+    caveats = {step.text: step for step in steps if isinstance(step, Paragraph)}
+    lines = [step for step in steps if isinstance(step, str)]
     flags = [f"--hold={item}" for item in hold]
     flags += ["--"] if any(name.startswith("-") for name in studies) else []
     contests = {comparison.contest.data: comparison.contest for comparison in comparisons}
@@ -55,18 +58,19 @@ def _reproduction(comparisons: Sequence[Comparison], hold: Sequence[str]) -> lis
     )
     versions = dict.fromkeys(command.versions for own in commands.values() for command in own)
     return [
+        *caveats.values(),
         Code("\n".join([*lines, shell.join(["workbench", "report", *flags, *studies])])),
         Listing("data", "The data. Its digest changes when any name or value does.", data),
         *(Paragraph(f"Trained with {line}.") for line in versions if line),
     ]
 
 
-def _lines(study: str, commands: Sequence[Command]) -> Iterator[str]:
-    """With a comment wherever they alone will not give the same report."""
+def _steps(study: str, commands: Sequence[Command]) -> Iterator[str | Paragraph]:
+    """Command lines, with a caveat wherever they alone will not give the same report."""
     newest = {file: digest for command in commands for file, digest in command.files.items()}
     for file, digest in newest.items():
         if file_digest(file) != digest:
-            yield _comment(f"{file} has changed or gone since. First put it back as it was.")
+            yield Paragraph(f"{file} has changed or gone since. First put it back as it was.")
 
     def edited(command: Command) -> list[str]:
         return [file for file, digest in command.files.items() if digest != newest[file]]
@@ -79,15 +83,13 @@ def _lines(study: str, commands: Sequence[Command]) -> Iterator[str]:
     for command in (c for c in commands if distinct[*sorted(c.repeat), *c.tables] is c):
         named = "" if command.id == FORMAT_1 else f" {shell.quote(override('study', study))}"
         lines = [line + named for line in command.repeat]
-        yield from map(_comment, command.needs)
+        yield from map(Paragraph, command.needs)
         if not at_hand.issuperset(command.tables):
             files = " and ".join(edited(command))
-            yield _comment(f"The report also ranks this {command.kind}, on {files} before an edit:")
-            lines = list(map(_comment, lines))
-        elif tuple(sorted(command.repeat)) not in finished:
-            yield _comment(f"This {command.kind} was interrupted, so the report has fewer runs:")
+            caveat = f"The report also ranks this {command.kind}, on {files} before an edit"
+            yield from (Paragraph(f"{caveat}: {line}") for line in lines)
+            continue
+        if tuple(sorted(command.repeat)) not in finished:
+            caveat = f"This {command.kind} was interrupted, so the report has fewer runs"
+            yield from (Paragraph(f"{caveat}: {line}") for line in lines)
         yield from lines
-
-
-def _comment(text: str) -> str:
-    return "# " + " ".join(text.splitlines())
