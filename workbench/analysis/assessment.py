@@ -225,7 +225,8 @@ class Assessor:
 
     def _misses(self, intervals: Sequence[Coverage]) -> Iterator[Note]:
         rows = len(self.split.test)
-        for target, promised, _, held in (vars(each).values() for each in intervals):
+        for each in intervals:
+            target, promised, held = each.target, each.promised, each.on_test_rows
             missed = held < promised - _MISSED_COVERAGE
             if missed and special.bdtr(round(held * rows), rows, promised) < ALPHA:
                 text = (
