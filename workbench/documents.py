@@ -36,6 +36,7 @@ class Input(_Named, Transform, total=False):
     offset: float
     scale: float
     unit: str  # only in a model without `reading`
+    unnamed: bool  # the name is made up, so a table's columns may be taken in order
     # Of a date under transform.calendar.
     trend: bool
     periods: list[float]

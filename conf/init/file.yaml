@@ -1,3 +1,3 @@
-# The `layers` of a model.json.
+# A model.json or a MATLAB network, with its scaling; or JSON with only `layers`.
 name: file
 path: ???

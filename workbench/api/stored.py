@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from workbench.data.table import Table
 from workbench.documents import Reading
 from workbench.errors import InputError
-from workbench.model.file import load_model, model_from_json
+from workbench.model.file import load_matlab, load_model, matlab_file, model_from_json
 from workbench.model.model import Model
 from workbench.model.support import fit_support, group_count
 from workbench.run import names
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 def load(model: str | Path, tracking_uri: str | None = None, *, quiet: bool = False) -> Model:
     """A model file, a run by its id, or a study's chosen model, which is named unless `quiet`."""
     loaded, described = load_described(model, tracking_uri)
-    if not (quiet or _is_run_id(model) or _is_file(model, tracking_uri)):
+    plain_file = _is_file(model, tracking_uri) and not matlab_file(Path(model))
+    if not (quiet or _is_run_id(model) or plain_file):
         print(described, file=sys.stderr)
     return loaded
 
@@ -37,6 +38,8 @@ def load_with_table(
     model: str | Path, tracking_uri: str | None, *, wanted: bool = True
 ) -> tuple[Model, str, Table | None]:
     """Also the table that it was trained on, if that is `wanted` and the store has it."""
+    if matlab := load_matlab(Path(model).expanduser()):
+        return matlab[0], f"Model: {matlab[1]}", None
     if _is_file(model, tracking_uri):
         return load_model(model), f"Model: {Path(model).expanduser()}.", None
     from workbench.tracking.store import open_store

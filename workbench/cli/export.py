@@ -19,7 +19,7 @@ _USES = {
 def _parser() -> CommandParser:
     formats = "\n".join(f"  {name:<10}{use}" for name, use in _USES.items())
     parser = CommandParser("export", f"Every format takes raw inputs.\n\nformats:\n{formats}")
-    parser.add_argument("model", metavar="MODEL", help="a study, a run id or a model.json")
+    parser.add_argument("model", metavar="MODEL", help="a study, a run id, a model.json or a .mat")
     parser.add_argument(
         "-f", "--format", type=str.lower, choices=_USES, help="default: by the ending of OUT"
     )

@@ -24,7 +24,7 @@ example:
 
 def goal_parser(command: str, epilog: str) -> CommandParser:
     parser = CommandParser(command, epilog)
-    parser.add_argument("model", metavar="MODEL", help="a study, a run id or a model.json")
+    parser.add_argument("model", metavar="MODEL", help="a study, a run id, a model.json or a .mat")
     for flag, sign, end in ("--maximize", 1, "highest"), ("--minimize", -1, "lowest"):
         parser.add_argument(
             flag,

@@ -15,7 +15,8 @@ _CHOICES = {
     "data.dates": get_args(DateOrder),
     "data.variables": ("columns", "rows"),
 }
-_KEYS = ("data.sheet", "data.encoding", "data.missing", "data.header", "data.separator", *_CHOICES)
+_LISTS = ("data.inputs", "data.missing")
+_KEYS = (*_LISTS, "data.sheet", "data.encoding", "data.header", "data.separator", *_CHOICES)
 _EPILOG = """\
 The model's inputs are found by name, in any order. Each row gets its prediction, and a warning
 if it lies outside the training range, is an unfamiliar combination, holds an unseen category or
@@ -27,7 +28,7 @@ example:
 
 def _parser() -> CommandParser:
     parser = CommandParser("predict", _EPILOG)
-    parser.add_argument("model", metavar="MODEL", help="a study, a run id or a model.json")
+    parser.add_argument("model", metavar="MODEL", help="a study, a run id, a model.json or a .mat")
     parser.add_argument("file", metavar="FILE", help="the rows to predict")
     parser.add_argument(
         "settings", metavar="KEY=VALUE", nargs="*", default=[], help=", ".join(_KEYS)
@@ -41,7 +42,7 @@ def _unquoted(text: str) -> str:
 
 
 def _setting(key: str, text: str) -> Any:
-    if key == "data.missing":
+    if key in _LISTS:
         codes = text[1:-1].split(",") if text.startswith("[") else [text]
         return tuple(_unquoted(code.strip()) for code in codes)
     if key == "data.header":

@@ -51,6 +51,11 @@ class Encoder:
         return tuple(entry["name"] for entry in self.document["inputs"])
 
     @property
+    def unnamed(self) -> bool:
+        """Whether the inputs go by their order, as those of a MATLAB network do."""
+        return any(entry.get("unnamed") for entry in self.document["inputs"])
+
+    @property
     def target_names(self) -> tuple[str, ...]:
         return tuple(self.document["targets"])
 

@@ -12,11 +12,12 @@ import pandas as pd
 from workbench.arrays import IntArray
 from workbench.data import column_notes
 from workbench.data.builtin import built_in_columns, built_in_task
-from workbench.data.columns import abridge, counted, index_names, look_up
+from workbench.data.columns import counted, index_names, look_up
 from workbench.data.reading.content import Content, content_of_columns, read_content
 from workbench.data.reading.conventions import Conventions
 from workbench.data.reading.files import read_file
 from workbench.data.reading.frames import source_from_frame
+from workbench.data.reading.matching import Match, match_columns
 from workbench.data.reading.source import Source
 from workbench.data.reading.values import NOTHING_LEARNT, ColumnReader, Values
 from workbench.data.roles import Reserved, settle_roles
@@ -25,7 +26,6 @@ from workbench.data.table import Column, Dataset
 from workbench.documents import DecimalMark, Kind
 from workbench.errors import InputError
 from workbench.notes import Note
-from workbench.spelling import suggest
 
 _NOTHING: Reserved = MappingProxyType({})
 
@@ -55,8 +55,10 @@ def load_datasets(
             with _about(spec.path):
                 if reading not in contents:
                     contents[reading] = read_content(read_file(spec), spec, from_file=True)
+            content = contents[reading]
+            with _about(f"{spec.path} ({content.form})" if content.one_of_several else spec.path):
                 datasets[spec] = settle_roles(
-                    contents[reading], spec, Path(spec.path).stem, reserved, forecast
+                    content, spec, Path(spec.path).stem, reserved, forecast
                 )
         else:
             if reading not in contents:
@@ -90,11 +92,11 @@ def read_rows(
 ) -> Rows:
     """`optional` columns are read too, where the table names them."""
     with _about(str(spec.path)):
-        source = read_file(
-            replace(spec, missing=(*spec.missing, *learnt.missing)), wanted, learnt.decimal
-        )
+        with_codes = replace(spec, missing=(*spec.missing, *learnt.missing))
+        source = read_file(with_codes, spec.inputs or wanted, learnt.decimal)
         reader = ColumnReader(source, spec, learnt)
-        rows = _rows(source, source.frame(), reader, wanted)
+        match = match_columns(source, list(wanted), spec.inputs, learnt.in_order)
+        rows = _rows(source, source.frame(), reader, wanted, match)
         return replace(rows, optional=_optional(source, reader, wanted, optional or {}))
 
 
@@ -103,7 +105,8 @@ def rows_from_frame(
 ) -> Rows:
     with _about("table"):
         source = source_from_frame(frame, learnt.decimal)
-        return _rows(source, frame, ColumnReader(source, DataSpec(), learnt), wanted)
+        match = match_columns(source, list(wanted), (), learnt.in_order)
+        return _rows(source, frame, ColumnReader(source, DataSpec(), learnt), wanted, match)
 
 
 @contextmanager
@@ -116,12 +119,16 @@ def _about(table: str) -> Iterator[None]:
 
 
 def _rows(
-    source: Source, frame: pd.DataFrame, reader: ColumnReader, wanted: Mapping[str, Kind]
+    source: Source,
+    frame: pd.DataFrame,
+    reader: ColumnReader,
+    wanted: Mapping[str, Kind],
+    match: Match,
 ) -> Rows:
     count = len(source.row_numbers)
     if count == 0:
         raise InputError("it has no rows of data.")
-    places, matching = _match(source, list(wanted))
+    places, matching = match
     read = list(map(reader.read, wanted, places, wanted.values()))
     values = dict(zip(wanted, read, strict=True))
     if fault := next((one.fault for one in read if one.fault), None):
@@ -141,39 +148,13 @@ def _rows(
 def _optional(
     source: Source, reader: ColumnReader, wanted: Mapping[str, Kind], optional: Mapping[str, Kind]
 ) -> dict[str, Values]:
-    if not any(source.headings) or source.names_made_up:
-        return {}
     names = source.names()
     known = index_names(names)
     taken = {look_up(known, name) for name in wanted}
+    if not any(source.headings) or None in taken:  # its names are not the model's
+        return {}
     return {
         name: reader.read(name, names.index(found), kind)
         for name, kind in optional.items()
         if (found := look_up(known, name)) is not None and found not in taken
     }
-
-
-def _match(source: Source, wanted: list[str]) -> tuple[list[int], str]:
-    """Where each wanted column is, and a remark if it was not found by name."""
-    names = source.names()
-    nameless = not any(source.headings) or source.names_made_up
-    known = index_names(names)
-    found = [look_up(known, name) for name in wanted]
-    if None not in found and len(set(found)) == len(found):
-        places = {name: place for place, name in enumerate(names)}
-        return [places[str(name)] for name in found], ""
-    filled = [i for i, column in enumerate(source.columns) if column.null_count < len(column)]
-    for in_order in list(range(len(names))), filled:
-        if nameless and len(in_order) == len(wanted):
-            return in_order, f", taking the columns in order as {abridge(wanted)}"
-    if nameless:
-        raise InputError(
-            f"it has {counted(len(names), 'column')} without names, and the model takes "
-            f"{len(wanted):,}: {abridge(wanted)}. Add a row of names, or keep only those columns."
-        )
-    lacking = [name for name, match in zip(wanted, found, strict=True) if match is None]
-    lacking = lacking or [name for name in wanted if name not in names]
-    spare = [name for name in names if name not in set(found)]
-    hint = suggest(lacking[0], spare) if spare else ""
-    hint = f" {hint}" if hint.endswith("?") else f" It has {abridge(names)}."
-    raise InputError(f"it has no column named {abridge(lacking)}, which the model needs.{hint}")

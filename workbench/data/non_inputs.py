@@ -113,6 +113,8 @@ def _is_identifier(content: Content, name: str) -> bool:
 
 def _annotation(content: Content, name: str) -> str:
     column = content.values[name].column
+    if name in content.aside:
+        return "a table at the side"
     if _is_identifier(content, name):
         return "identifiers"
     if holds_words(column):

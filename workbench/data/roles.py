@@ -83,6 +83,7 @@ def settle_roles(
     dataset = Dataset(
         name, table, inputs, targets, task, reading=content.reading, identifiers=unused
     )
+    dataset = replace(dataset, tests_from=content.tests_from)
     if content.form and not spec.target:
         task_note += " data.target chooses another target."
     if one_hot:  # its own note names these columns
@@ -114,6 +115,11 @@ def _stated_roles(
 def _default_targets(content: Content, taken: set[str]) -> tuple[str, ...]:
     if marked := tuple(n for n in content.targets if n in content.values and n not in taken):
         return marked
+    if content.repeated:
+        raise InputError(
+            f"the names {abridge(content.repeated)} repeat, as in tables side by side. Put the "
+            "tables one below another, or choose columns with data.inputs and data.target."
+        )
     taken = taken | non_inputs.annotations(content).keys()
     free = [name for name in content.values if name not in taken]
     if not free:

@@ -62,6 +62,7 @@ class Dataset:
     identifiers: tuple[str, ...] = ()
     time: str | None = None  # the column that orders the rows, where the split follows one
     framing: Framing | None = None  # for a forecast, whose table is then a regular grid
+    tests_from: int | None = None  # the row number at which the file's own test rows begin
 
     @property
     def conventions(self) -> Conventions:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,6 +54,22 @@ def model_from_json(content: bytes, source: str = "model.json") -> Model:
             None if reading is None else _checked(reading),
             document.get("bands"),
         )
+
+
+def matlab_file(path: Path) -> tuple[Path, str | None] | None:
+    """For FILE.mat or FILE.mat:NAME, the file and any name of a variable in it."""
+    if named := re.fullmatch(r"(?i)(.*\.mat):(.+)", path.name):
+        return path.with_name(named[1]), named[2]
+    return (path, None) if path.suffix.lower() == ".mat" else None
+
+
+def load_matlab(path: Path) -> tuple[Model, str] | None:
+    """If the path names a .mat file: the network in it, and sentences on how that was read."""
+    if not ((found := matlab_file(path)) and found[0].is_file()):
+        return None
+    from workbench.model.matlab.network import read_network
+
+    return read_network(*found)
 
 
 def load_model(path: str | Path) -> Model:

@@ -10,6 +10,7 @@ from workbench.analysis.commands import Command, CommandKind, ReportSettings, fi
 from workbench.config.repeat import repeat_lines
 from workbench.config.request import FitSpec, Request
 from workbench.data.table import Dataset
+from workbench.model.file import matlab_file
 from workbench.run.spec import RunSpec
 from workbench.sweeps.plan import table_key_of
 from workbench.tracking.address import redact
@@ -37,7 +38,7 @@ class Asked:
 
     def files(self) -> dict[str, str]:
         specs = (spec for spec, _ in self._specs.values())
-        paths = {path: None for spec in specs for path in (spec.data.path, spec.init.path)}
+        paths = {path: None for spec in specs for path in (spec.data.path, _start_file(spec))}
         return {path: file_digest(path) for path in paths if path and path != _SAVED_FRAME}
 
     def needs(self) -> list[str]:
@@ -73,6 +74,11 @@ class Asked:
             for key, value in vars(settings).items()
             if value != getattr(defaults, key) or f"{group}.{key}" in self.request.typed
         }
+
+
+def _start_file(spec: RunSpec) -> str | None:
+    matlab = matlab_file(Path(spec.init.path or ""))
+    return str(matlab[0]) if matlab else spec.init.path
 
 
 def _portable(spec: RunSpec, dataset: Dataset) -> RunSpec:

@@ -123,6 +123,9 @@ class Planner:
             dataset, transform = self._dated(layout, dataset, asked.transform, start)
             spec = replace(asked, split=layout.settled(asked.split), transform=transform)
         spec = _settled(spec, dataset)
+        if start:
+            start = start.on(dataset, split)
+            self._tell(dataset, start.notes(spec.init, split))
         preparation = self._preparation(spec, dataset, start, split)
         if self._checks:
             self._check(spec, preparation, start)
@@ -133,7 +136,9 @@ class Planner:
         if dataset.task == "classification" and spec.network.output != "softmax":
             determinants.append("probabilities")  # format 1 scored these outputs in other units
         configuration = digest(*determinants)
-        shown = _unusual(replace(asked, network=spec.network), dataset)
+        shown = _unusual(
+            replace(asked, network=spec.network), dataset, bool(start and start.network)
+        )
         shown = {key: value for key, value in shown.items() if key not in found}
         if origin and spec.init.path:
             shown["init.path"] = labels.version_of(spec.init.path, origin)
@@ -152,7 +157,7 @@ class Planner:
         return Setup(
             spec=spec,
             preparation=preparation,
-            start=start.layers if start else None,
+            start=list(start.layers) if start else None,
             identity=digest(configuration, preparation.split.digest, NUMERICS_VERSION),
             label=label,
             data_key=digest(dataset.table.digest, dataset.targets),
@@ -275,13 +280,13 @@ def _settled(spec: RunSpec, dataset: Dataset) -> RunSpec:
     return replace(spec, data=replace(data, ignore=()), network=network)
 
 
-def _unusual(spec: RunSpec, dataset: Dataset) -> dict[str, Value]:
+def _unusual(spec: RunSpec, dataset: Dataset, adopted: bool) -> dict[str, Value]:
     """What differs from the defaults for the spec's choices, and the inputs asked for."""
     usual = {**Settings.of(params_of(default_spec(spec))), **labels.USUAL_CHOICES}
     usual |= {"split": "auto", "network.output": usual_output(dataset.task)}
     own = Settings.of(params_of(spec))
     shown = {key: value for key, value in own.items() if key != INPUTS and usual.get(key) != value}
-    if spec.init.name != "run":  # which takes these from the stored run
+    if not adopted:  # or else they come from the starting model
         data = spec.data
         chosen = {INPUTS: data.inputs, "data.ignore": data.ignore, "data.task": data.task}
         shown |= {key: value for key, value in chosen.items() if value}

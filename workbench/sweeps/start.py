@@ -1,6 +1,7 @@
 """Starting weights that come from a file or from a stored run."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,15 +10,19 @@ import numpy as np
 import pandas as pd
 
 from workbench.data.encoder import Encoder
+from workbench.data.spec import DataSpec, ScaleSpec, TransformSpec
 from workbench.data.splitting.settle import EQUAL_INPUTS, Layout
 from workbench.data.splitting.split import PARTS, Split
 from workbench.data.table import Dataset
 from workbench.engine.problem import Layer
 from workbench.engine.spec import InitSpec, NetworkSpec
 from workbench.errors import InputError
-from workbench.model.file import layers_from_json, model_from_json
+from workbench.model.ensemble import Member, model_to_json
+from workbench.model.file import layers_from_json, load_matlab, model_from_json
+from workbench.notes import Note
 from workbench.run.describe import digest
 from workbench.run.spec import RunSpec
+from workbench.sweeps.unnamed_start import for_table, order_of
 
 if TYPE_CHECKING:
     from workbench.sweeps.stored_run import ReadRun
@@ -26,22 +31,47 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False)
 class Start:
     file: bytes
-    layers: list[Layer]
+    layers: Sequence[Layer]
     digest: str
-    encoder: Encoder | None = None
+    network: Member | None = None  # with its scaling; None for bare layers
     lineage: "Sequence[ReadRun]" = ()  # the run that it continues, and all that one continued
+    remark: str = ""  # on how the file was read
+
+    @property
+    def encoder(self) -> Encoder | None:
+        return self.network.encoder if self.network else None
+
+    def on(self, dataset: Dataset, split: Split) -> "Start":
+        if not (self.network and self.network.encoder.unnamed):
+            return self
+        network = for_table(self.network, dataset, split)
+        remark = f"{self.remark} {order_of(network.encoder)}".strip()
+        return replace(self, layers=network.layers, network=network, remark=remark)
+
+    def notes(self, init: InitSpec, split: Split) -> Iterator[Note]:
+        if self.remark:
+            yield Note("start", self.remark)
+        if init.name == "file" and self.network and len(split.val) + len(split.test):
+            yield Note(
+                "trained_start",
+                f"The network in {Path(init.path or '').name} may already have learnt the "
+                "validation and test rows. If so, their errors are lower than new rows will give.",
+            )
 
 
 def start_from(init: InitSpec, file: bytes, lineage: "Sequence[ReadRun]" = ()) -> Start:
-    layers = layers_from_json(file, init.path or f"The model of run {init.id}")
-    if init.name == "file":
+    source = init.path or f"The model of run {init.id}"
+    layers = layers_from_json(file, source)
+    if "format" not in json.loads(file):
         return Start(file, layers, digest([(w.tolist(), b.tolist()) for w, b in layers]))
-    return Start(file, layers, digest(file), model_from_json(file).members[0].encoder, lineage)
+    return Start(file, layers, digest(file), model_from_json(file, source).members[0], lineage)
 
 
 def read_start(init: InitSpec, tracking_uri: str | None) -> Start | None:
     if init.name == "file":
         path = Path(init.path or "").expanduser()
+        if matlab := load_matlab(path):
+            return replace(start_from(init, model_to_json(matlab[0])), remark=matlab[1])
         if not path.is_file():
             raise InputError(f"init.path: there is no file {path}.")
         return start_from(init, path.read_bytes())
@@ -78,15 +108,18 @@ def adopt(spec: RunSpec, start: Start) -> RunSpec:
         raise InputError(f"The starting weights are for network.hidden={sizes}.")
     if network.per_target or any(run.spec.network.per_target for run in start.lineage):
         raise InputError(f"init={spec.init.name} cannot start one network per target.")
-    if not start.lineage:
+    if not start.network:
         return replace(spec, network=replace(network, hidden=hidden))
-    old = start.lineage[0].spec
-    for name in ("activation", "output"):
-        if getattr(network, name) not in (getattr(old.network, name), getattr(usual, name)):
-            raise InputError(f"init=run keeps the stored run's network.{name}; leave it unset.")
+    old = start.lineage[0].spec if start.lineage else _described(spec, start.network, hidden)
+    whose = "init=run keeps the stored run's" if start.lineage else "init=file keeps the model's"
+    asked = replace(old.network, activation=network.activation)
+    if network.activation != usual.activation and asked.activations != old.network.activations:
+        raise InputError(f"{whose} network.activation; leave it unset.")
+    if network.output not in (old.network.output, usual.output):
+        raise InputError(f"{whose} network.output; leave it unset.")
     for name in ("scale", "transform"):
         if getattr(spec, name) not in (getattr(old, name), type(getattr(spec, name))()):
-            raise InputError(f"init=run keeps the stored run's {name}; leave it unset.")
+            raise InputError(f"{whose} {name}; leave it unset.")
     data = replace(
         spec.data,
         target=spec.data.target or old.data.target,
@@ -94,6 +127,20 @@ def adopt(spec: RunSpec, start: Start) -> RunSpec:
         task=spec.data.task or old.data.task,
     )
     return replace(spec, data=data, network=old.network, scale=old.scale, transform=old.transform)
+
+
+def _described(spec: RunSpec, member: Member, hidden: tuple[int, ...]) -> RunSpec:
+    """The settings that a model file shows. Its scaling is in its encoder, and in no setting."""
+    *inner, output = member.activations
+    activation = tuple(inner[:1] if len(set(inner)) == 1 else inner) or NetworkSpec.activation
+    network = NetworkSpec(hidden, activation, output)  # type: ignore[arg-type]
+    encoder = member.encoder
+    data = DataSpec(inputs=encoder.input_names, target=encoder.target_names, task=encoder.task)
+    if encoder.unnamed:
+        # Several outputs without softmax may be one-hot classes as well as values.
+        unsure = not encoder.classes and len(encoder.target_names) > 1
+        data = DataSpec(task=None if unsure else encoder.task)
+    return replace(spec, data=data, network=network, scale=ScaleSpec(), transform=TransformSpec())
 
 
 def check_fit(start: Start, sizes: tuple[int, ...]) -> None:

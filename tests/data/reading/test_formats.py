@@ -193,11 +193,11 @@ def test_mat_classes():
 
 def test_mat_files_that_cannot_be_read():
     with pytest.raises(InputError, match="no matrix"):
-        load_mat({"s": {"a": INPUTS}})
+        load_mat({"about": "text", "rate": 0.1, "waves": INPUTS * 1j})
     load_mat({"a": INPUTS})
     whole = Path("data.mat").read_bytes()
     Path("new.mat").write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(500))
-    with pytest.raises(InputError, match=r"v7\.3.*-v7"):
+    with pytest.raises(InputError, match="cannot be read"):
         load("new.mat")
     for length in 127, 140, 200:
         Path("cut.mat").write_bytes(whole[:length])

@@ -8,6 +8,7 @@ import numpy as np
 
 from workbench.arrays import IntArray
 from workbench.data.columns import abridge
+from workbench.data.reading.blocks import repeated_names
 from workbench.data.reading.source import Source, rows_left_out
 from workbench.data.reading.values import ColumnReader, Values, as_words, has_values
 from workbench.data.spec import DataSpec
@@ -30,6 +31,10 @@ class Content:
     categorical: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
     reading: Reading | None = None
+    tests_from: int | None = None
+    aside: frozenset[str] = frozenset()
+    one_of_several: bool = False
+    repeated: tuple[str, ...] = ()  # names that recur as a group
     _tables: dict[frozenset[str], Table] = field(default_factory=dict, init=False)
 
     def table(self, words: Iterable[str]) -> Table:
@@ -78,6 +83,10 @@ def read_content(source: Source, spec: DataSpec, *, from_file: bool) -> Content:
         source.categorical,
         source.targets,
         _reading(values, source, spec, reader.missing_numbers),
+        source.tests_from,
+        frozenset(name for place, name in enumerate(names) if place in source.aside),
+        source.one_of_several,
+        repeated_names(source.headings),
     )
 
 

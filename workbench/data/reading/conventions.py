@@ -27,6 +27,7 @@ class Conventions:
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     units: Mapping[str, Unit] = field(default_factory=dict)  # nothing is known of other columns
+    in_order: bool = False  # its inputs have no names of their own
 
     def unit_problem(self, name: str, given: Unit) -> str:
         """Why the column's numbers would not mean what they did in training, if so."""
@@ -60,8 +61,9 @@ def _spelling(unit: Unit) -> str:
 def conventions_of(model: ModelDocument) -> Conventions:
     reading = model.get("reading")
     if reading is None:
-        entries = (entry for network in networks(model) for entry in network["inputs"])
-        return Conventions(units={e["name"]: Unit(e["unit"], True) for e in entries if "unit" in e})
+        entries = [entry for network in networks(model) for entry in network["inputs"]]
+        units = {e["name"]: Unit(e["unit"], True) for e in entries if "unit" in e}
+        return Conventions(units=units, in_order=any(e.get("unnamed") for e in entries))
     return conventions_from(reading, [*input_kinds(model), *networks(model)[0]["targets"]])
 
 

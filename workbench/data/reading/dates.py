@@ -34,6 +34,8 @@ _FORMS = [
         rf"{_MONTH}[- ](?P<y>\d{{4}})",
     )
 ]
+# ISO 8601 without separators. Eight digits alone may be any number, so the time is needed.
+_COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)[t ](\d\d):?(\d\d)(?::?(\d\d(?:\.\d+)?))?(.*)")
 SERIAL_OF_EPOCH = 25_569  # 1970-01-01 in a spreadsheet's calendar
 _SERIALS = (10_000, 73_050)  # from 1927 to 2099
 _LAST_SHORT_YEAR = 68  # as in POSIX, 68 is 2068 and 69 is 1969
@@ -42,6 +44,8 @@ _LAST_SHORT_YEAR = 68  # as in POSIX, 68 is 2068 and 69 is 1969
 def read_date(cell: str, order: DateOrder | None) -> float | None:
     """`order` is needed only for dates like 01/02/2024; with dots they default to day first."""
     text = cell.lower()
+    if compact := _COMPACT.fullmatch(text):
+        text = "{}-{}-{}t{}:{}:{}".format(*compact.groups("00")[:6]) + compact[7]
     match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
     if match is None:
         return None

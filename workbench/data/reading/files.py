@@ -57,7 +57,7 @@ def _read(
     if start.startswith(_PARQUET) and not start.isascii():
         return read_parquet(path, usual)
     if b"\0" in start and (start.startswith(b"MATLAB") or path.suffix.lower() == ".mat"):
-        from workbench.data.reading.matlab import read_mat
+        from workbench.data.reading.matlab.table import read_mat
 
         return read_mat(path, spec, expected)
     from workbench.data.reading.text import read_text
@@ -74,4 +74,7 @@ def _without_margins(source: Source) -> Source:
     ]
     # Without names a column goes by its place, and an empty first one may be the target.
     kept = slice(used[0] if any(source.headings) else 0, used[-1] + 1) if used else slice(0)
-    return replace(source, headings=source.headings[kept], columns=source.columns[kept])
+    aside = frozenset(place - (kept.start or 0) for place in source.aside)
+    return replace(
+        source, headings=source.headings[kept], columns=source.columns[kept], aside=aside
+    )

@@ -7,6 +7,7 @@ from itertools import zip_longest
 import numpy as np
 import pyarrow as pa
 
+from workbench.data.reading.blocks import joined_blocks
 from workbench.data.reading.junk import drop_junk
 from workbench.data.reading.layout import GridLayout, find_layout
 from workbench.data.reading.shape import Row, end_columns
@@ -41,7 +42,7 @@ def source_from_rows(
     decimal: DecimalMark | None,
 ) -> Source:
     if spec.variables == "rows":
-        rows = list(zip_longest(*rows, fillvalue=""))
+        rows = list(zip_longest(*joined_blocks(rows), fillvalue=""))
         form += ", variables in rows"
     width = max(map(len, rows), default=0)
     check_size(len(rows), width)
@@ -61,4 +62,5 @@ def source_from_columns(
     headings = [*layout.headings, *[""] * len(columns)][: len(columns)]
     numbers = np.arange(layout.start + 1, layout.start + 1 + len(columns[0]))
     source = Source(headings, columns, numbers, form, layout.notes, decimal)
-    return replace(source, units=dict(zip(source.names(), layout.units, strict=False)))
+    units = dict(zip(source.names(), layout.units, strict=False))
+    return replace(source, units=units, aside=layout.aside)

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, takewhile
+from itertools import accumulate, takewhile, zip_longest
 
 import numpy as np
 
 from workbench.arrays import FloatArray
+from workbench.data.reading.blocks import check_orientation, side_columns
 from workbench.data.reading.numbers import read_any_number
 from workbench.data.reading.shape import Row, Shape, filled, is_comment
 from workbench.data.reading.source import rows_left_out
@@ -37,6 +38,7 @@ class GridLayout:
     shape: Shape
     notes: tuple[Note, ...]
     units: list[str]  # one for each heading, or none
+    aside: frozenset[int]  # the columns of a second table
 
 
 def find_layout(rows: Sequence[Row], spec: DataSpec, expected: Collection[str]) -> GridLayout:
@@ -45,6 +47,8 @@ def find_layout(rows: Sequence[Row], spec: DataSpec, expected: Collection[str]) 
         raise InputError("it is empty.")
     missing = Missing(spec.missing)
     header = _stated_header(rows, spec.header, expected)
+    whole, aside = rows, side_columns(rows)
+    rows = [["" if k in aside else cell for k, cell in enumerate(row)] for row in rows]
     top = header or 0
     shape = Shape(rows[top:], missing)
     first = top + shape.first_full
@@ -60,8 +64,13 @@ def find_layout(rows: Sequence[Row], spec: DataSpec, expected: Collection[str]) 
         header, headings = _choose_names(rows, start, shape)
     else:
         headings = [] if header is None else list(rows[header])
+    if header is not None and aside:
+        pairs = zip_longest(headings, whole[header], fillvalue="")
+        headings = [own if k in aside else name for k, (name, own) in enumerate(pairs)]
+    if header is None and spec.header is None and spec.variables is None and not expected:
+        check_orientation(rows[start:])
     units = [] if header is None else _units(rows, header, start)
-    return GridLayout(headings, start, shape, _notes(rows, header, start, shape), units)
+    return GridLayout(headings, start, shape, _notes(rows, header, start, shape), units, aside)
 
 
 def _stated_header(

@@ -1,7 +1,9 @@
 """Workbooks: xlsx, xlsm, xlsb, xls and ods."""
 
 import zipfile
+from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,7 @@ from workbench.data.reading.words import clean
 from workbench.data.spec import DataSpec
 from workbench.documents import DecimalMark
 from workbench.errors import InputError
+from workbench.spelling import fold
 
 MOST_UNPACKED_BYTES = 10**9
 _FEWEST_TABLE_ROWS = 3
@@ -50,7 +53,12 @@ def read_workbook(
     if usual and not decimal and any(map(is_ambiguous, written)):
         decimal = usual
     rows = [[_spell(cell, decimal) for cell in row] for row in cells]
-    return grid.source_from_rows(rows, spec, expected, form, decimal)
+    several = len(names) > 1 and spec.sheet is None
+    try:
+        source = grid.source_from_rows(rows, spec, expected, form, decimal)
+    except InputError as error:
+        raise InputError(f"{error} This is {form}." if several else str(error)) from error
+    return replace(source, one_of_several=several)
 
 
 def _check_unpacked_size(path: Path) -> None:
@@ -67,25 +75,30 @@ def _check_unpacked_size(path: Path) -> None:
 def _choose_sheet(
     path: Path, book: CalamineWorkbook, names: list[str], spec: DataSpec, expected: Collection[str]
 ) -> tuple[str, Cells]:
-    """The stated sheet, else the first visible one with a table of numbers, else the fullest."""
+    """The stated sheet, else the first with the expected names or a table, else the fullest."""
     if spec.sheet is not None:
         name = find_column(names, spec.sheet, "data.sheet", noun="sheet")
         return name, _cells(path, book, name)
     hidden = {s.name for s in book.sheets_metadata if s.visible != Visibility.Visible}
-    seen = []
+    wanted, seen = set(map(fold, expected)), []
     for name in [name for name in names if name not in hidden] or names:
         cells = _cells(path, book, name)
         top = [[_spell(cell, None) for cell in row] for row in cells[: grid.top_rows(spec, 1)]]
-        table_rows = sum(
-            filled(row) >= min(2, len(expected) or 2) and any(kind_of(cell) != TEXT for cell in row)
-            for row in top
-        )
-        if table_rows >= (1 if expected else _FEWEST_TABLE_ROWS):
+        table = _holds_table(top, min(2, len(expected) or 2), 1 if expected else _FEWEST_TABLE_ROWS)
+        if table and (not wanted or any(wanted <= set(map(fold, row)) for row in top)):
             return name, cells
-        seen.append((sum(map(filled, top)), name, cells))
+        seen.append(((table, 0 if table else sum(map(filled, top))), name, cells))
     if not seen:
         raise InputError("it has no worksheet.")
     return max(seen, key=lambda sheet: sheet[0])[1:]
+
+
+def _holds_table(rows: list[list[str]], width: int, height: int) -> bool:
+    """Whether enough rows with numbers share their columns, as scattered jottings do not."""
+    numeric = [row for row in rows if any(kind_of(cell) != TEXT for cell in row)]
+    counts = Counter(place for row in numeric for place, cell in enumerate(row) if cell)
+    shared = [place for place, count in counts.items() if count >= height]
+    return sum(filled([row[place] for place in shared]) >= width for row in numeric) >= height
 
 
 def _cells(path: Path, book: CalamineWorkbook, name: str) -> Cells:

@@ -34,6 +34,9 @@ class Source:
     targets: tuple[str, ...] = ()
     units: Mapping[str, str] = field(default_factory=dict)  # from a row of units, by name
     separator: str = ""  # of a text file
+    aside: frozenset[int] = frozenset()  # the places of columns beside the table
+    one_of_several: bool = False  # tables in the file, of which `form` names the others
+    tests_from: int | None = None  # as in Dataset
 
     def names(self) -> list[str]:
         """A distinct name for each column."""

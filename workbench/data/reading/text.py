@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -34,6 +35,7 @@ _ENCODINGS = (
 _SAMPLE_BYTES = 1_000_000
 _SNIFFED_LINES = 60
 _SNIFFED_CHARACTERS = 5_000
+_PADDED = re.compile(r"[,;\t|][,;]$")
 
 
 def read_text(
@@ -71,15 +73,16 @@ def _encoding(path: Path, stated: str | None) -> str:
 def _read(
     path: Path, encoding: str, spec: DataSpec, expected: Collection[str], mark: DecimalMark | None
 ) -> Source:
-    with path.open(encoding=encoding) as file:
-        lines = list(islice(file, grid.top_rows(spec, 1)))
-        if re.match(r"\s*(<(!doctype|html|\?xml|table)|\[?\s*\{\s*\")", "".join(lines[:3]), re.I):
-            raise InputError("it holds HTML, XML or JSON. Save the table as CSV or xlsx.")
-        separator = _separator(lines, spec.separator)
-        width = max(map(len, _split(lines[-_SNIFFED_LINES::5], separator)), default=0)
-        file.seek(0)
-        count = None if spec.variables == "rows" else grid.top_rows(spec, width)
-        rows = list(islice(_split(file, separator), count))
+    text = path.read_text(encoding)
+    lines = list(islice(_opened(text), grid.top_rows(spec, 1)))
+    if re.match(r"\s*(<(!doctype|html|\?xml|table)|\[?\s*\{\s*\")", "".join(lines[:3]), re.I):
+        raise InputError("it holds HTML, XML or JSON. Save the table as CSV or xlsx.")
+    separator = _separator(lines, spec.separator)
+    if any(_PADDED.search(line) for line in lines):
+        text = _unpadded(text, separator)
+    width = max(map(len, _split(lines[-_SNIFFED_LINES::5], separator)), default=0)
+    count = None if spec.variables == "rows" else grid.top_rows(spec, width)
+    rows = list(islice(_split(_opened(text), separator), count))
     check_size(len(rows), max(map(len, rows), default=0))
     if rows and lines[0].lower().startswith("sep="):
         rows[0] = []
@@ -100,21 +103,29 @@ def _read(
     width = len(layout.headings) or usual
     read = partial(
         pd.read_csv,
-        path,
         sep=r"\s+" if separator == " " else separator,
-        encoding=encoding,
-        compression=None,
         header=None,
         skiprows=layout.start,
         skip_blank_lines=False,
         skipinitialspace=any(f"{separator} " in line for line in lines),
         keep_default_na=False,
     )
-    columns = _read_cells(read, max(width, *map(len, data)))
+    columns = _read_cells(read, text, max(width, *map(len, data)))
     source = grid.source_from_columns(columns, layout, form, decimal)
     source = drop_junk(source, layout.shape, predicting=bool(expected))
     _check_row_lengths(source, width, separator)
     return replace(source, separator=separator)
+
+
+def _opened(text: str) -> io.TextIOWrapper:
+    """A quarter of the memory that StringIO takes."""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
+
+
+def _unpadded(text: str, separator: str) -> str:
+    """A spreadsheet that expected another separator pads each line with that one when it saves."""
+    others = ",;".replace(separator, "")
+    return "\n".join(line.rstrip(others) for line in text.split("\n"))
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -144,7 +155,8 @@ def _separator(lines: Sequence[str], stated: str | None) -> str:
 
 def _fitness(lines: Sequence[str], separator: str) -> float:
     """The share of rows that come out equally long, plus the share of cells that are values."""
-    rows = list(_split((line[:_SNIFFED_CHARACTERS] for line in lines), separator))
+    starts = (_unpadded(line[:_SNIFFED_CHARACTERS], separator) for line in lines)
+    rows = list(_split(starts, separator))
     if not rows:
         return 0
     length, count = Counter(map(len, rows)).most_common(1)[0]
@@ -199,15 +211,17 @@ def _has_row_names(
     return len(firsts) == len(data) and (separator != "," or first_line.startswith('"'))
 
 
-def _read_cells(read: Callable[..., pd.DataFrame], width: int) -> list[pa.ChunkedArray]:
+def _read_cells(read: Callable[..., pd.DataFrame], text: str, width: int) -> list[pa.ChunkedArray]:
     """Every cell from the first data row on, as text. Short rows are filled with empty cells."""
     check_size(1, width)
     try:
-        frame = read(names=range(width), dtype=pd.ArrowDtype(pa.string()), na_values=[""])
+        frame = read(
+            _opened(text), names=range(width), dtype=pd.ArrowDtype(pa.string()), na_values=[""]
+        )
     except pd.errors.ParserError as error:
         # A longer row may be a remark, or end in empty cells: that is judged once it is read.
         if longer := re.search(r"Expected \d+ fields in line \d+, saw (\d+)", str(error)):
-            return _read_cells(read, max(int(longer[1]), 2 * width))
+            return _read_cells(read, text, max(int(longer[1]), 2 * width))
         raise
     return pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).columns
 

@@ -33,7 +33,7 @@ def plain_numbers(
 
 def date_reader(cells: pa.Array) -> Callable[[DateOrder | None], FloatArray]:
     """`read_date` for a column, NaN where it fails. A long log has few distinct days and times."""
-    parts = pc.extract_regex(cells, r"(?i)^(?P<day>.*?)(?P<time>(?:t|,? )\d\d?:.*|)$")
+    parts = pc.extract_regex(cells, r"(?i)^(?P<day>\d{8}.*|.*?)(?P<time>(?:t|,? )\d\d?:.*|)$")
     days, times = (part.dictionary_encode() for part in parts.flatten())
 
     def microseconds(part: pa.DictionaryArray, prefix: str, order: DateOrder | None) -> FloatArray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.arrays import IntArray
+from workbench.arrays import BoolArray, IntArray
 from workbench.data.columns import find_column
 from workbench.data.spec import SplitSpec
 from workbench.data.splitting.split import HoldsFor, Split, stretches
@@ -64,6 +64,12 @@ class Pool:
         ].tolist()
         codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
         return np.fromiter(map(codes.__getitem__, labels), np.int64, len(labels))
+
+    @property
+    def set_aside(self) -> BoolArray:
+        """The groups with a row that the file itself gives as a test row."""
+        own = self.dataset.table.row_numbers[self.rows] >= (self.dataset.tests_from or np.inf)
+        return np.bincount(self.group_of_row, own) > 0
 
     def split(self, part_of_row: IntArray) -> Split:
         train, val, test = (self.rows.compress(part_of_row == k) for k in (_TRAIN, _VAL, _TEST))
@@ -238,8 +244,10 @@ def _held_out(
     """
     if (spec.val or 0) + (spec.test or 0) >= 1:
         raise InputError("split.val and split.test leave no training rows: keep their sum below 1.")
+    set_aside = pool.set_aside & bool(spec.test)
+    order = order[np.argsort(~set_aside[order], kind="stable")]
     sizes, rows = pool.sizes[order], len(pool.rows)
-    n_test = _covering(sizes, _count(spec.test, rows))
+    n_test = int(set_aside.sum()) or _covering(sizes, _count(spec.test, rows))
     n_held = n_test + _covering(sizes[n_test:], _count(spec.val, rows))
     if sizes[n_held:].sum() < 2 or len(sizes) - n_held < classes:
         what = "rows" if len(sizes) == rows else "groups or dates"

@@ -1,0 +1,1 @@
+"""Networks that MATLAB has trained."""
