@@ -13,6 +13,7 @@ defaults:
 
 study: null
 seed: 0
+samples: null
 
 data:
   path: null

@@ -106,6 +106,10 @@ HISTORIES = {
         f"sweep data=triangle {SWEEP} study=t",
     ],
     "several tables": [f"sweep data=sawtooth,ozone,wave {SWEEP} study=t"],
+    "intervals": [
+        f"sweep {T} {SWEEP} trainer=lm,gd,gdm network.hidden=interval(1,4) samples=2 "
+        "trainer.learning_rate=tag(log,interval(1e-3,1))"
+    ],
     "the table kept out": [f"sweep {T} {SWEEP} tracking.store_data=false"],
 }
 

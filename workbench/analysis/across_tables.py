@@ -13,6 +13,7 @@ import numpy as np
 from workbench.analysis.contests import Contest, Entry
 from workbench.analysis.findings import AcrossTables, MethodStanding
 from workbench.analysis.rank_tests import (
+    TOLERANCE,
     critical_difference,
     differences,
     friedman,
@@ -26,10 +27,8 @@ from workbench.run import labels
 from workbench.run.describe import usual_output
 from workbench.run.settings import INPUTS, Settings, Value
 
-TIE = 0.01  # errors that differ by no more than this share are tied
 # Winning on all of fewer tables is not rare enough among equal methods.
 FEWEST_TABLES = math.floor(math.log2(2 / ALPHA)) + 1
-_TOLERANCE = math.log1p(TIE)
 _OUTPUT = "network.output"
 
 Method = tuple[tuple[str, Value], ...]
@@ -128,13 +127,13 @@ def judged(
     must succeed, they need no correction. Among three or more, Friedman's test must find a
     difference too, and short of a win Nemenyi's says which are worse than the leader.
     """
-    ranks = np.array([ranks_of(row, _TOLERANCE) for row in scores])
+    ranks = np.array([ranks_of(row, TOLERANCE) for row in scores])
     with np.errstate(invalid="ignore", over="ignore"):
         behind = np.nan_to_num(scores - scores.min(axis=1, keepdims=True), posinf=np.inf)
         ratios, typical = np.exp(behind), np.exp(behind.mean(axis=0))
     mean_ranks = ranks.mean(axis=0)
     leader, *rivals = order = np.lexsort((typical, mean_ranks)).tolist()
-    gains = [differences(scores[:, leader], own, _TOLERANCE) for own in scores.T]
+    gains = [differences(scores[:, leader], own, TOLERANCE) for own in scores.T]
     p_values = [min(2 * signed_rank(own), 1.0) for own in gains]
     many = len(methods) > 2
     statistic, p_value = friedman(ranks) if many else (math.nan, math.nan)
@@ -177,7 +176,7 @@ def judged(
 
 def record_against(method: MethodStanding, other: MethodStanding) -> tuple[int, int, int]:
     """The method's wins, ties and losses."""
-    gains = differences(np.log(method.ratios), np.log(other.ratios), _TOLERANCE)
+    gains = differences(np.log(method.ratios), np.log(other.ratios), TOLERANCE)
     return int((gains > 0).sum()), int((gains == 0).sum()), int((gains < 0).sum())
 
 

@@ -2,11 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from workbench.analysis.contests import Entry
 from workbench.run.settings import HIDDEN
+
+_FEWEST_SAMPLES = 8
+_WIDE = 20
 
 
 class Axis(NamedTuple):
@@ -41,6 +44,22 @@ def setting_axes(entries: Iterable[Entry]) -> list[Axis]:
                 places[key][entry] = float(value)
     axes = [Axis(key, key, found) for key, found in places.items()]
     return sorted((a for a in axes if len(a.values) > 1), key=lambda axis: -len(axis.values))
+
+
+def searched_axes(entries: Sequence[Entry]) -> list[Axis]:
+    """The numeric settings of a search; none if the configurations are a small grid.
+
+    A search is known by its many values, so that it may come from several sweeps or any sweeper.
+    """
+    settings, width = setting_axes(entries), width_axis(entries)
+    has_width = len(width.places) == len(entries) and len(width.values) > 1
+    axes = [*settings, width] if settings and has_width else settings
+    return axes if any(len(axis.values) >= _FEWEST_SAMPLES for axis in axes) else []
+
+
+def is_wide(values: Sequence[float]) -> bool:
+    """Whether these values, in ascending order, are better seen on a log scale."""
+    return values[0] > 0 and values[-1] / values[0] > _WIDE
 
 
 def lines_along(axis: Axis) -> list[list[Entry]]:

@@ -63,6 +63,13 @@ class Criterion:
         return np.where(np.isnan(errors), np.inf, errors)
 
 
+def ranking_error(run: pd.Series, rank_by: str) -> float:
+    """Of a run on its own: on its validation rows, or else on its training rows."""
+    runs = run.to_frame().T.infer_objects()
+    validated = result(runs, "val_rows")[0] > 0 and rank_by != "train_error"
+    return float(criterion_for(runs, rank_by, validated=validated, goal=0).ranked_errors(runs)[0])
+
+
 def criterion_for(runs: pd.DataFrame, rank_by: str, *, validated: bool, goal: float) -> Criterion:
     """A cost needs a goal that some run reached; without one the training error stands in."""
     softmax = "network.output" in runs and (runs["network.output"] == "softmax").all()

@@ -127,6 +127,19 @@ class PairResult:
 
 
 @dataclass(frozen=True)
+class SettingEffect:
+    """How much one setting of a search matters."""
+
+    key: str
+    share: float  # of the variance in the configurations' ranks, beyond what the others explain
+    p_value: float  # corrected for the number of settings
+    matters: bool
+    best_low: float  # its range in the best quarter of the configurations; NaN for a choice
+    best_high: float
+    at_end: str  # low or high, if the best values lie at that end of those tried
+
+
+@dataclass(frozen=True)
 class RankedBaseline:
     name: str
     value: float
@@ -147,6 +160,7 @@ class Ranking:
     depth: list[PairResult]
     inputs: list[PairResult]
     baseline: RankedBaseline | None
+    settings: list[SettingEffect] = field(default_factory=list)  # the largest share first
 
     @property
     def best(self) -> Standing:

@@ -12,6 +12,8 @@ from scipy import special
 from workbench.analysis.statistics import ALPHA
 from workbench.arrays import FloatArray
 
+TIE = 0.01  # errors that differ by no more than this share are tied
+TOLERANCE = math.log1p(TIE)  # the same, for their logarithms
 _MOST_EXACT = 200  # differences; beyond this the normal approximation is as good
 
 

@@ -11,6 +11,7 @@ from workbench.analysis.contests import Contest, Entry
 from workbench.analysis.criterion import broken
 from workbench.analysis.findings import Contrast, PairResult, RankedBaseline, Ranking, Standing
 from workbench.analysis.pairs import Pair, depth_pairs, left_out_inputs
+from workbench.analysis.setting_effects import setting_effects
 from workbench.analysis.statistics import ALPHA
 from workbench.data.columns import abridge
 from workbench.run import names
@@ -56,6 +57,7 @@ def _ranking(title: str, comparison: Comparison) -> Ranking:
         )
         if baseline
         else None,
+        settings=setting_effects(contest),
     )
 
 

@@ -1,5 +1,6 @@
 """`workbench.sweep`: the command of the same name, as a function."""
 
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ import pandas as pd
 
 from workbench.config.app import HydraTask, Launch, multirun_options, start
 from workbench.config.experiment import split_experiment
-from workbench.config.quoting import swept, written
+from workbench.config.quoting import TEXT_KEYS, swept, written
 from workbench.config.request import Request
 from workbench.data.load import dataset_from_frame, load_datasets
 from workbench.data.roles import Reserved
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from workbench.tracking.store import Store
 
 _FRAME_NAME = "table"
+_INTERVAL = re.compile(r"(.*[(, ])?interval\(.*\)")
 
 
 def _overrides(arguments: tuple[str | Path | Mapping[str, Any], ...]) -> Iterator[str]:
@@ -39,7 +41,10 @@ def _overrides(arguments: tuple[str | Path | Mapping[str, Any], ...]) -> Iterato
             continue
         for key, value in argument.items():
             several = isinstance(value, list | range | np.ndarray)
-            yield swept(key, value) if several else f"{key}={written(value)}"
+            if isinstance(value, str) and _INTERVAL.fullmatch(value) and key not in TEXT_KEYS:
+                yield f"{key}={value}"
+            else:
+                yield swept(key, value) if several else f"{key}={written(value)}"
 
 
 @contextmanager
@@ -123,5 +128,7 @@ def sweep(
         return runs
 
     task = HydraTask(launched_job(command), run_many, experiment)
+    if frame is None:
+        task.conclude = lambda jobs: run_many([job.request for job in jobs], None)
     result: pd.DataFrame = start(multirun_options(overrides), task)
     return result

@@ -2,6 +2,7 @@
 
 import argparse
 from collections import Counter
+from collections.abc import Sequence
 
 from workbench.api.sweep import swept_and_reported
 from workbench.cli.outcomes import command_line, print_outcomes, print_report, print_run
@@ -11,6 +12,7 @@ from workbench.config.request import Request
 from workbench.sweeps.plan import Plan
 from workbench.sweeps.progress import Progress
 from workbench.sweeps.studies import (
+    Launched,
     launched_job,
     make_plan,
     pending_in,
@@ -44,7 +46,9 @@ def train_many(
 ) -> int:
     command, progress = command_line(name, arguments), Progress()
 
-    def run_many(requests: list[Request], launch: Launch | None) -> int:
+    def run_many(
+        requests: list[Request], launch: Launch | None, jobs: Sequence[Launched] = ()
+    ) -> int:
         plan = make_plan(requests, command, "sweep", progress)
         if dry_run:
             _list_pending(plan, progress)
@@ -52,13 +56,17 @@ def train_many(
         with swept_and_reported(plan, progress, launch, report=report) as (_, outcomes, reports):
             for written in reports:
                 print_report(written)
+        for outcome in outcomes:
+            outcome.claim(job.outcome for job in jobs if job.outcome.study == outcome.study)
         return print_outcomes(outcomes)
 
-    status = start(
-        options, HydraTask(launched_job(command), run_many, experiment or ExperimentFile())
-    )
-    # Another sweeper gives what its jobs returned, having raised any failure itself.
-    return status if isinstance(status, int) else 0
+    def conclude(jobs: list[Launched]) -> int:
+        return run_many([job.request for job in jobs], None, jobs)
+
+    task = HydraTask(launched_job(command), run_many, experiment or ExperimentFile())
+    task.conclude = None if dry_run else conclude
+    status: int = start(options, task)
+    return status
 
 
 def _list_pending(plan: Plan, progress: Progress) -> None:

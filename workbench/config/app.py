@@ -9,7 +9,6 @@ from typing import Any
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import _run_hydra
 from hydra.core.plugins import Plugins
-from hydra.core.utils import JobStatus
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
@@ -25,6 +24,7 @@ from workbench.config.experiment import ExperimentFile
 from workbench.config.folders import CONF
 from workbench.config.grid import Grid
 from workbench.config.options import hydra_parser
+from workbench.config.other_sweepers import other_sweeper, returned, sweep_with
 from workbench.config.quoting import NAME_LIST_KEYS, quote_override
 from workbench.config.request import Request
 from workbench.config.validate import Validator
@@ -43,6 +43,8 @@ class HydraTask:
     experiment: ExperimentFile = field(default_factory=ExperimentFile)
     overrides: Sequence[str] = ()
     composer: Composer = field(default_factory=shipped_composer)
+    # Concludes a sweep from what `run_one` gave another sweeper. Without it, those are refused.
+    conclude: Callable[[list[Any]], Any] | None = None
 
     def __call__(self, config: DictConfig) -> Any:
         return _run_job(self.run_one, config)
@@ -75,10 +77,7 @@ def sweep(
             context, lambda job_config: _run_job(run_one, job_config), config
         )
         jobs = launcher.launch([request.overrides for request in pending], initial_job_idx=0)
-        return [
-            job.return_value if job.status == JobStatus.COMPLETED else job._return_value
-            for job in jobs
-        ]
+        return list(map(returned, jobs))
 
     # Per-job callbacks need Hydra's per-job machinery, as other launchers do.
     stock = config.hydra.runtime.choices["hydra/launcher"] != "basic" or config.hydra.callbacks
@@ -119,7 +118,7 @@ def typed_request(overrides: list[str]) -> Request:
 
 def _check_single(composer: Composer, overrides: list[str]) -> Request:
     for line in overrides:
-        if Grid(composer.loader, [line]).size > 1:
+        if Grid(composer.loader, [line]).is_sweep:
             key = line.partition("=")[0]
             listed = key in (*NAME_LIST_KEYS, "network.hidden", "network.activation")
             as_list = f", or write {key}=[A,B] for a list" if listed else ""
@@ -128,7 +127,7 @@ def _check_single(composer: Composer, overrides: list[str]) -> Request:
 
 
 def start(options: argparse.Namespace, task: HydraTask) -> Any:
-    """Run the task under Hydra. Gives what `run_one` or `run_many` returned."""
+    """Run the task under Hydra. Gives what `run_one`, `run_many` or `conclude` returned."""
     lines = list(map(quote_override, options.overrides))
     task.composer = composer = _composer(options)
     task.overrides = own = [line for line in lines if not _is_hydras(line)]
@@ -140,11 +139,13 @@ def start(options: argparse.Namespace, task: HydraTask) -> Any:
             if isinstance(result, Exception):
                 raise result
             return result
-        if not any(line.startswith("hydra/sweeper=") for line in lines):
+        hydras = [line for line in lines if _is_hydras(line)]
+        if not (sweeper := other_sweeper(hydras)):
             # Hydra's first composition would reject a setting that only some trainers have.
-            lines = [line for line in lines if _is_hydras(line)]
-        result = hydra.multirun(composer.config_name, task, [*lines, "hydra.mode=MULTIRUN"])
-    if not (task.run_many and isinstance(result, list)):
-        return result
-    # Another sweeper has run its jobs. As a sweep they are all stored, and only need concluding.
-    return task.run_many([job.return_value[1] for batch in result for job in batch], None)
+            return hydra.multirun(composer.config_name, task, [*hydras, "hydra.mode=MULTIRUN"])
+        if task.experiment.choices or not task.conclude:
+            what = "an experiment's cases or zip" if task.conclude else "a dry run or a DataFrame"
+            raise InputError(f"hydra/sweeper={sweeper} cannot be used with {what}.")
+        own = [*task.experiment.overrides, *own]
+        results = sweep_with(sweeper, composer, partial(_run_job, task.run_one), own, hydras)
+    return task.conclude(results)

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import compress
 from pathlib import Path
@@ -25,7 +26,7 @@ from workbench.config.folders import CONF
 from workbench.config.grid import Grid, Setting
 from workbench.config.quoting import written
 from workbench.config.request import Request
-from workbench.config.tree import Tree, UnknownKeyError, applied, leaf_keys
+from workbench.config.tree import Tree, UnknownKeyError, applied, leaf_keys, value_at
 from workbench.config.validate import Validator
 from workbench.errors import InputError
 from workbench.run.spec import RunSpec
@@ -76,6 +77,22 @@ class Composer:
 
     def requests(self, grid: Grid) -> list[Request]:
         """Every job, validated."""
+        if not grid.interval_keys:
+            return self._validated(grid)
+        _, config = next(self.configs(grid))
+        if not (samples := self._validator.request(config).execution.samples):
+            key = grid.interval_keys[0]
+            raise InputError(f"{key} is an interval. Say how many points to try, as in samples=32.")
+        requests = self._validated(grid.sampled(samples, self.whole_keys(grid)))
+        intervals = grid.common_intervals
+        return [replace(request, intervals=intervals) for request in requests]
+
+    def whole_keys(self, grid: Grid) -> set[str]:
+        """Those of its intervals whose settings have a whole number as their default."""
+        configs = {id(config): config for _, config, _ in self._jobs(grid)}.values()
+        return {k for k in grid.interval_keys if any(type(value_at(c, k)) is int for c in configs)}
+
+    def _validated(self, grid: Grid) -> list[Request]:
         made: dict[int, Request] = {}  # by the id of its config
         requests = []
         for lines, config, seed in self._jobs(grid):

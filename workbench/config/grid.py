@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, RangeSweep, Transformer
 
+from workbench.config.intervals import Span, sobol_points
 from workbench.errors import InputError
 
 MOST_RUNS = 1_000_000
@@ -29,10 +31,8 @@ class Setting:
 
 
 def _size(override: Override) -> int:
-    if not override.is_sweep_override():
+    if not override.is_sweep_override() or override.is_interval_sweep():
         return 1
-    if not override.is_discrete_sweep():
-        raise InputError(f"{override.input_line} is not a list of values; use A,B,C or range(…).")
     sweep = override.value()
     if isinstance(sweep, RangeSweep):
         if sweep.step == 0:
@@ -45,9 +45,12 @@ def _size(override: Override) -> int:
     return size
 
 
+def _key(override: Override) -> str:
+    return override.get_key_element().lstrip("+~")
+
+
 def _settings(override: Override) -> list[Setting]:
-    prefixed_key = override.get_key_element()
-    key = prefixed_key.lstrip("+~")
+    prefixed_key, key = override.get_key_element(), _key(override)
     prefix = prefixed_key.removesuffix(key)
     if not override.is_sweep_override():
         return [Setting(prefix, key, override.value(), override.input_line or "")]
@@ -62,7 +65,7 @@ def _settings(override: Override) -> list[Setting]:
 class Grid:
     """`overrides` are crossed, a later one replacing an earlier one of the same key. Each entry of
     `choices` is one more axis, whose values are cases. A case's setting beats `defaults`, and
-    `overrides` beat both."""
+    `overrides` beat both. Intervals are left out of the jobs until the grid is `sampled`."""
 
     def __init__(
         self,
@@ -93,10 +96,48 @@ class Grid:
             self._blocks.append(list(merged.values()))
         self.size = sum(math.prod(map(_size, block)) for block in self._blocks)
         _refuse_beyond_limit(self.size)
+        self.interval_keys = sorted({_key(each) for b in self._blocks for each in _intervals(b)})
+        self._points: list[dict[str, float]] = [{}]
+        self._whole: Collection[str] = ()
+        if "samples" in last and last["samples"].value() is not None and not self.interval_keys:
+            raise InputError("samples needs a sweep with a setting such as KEY=interval(0,1).")
+
+    @property
+    def is_sweep(self) -> bool:
+        return self.size > 1 or bool(self.interval_keys)
+
+    @property
+    def common_intervals(self) -> tuple[str, ...]:
+        """Their overrides, if every case has the same ones."""
+        each = {tuple(one.input_line or "" for one in _intervals(b)) for b in self._blocks}
+        return each.pop() if len(each) == 1 else ()
+
+    def sampled(self, samples: int, whole: Collection[str]) -> "Grid":
+        """With one more axis, of points in all the intervals. `whole` keys take whole numbers."""
+        grid = copy(self)
+        grid.size *= samples
+        _refuse_beyond_limit(grid.size)
+        points = sobol_points(samples, len(self.interval_keys)).tolist()
+        grid._points = [dict(zip(self.interval_keys, point, strict=True)) for point in points]
+        grid._whole = whole
+        return grid
 
     def __iter__(self) -> Iterator[tuple[Setting, ...]]:
         for block in self._blocks:
-            yield from itertools.product(*map(_settings, block))
+            axes = [_settings(each) for each in block if not each.is_interval_sweep()]
+            intervals = _intervals(block)
+            for point in self._points if intervals else [{}]:
+                drawn = [[self._drawn(each, point[_key(each)])] for each in intervals if point]
+                yield from itertools.product(*drawn, *axes)
+
+    def _drawn(self, interval: Override, share: float) -> Setting:
+        prefixed_key, key = interval.get_key_element(), _key(interval)
+        value = Span.of(interval, whole=key in self._whole).at(share)
+        return Setting(prefixed_key.removesuffix(key), key, value, f"{prefixed_key}={value!r}")
+
+
+def _intervals(block: Sequence[Override]) -> list[Override]:
+    return [override for override in block if override.is_interval_sweep()]
 
 
 def _refuse_beyond_limit(size: int) -> None:

@@ -78,7 +78,8 @@ def quote_override(typed: str) -> str:
         return typed
     if re.match(r"\w+\(", value) or not _parses(f"{prefixed_key}=0"):
         raise InputError(
-            f"Cannot read the setting {typed!r}. Write KEY=VALUE, KEY=A,B or range(N)."
+            f"Cannot read the setting {typed!r}. Write KEY=VALUE, KEY=A,B or range(N), "
+            "or for a search interval(A,B) or tag(log,interval(A,B))."
         )
     return f"{prefixed_key}={_quoted(value)}"
 

@@ -22,10 +22,12 @@ def repeat_lines(
     last: RunSpec,
     common: Mapping[str, Any],
     typed: Collection[str] = (),
+    sampling: Sequence[str] = (),
 ) -> list[str]:
     """Each spec comes with its seeds, and `last` is in the last line.
 
     `common` holds the settings that are no run's own. `typed` keys are said even at their default.
+    `sampling` is the intervals and `samples` that the specs came from, if any.
     """
     settings = [_settings(spec) for spec, _ in specs]
     keys = {key: None for own, usual in settings for key in own if own[key] != usual.get(key)}
@@ -36,6 +38,14 @@ def repeat_lines(
         | {"seed": tuple(map(str, seeds))}
         for (own, _), (_, seeds) in zip(settings, specs, strict=True)
     ]
+    if sampling:
+        # The points depend on all the intervals, so a spec that lacks one is spelt out.
+        drawn = {key: (text,) for key, _, text in (line.partition("=") for line in sampling)}
+        needed = drawn.keys() - {"samples"}
+        blocks = [
+            block | drawn if needed <= own.keys() else block
+            for block, (own, _) in zip(blocks, settings, strict=True)
+        ]
     end = next(block for block, (spec, _) in zip(blocks, specs, strict=True) if spec is last)
     for key in reversed(keys):
         blocks = _merged_along(key, blocks)

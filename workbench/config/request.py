@@ -35,6 +35,7 @@ class ClusterSpec:
 @dataclass(frozen=True)
 class Execution:
     study: str | None
+    samples: Annotated[int, Bounds(1, 100_000)] | None
     report: ReportSpec
     fit: FitSpec
     tracking: TrackingSpec
@@ -49,6 +50,7 @@ class Request:
     spec: RunSpec
     execution: Execution
     overrides: tuple[str, ...] = ()  # what a stock Hydra launcher needs to compose it again
+    intervals: tuple[str, ...] = ()  # the overrides that its whole sweep was sampled from
 
     @property
     def typed(self) -> list[str]:

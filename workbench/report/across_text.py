@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from workbench.analysis.across_tables import FEWEST_TABLES, TIE
+from workbench.analysis.across_tables import FEWEST_TABLES
 from workbench.analysis.findings import AcrossTables, Findings, MethodStanding
+from workbench.analysis.rank_tests import TIE
 from workbench.analysis.statistics import ALPHA
 from workbench.report.numbers import counted, format_share
 from workbench.report.wording import evidence, listed, named

@@ -79,7 +79,8 @@ def _on_rankings(rankings: Sequence[Ranking]) -> Iterator[str]:
         yield from (f"{title}: {' '.join(winner.in_full(ranking))}" for title, ranking in titled)
     else:
         for title, ranking in titled[:_MOST_RANKINGS]:
-            yield f"{title}: {winner.winner(ranking)} {winner.breakdowns(ranking)}".strip()
+            said = (winner.winner(ranking), winner.settings(ranking), winner.breakdowns(ranking))
+            yield f"{title}: {' '.join(filter(None, said))}"
         yield "The report has the others." if len(rankings) > _MOST_RANKINGS else ""
 
 

@@ -3,7 +3,7 @@
 import math
 
 from workbench.analysis.comparison import AS_GOOD
-from workbench.analysis.findings import Interval, PairResult, Ranking, Standing
+from workbench.analysis.findings import Interval, PairResult, Ranking, SettingEffect, Standing
 from workbench.analysis.scores import FEWEST_REPLICATES
 from workbench.analysis.statistics import ALPHA
 from workbench.report.numbers import counted, format_share
@@ -41,7 +41,7 @@ def headline(ranking: Ranking) -> str:
 
 
 def in_full(ranking: Ranking) -> list[str]:
-    questions = (winner, _goal_hits, _studies, _smallest, _depth, _inputs, breakdowns)
+    questions = (winner, _goal_hits, _studies, _smallest, _depth, _inputs, settings, breakdowns)
     return list(filter(None, (question(ranking) for question in questions)))
 
 
@@ -60,7 +60,7 @@ def winner(ranking: Ranking) -> str:
         if any(e.replicates < FEWEST_REPLICATES and e.hidden is not None for e in ranking.entries):
             return (
                 f"Too few seeds to tell. {doubt} It takes at least {FEWEST_REPLICATES} seeds of "
-                "each; try 'seed=range(10)'."
+                'each; try "seed=range(10)".'
             )
         if not ranking.has_rows:
             return f"No winner can be named without the table, which is not in the store. {doubt}"
@@ -212,6 +212,31 @@ def _inputs(ranking: Ranking) -> str:
         if (inputs := [pair.subject for pair in ranking.inputs if pair.effect == effect])
     ]
     return f"Leaving out one input {'; it '.join(found)}." if found else ""
+
+
+def settings(ranking: Ranking) -> str:
+    if not ranking.settings:
+        return ""
+    found = [effect for effect in ranking.settings if effect.matters]
+    if not found:
+        return "None of the searched settings is shown to matter. More samples would tell more."
+    shares = [f"{effect.key} explains {format_share(effect.share)}" for effect in found]
+    sentences = [f"Of the variation in rank, {listed(shares, len(shares))}."]
+    if others := [effect.key for effect in ranking.settings if not effect.matters]:
+        sentences.append(
+            f"{listed(others)} {'is' if len(others) == 1 else 'are'} not shown to matter."
+        )
+    ranges = [f"{e.key} {_range(e)}" for e in found if not math.isnan(e.best_low)]
+    if ranges:
+        sentences.append(f"The best quarter have {listed(ranges, len(ranges))}.")
+    if ends := [f"{e.at_end}er {e.key}" for e in found if e.at_end]:
+        sentences.append(f"The best lie at an end of the range: try a {listed(ends)} too.")
+    return " ".join(sentences)
+
+
+def _range(effect: SettingEffect) -> str:
+    low, high = rounded(effect.best_low), rounded(effect.best_high)
+    return f"at {low}" if low == high else f"from {low} to {high}"
 
 
 def breakdowns(ranking: Ranking) -> str:

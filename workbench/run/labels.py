@@ -139,7 +139,9 @@ def _phrase(key: str, value: Value, inputs: Sequence[str]) -> str:
 
 def _text(key: str, value: Value) -> str:
     if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace("e-0", "e-")
+        # More digits than anyone types come from a sampler or from rounding.
+        short = value if float(f"{value:.12g}") == value else float(f"{value:.4g}")
+        return repr(short).removesuffix(".0").replace("e-0", "e-")
     if not isinstance(value, tuple):
         text = str(value)
         return {"init.path": PurePath(text).name, "init.id": text[-6:]}.get(key, text)

@@ -64,7 +64,9 @@ class Asked:
         if identity := next((key for key in deciding if key in self.runs), None):
             last = self._specs[_unseeded(self.runs[identity][0].spec)][0]
         typed = self.request.typed if self.kind == "fit" else ()  # it chooses what is not given
-        lines = repeat_lines(self.kind, list(self._specs.values()), last, common, typed)
+        samples = f"samples={self.request.execution.samples}"
+        sampling = (*self.request.intervals, samples) if self.request.intervals else ()
+        lines = repeat_lines(self.kind, list(self._specs.values()), last, common, typed, sampling)
         return list(map(redact, lines))
 
     def _said(self, group: str, settings: object, defaults: object) -> dict[str, Any]:

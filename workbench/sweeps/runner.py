@@ -44,6 +44,13 @@ class Outcome:
         self.diverged += other.diverged
         self.failures += other.failures
 
+    def claim(self, earlier: Iterable["Outcome"]) -> None:
+        """Counts as trained the skipped runs that another sweeper has only just stored."""
+        for other in earlier:
+            self.skipped -= other.finished
+            self.finished += other.finished
+            self.diverged += other.diverged
+
     def count(self, record: RunRecord) -> None:
         if record.status == "FAILED":
             run = f"{record.params[names.LABEL]}, seed {record.params['seed']}"

@@ -1,10 +1,11 @@
 """From composed requests to stored runs: what `run`, `sweep` and the Python API share."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from workbench.analysis.commands import CommandKind
 from workbench.config.app import Launch
@@ -118,16 +119,31 @@ def run_alone(
     return outcome, run, findings
 
 
-def _run_launched(request: Request, command: str) -> tuple[Outcome, Request]:
+class Launched(NamedTuple):
+    """One job of a stock launcher or sweeper. As a number, it is what Optuna minimises."""
+
+    request: Request
+    outcome: Outcome
+    error: float
+
+    def __float__(self) -> float:
+        return self.error
+
+
+def _run_launched(request: Request, command: str) -> Launched:
+    from workbench.analysis.criterion import ranking_error
+
     quiet = Progress(quiet=True)
     plan = make_plan([request], command, "sweep", quiet)
+    ((study, (identity,)),) = plan.studies.items()
     with writable_store(request.execution) as store:
-        return _train(
-            plan, store, next(iter(plan.studies)), InlineExecutor(plan.planner), quiet
-        ), request
+        outcome = _train(plan, store, study, InlineExecutor(plan.planner), quiet)
+        found = store.find_run(outcome.run_ids[identity])
+    error = ranking_error(found[1], request.execution.report.rank_by) if found else math.inf
+    return Launched(request, replace(outcome, run_ids={}), error)
 
 
-def launched_job(command: str) -> Callable[[Request], tuple[Outcome, Request]]:
+def launched_job(command: str) -> Callable[[Request], Launched]:
     """What each job of a stock Hydra launcher or sweeper runs. The sweep concludes for them all."""
     return partial(_run_launched, command=command)
 
@@ -142,7 +158,7 @@ def _launch(plan: Plan, store: "Store", study: str, launch: Launch, progress: Pr
         if isinstance(result, BaseException):
             outcome.failures.append((" ".join(request.overrides), str(result)))
         else:
-            outcome.add(result[0])
+            outcome.add(result.outcome)
     return outcome
 
 

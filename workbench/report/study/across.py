@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from workbench.analysis.across_tables import TIE, record_against, unseparated
+from workbench.analysis.across_tables import record_against, unseparated
 from workbench.analysis.findings import AcrossTables, Findings
+from workbench.analysis.rank_tests import TIE
 from workbench.report.blocks import Block, Chart, Listing, Section
 from workbench.report.labels import shortened
 from workbench.report.numbers import format_share

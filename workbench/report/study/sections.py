@@ -13,6 +13,7 @@ from workbench.report.blocks import Block, Paragraph, Section
 from workbench.report.numbers import counted, format_share
 from workbench.report.study import ranking_charts, tables
 from workbench.report.study.curve_charts import curve_charts
+from workbench.report.study.search import effects_table, search_charts
 from workbench.report.study.sweep_charts import sweep_charts
 from workbench.report.style import report_style
 from workbench.run import names
@@ -46,13 +47,14 @@ def _blocks(
     if illustrated:
         ranking.append(ranking_charts.ranking_chart(comparison))
         ranking += [ranking_charts.goal_chart(comparison), ranking_charts.gaps_chart(comparison)]
-        swept += sweep_charts(comparison)
+        swept += [*search_charts(comparison, found), *sweep_charts(comparison)]
         swept.append(ranking_charts.inputs_chart(comparison, left_out))
         training += curve_charts(comparison)
         training.append(ranking_charts.restarts_chart(comparison))
     ranking.append(tables.ranking_table(found, contest.studies))
     if any(map(comparison.hits, comparison.entries)):
         ranking.append(tables.goal_table(comparison))
+    swept.append(effects_table(found))
     ratio = f"The ratio is of {contest.criterion.measure}; below 1 is better."
     if found.depth:
         caption = f"Two layers against one, within {format_share(EQUAL_WEIGHTS - 1)} in weights."

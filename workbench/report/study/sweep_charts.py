@@ -43,7 +43,6 @@ from workbench.run.settings import HIDDEN
 _MOST_OF_A_KIND = 3
 _MOST_TICKS = 8
 _FEWEST_FOR_A_LINE = 3
-_WIDE = 20  # an axis that spans more than this factor is logarithmic
 _NAME_SIZE = 8  # points
 _BARS = "Bars are 95% intervals."
 
@@ -104,7 +103,7 @@ def _along(comparison: Comparison, axis: swept.Axis, axes: Axes, lines: list[lis
     intervals = np.hstack(drawn)
     fit_log_axis(axes, "y", [*intervals[0], *others], intervals)
     values = sorted({axis.places[entry] for line in lines[:MOST_LINES] for entry in line})
-    if values[0] > 0 and values[-1] / values[0] > _WIDE:
+    if swept.is_wide(values):
         log_axis(axes, "x")
     elif all(value.is_integer() for value in values):
         axes.locator_params(axis="x", integer=True)

@@ -14,8 +14,8 @@ from workbench.report.wording import capitalised
 from workbench.run.labels import goal_text
 
 _MOST_LINKS = 200  # as many rows as the page shows
-_SMALLEST_P = 1e-4  # far below this, a p-value is only as good as its assumptions about the tails
-_ABOUT_P = f"p is corrected for many comparisons; {_SMALLEST_P} stands for that or less."
+SMALLEST_P = 1e-4  # far below this, a p-value is only as good as its assumptions about the tails
+ABOUT_P = f"p is corrected for many comparisons; {SMALLEST_P} stands for that or less."
 _BROKEN = "∞: too many runs diverged or failed."
 
 
@@ -32,7 +32,7 @@ def ranking_table(ranking: Ranking, studies: Mapping[str, Study]) -> Listing:
                 "95% from": low,
                 "95% to": high,
                 "Ratio to the best": np.nan if rank == 1 else ratio.value,
-                "p": np.nan if np.isnan(entry.loses) else max(p_value, _SMALLEST_P),
+                "p": np.nan if np.isnan(entry.loses) else max(p_value, SMALLEST_P),
                 "Loses, %": round(100 * entry.loses, 1),
                 "Standing": entry.standing,
             }
@@ -43,7 +43,7 @@ def ranking_table(ranking: Ranking, studies: Mapping[str, Study]) -> Listing:
     caption = f"{capitalised(ranking.measure)}, the best first. "
     if "p" in frame:
         caption += (
-            f"{_ABOUT_P} “Loses” is how often one of its runs loses to one of the best’s, with a "
+            f"{ABOUT_P} “Loses” is how often one of its runs loses to one of the best’s, with a "
             "draw as half. "
         )
     if ranking.entries[-1].estimate.value == np.inf:
@@ -118,8 +118,8 @@ def pairs_table(
                 "Ratio": ratio,
                 "95% from": low,
                 "95% to": high,
-                "p": np.nan if pair.effect == "not judged" else max(p_value, _SMALLEST_P),
+                "p": np.nan if pair.effect == "not judged" else max(p_value, SMALLEST_P),
                 "Effect": pair.effect,
             }
         )
-    return Listing(name, f"{caption} {_ABOUT_P}", pd.DataFrame(rows).dropna(axis=1, how="all"))
+    return Listing(name, f"{caption} {ABOUT_P}", pd.DataFrame(rows).dropna(axis=1, how="all"))
