@@ -294,6 +294,21 @@ def test_the_commands_read_as_the_study_did(workbench, study):
     assert best["x"][0] == pytest.approx(490.5, abs=1)
 
 
+def test_training_cannot_go_on_in_another_unit(workbench, study):
+    write_line(study / "grams.csv", "g")
+    workbench("export", "t", "-o", "t.json", cwd=study)
+    done = workbench(
+        "run", "data.path=grams.csv", "init=file", "init.path=t.json", cwd=study, status=2
+    )
+    assert "column x is in g, but the model learnt it in kg" in done.stderr
+
+
+def test_members_must_agree_on_an_inputs_kind(models):
+    mixed = Model((*models["bare"].members, *models["iso"].members))
+    with pytest.raises(InputError, match="differ on the kind"):
+        model_from_json(model_to_json(mixed))
+
+
 def test_a_repeated_sweep_keeps_its_runs_and_learns_a_corrected_unit(study):
     write_line(study / "t.csv", "g")
     with chdir(study):

@@ -47,6 +47,8 @@ def model_from_json(content: bytes, source: str = "model.json") -> Model:
         check_forecast([member.encoder.document for member in members], document.get("bands"))
         bare, interval, support = Model(members), document.get("interval"), document.get("support")
         reading = document.get("reading")
+        alike = all(len({e["kind"] for e in entries}) == 1 for entries in bare.inputs.values())
+        _require(alike, "its members differ on the kind of an input")
         return Model(
             members,
             None if interval is None else _interval(interval, bare),

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.data.encoder import Encoder
+from workbench.data.reading.conventions import Conventions
 from workbench.data.spec import DataSpec, ScaleSpec, TransformSpec
 from workbench.data.splitting.settle import EQUAL_INPUTS, Layout
 from workbench.data.splitting.split import PARTS, Split
@@ -36,12 +37,16 @@ class Start:
     network: Member | None = None  # with its scaling; None for bare layers
     lineage: "Sequence[ReadRun]" = ()  # the run that it continues, and all that one continued
     remark: str = ""  # on how the file was read
+    learnt: Conventions = field(default_factory=Conventions)
 
     @property
     def encoder(self) -> Encoder | None:
         return self.network.encoder if self.network else None
 
     def on(self, dataset: Dataset, split: Split) -> "Start":
+        for name, unit in dataset.conventions.units.items():
+            if problem := self.learnt.unit_problem(name, unit):
+                raise InputError(f"The starting model does not fit: column {name} {problem}.")
         if not (self.network and self.network.encoder.unnamed):
             return self
         network = for_table(self.network, dataset, split)
@@ -64,7 +69,8 @@ def start_from(init: InitSpec, file: bytes, lineage: "Sequence[ReadRun]" = ()) -
     layers = layers_from_json(file, source)
     if "format" not in json.loads(file):
         return Start(file, layers, digest([(w.tolist(), b.tolist()) for w, b in layers]))
-    return Start(file, layers, digest(file), model_from_json(file, source).members[0], lineage)
+    model = model_from_json(file, source)
+    return Start(file, layers, digest(file), model.members[0], lineage, learnt=model.conventions)
 
 
 def read_start(init: InitSpec, tracking_uri: str | None) -> Start | None:
