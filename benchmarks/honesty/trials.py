@@ -19,7 +19,7 @@ from workbench.config.compose import single_request
 from workbench.fit.findings import findings_of
 from workbench.fit.memory_store import MemoryStore
 from workbench.fit.search import Found, Search
-from workbench.sweeps.plan import load_dataset
+from workbench.sweeps.loading import load_dataset
 from workbench.sweeps.progress import Progress
 from workbench.tracking.store import open_store
 

@@ -26,7 +26,7 @@ def main(arguments: list[str]) -> int:
     from workbench.fit.records import fit_study, forecast_study
     from workbench.fit.search import Search
     from workbench.report.verdict import verdict
-    from workbench.sweeps.plan import load_dataset
+    from workbench.sweeps.loading import load_dataset
     from workbench.sweeps.progress import Progress
     from workbench.sweeps.studies import writable_store
 

@@ -17,7 +17,7 @@ from workbench.data.prepare import Prepared
 from workbench.data.roles import Reserved
 from workbench.data.slips import find_slips
 from workbench.data.spec import DataSpec, SplitSpec, TransformSpec
-from workbench.data.splitting.settle import Layout, lay_out, named_columns
+from workbench.data.splitting.settle import Layout, lay_out
 from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset, Table
 from workbench.engine.cache import NUMERICS_VERSION
@@ -38,6 +38,7 @@ from workbench.run.describe import (
 from workbench.run.job import Job, Preparation, Setup, layer_sizes
 from workbench.run.settings import INPUTS, Settings, Value
 from workbench.run.spec import RunSpec, seedless
+from workbench.sweeps.loading import reserved_columns
 from workbench.sweeps.start import Start, adopt, check_fit, keep_old_parts, read_start
 
 # What a split finds in the table, unless the user sets it.
@@ -296,23 +297,6 @@ def _unusual(spec: RunSpec, dataset: Dataset, adopted: bool) -> dict[str, Value]
 Loader = Callable[[list[DataSpec], Reserved, bool], dict[DataSpec, Dataset]]
 
 
-def _reserved(specs: Collection[RunSpec]) -> Reserved:
-    """The columns that say which part a row is in, and so are not inputs."""
-    named = {
-        s.forecast.series: "forecast.series" for s in specs if s.forecast and s.forecast.series
-    }
-    return named | {
-        name: key
-        for split in {s.split for s in specs}
-        for name, key in named_columns(split).items()
-    }
-
-
-def load_dataset(spec: RunSpec) -> Dataset:
-    dataset = load_datasets([spec.data], _reserved([spec]), bool(spec.forecast))[spec.data]
-    return as_series(dataset, spec.forecast, spec.split)
-
-
 class Planned(NamedTuple):
     job: Job
     request: Request
@@ -344,7 +328,7 @@ def plan_requests(
             "A sweep's runs all forecast or none does: forecast.horizon cannot be null."
         )
     tables = list({spec.data: None for spec in specs.values()})
-    read = load(tables, _reserved(specs.values()), any(forecasting))
+    read = load(tables, reserved_columns(specs.values()), any(forecasting))
     datasets = {kind: as_series(read[s.data], s.forecast, s.split) for kind, s in specs.items()}
     planner.survey(dict.fromkeys(datasets.values()))
     setups = {

@@ -14,7 +14,7 @@ from workbench.data.table import Dataset, Table
 from workbench.errors import InputError
 from workbench.run import names
 from workbench.run.spec import RunSpec
-from workbench.sweeps.plan import load_dataset
+from workbench.sweeps.loading import load_dataset
 from workbench.tracking.store import Store
 
 
