@@ -14,6 +14,7 @@ defaults:
 study: null
 seed: 0
 samples: null
+plugins: []
 
 data:
   path: null

@@ -20,7 +20,11 @@ def blocks(page, language):
     return re.findall(rf"^ *```{language}\n(.*?)^ *```", text, re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
+# The page on plug-ins needs its files, and has a test of its own.
+WITH_COMMANDS = [page for page in PAGES if blocks(page, "console") and page.name != "plugins.md"]
+
+
+@pytest.mark.parametrize("page", WITH_COMMANDS, ids=lambda p: p.name)
 def test_the_commands_run(page, folder, workbench):
     shutil.copytree(ROOT / "docs", "docs")
     text = "".join(blocks(page, "console")).replace("\\\n", " ")

@@ -13,6 +13,8 @@ import numpy as np
 from workbench.arrays import FloatArray
 
 MSE, CROSS_ENTROPY = "mse", "cross_entropy"
+# What report.rank_by takes, beside a plug-in metric.
+RANKINGS = ("auto", "val_error", "train_error", "epochs", "seconds")
 
 
 def row_losses(

@@ -142,7 +142,8 @@ class Comparison:
 
 @np.errstate(over="ignore", invalid="ignore")  # a wild network's error is simply infinite
 def compare(contest: Contest) -> Comparison:
-    stored = StoredRows.of(contest)
+    # Nothing stored is run, so a plug-in metric cannot be measured on other samples of rows.
+    stored = None if contest.criterion.metric else StoredRows.of(contest)
     if contest.criterion.part == "val":
         entries = [_with_luck_of_rows(contest, entry, stored) for entry in contest.entries]
         contest = replace(contest, entries=in_rank_order(entries, contest.errors))

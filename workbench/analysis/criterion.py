@@ -1,13 +1,13 @@
 """What a set of runs is ranked by. No criterion reads a test row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from workbench.arrays import BoolArray, FloatArray
 from workbench.data.splitting.split import PARTS
-from workbench.metrics import CROSS_ENTROPY, METRICS, MSE
+from workbench.metrics import CROSS_ENTROPY, METRICS, MSE, RANKINGS
 from workbench.run import names
 
 COSTS = ("epochs", "seconds")
@@ -36,10 +36,16 @@ class Criterion:
     part: str  # val or train: the rows whose error counts
     loss: str  # MSE or CROSS_ENTROPY
     cost: str | None = None  # one of COSTS, when what it takes to reach the goal counts instead
+    metric: str | None = None  # a plug-in that counts instead of the loss
 
     @property
     def loss_name(self) -> str:
-        return METRICS[self.loss].title
+        return self.metric or METRICS[self.loss].title
+
+    @property
+    def of_curves(self) -> "Criterion":
+        """A plug-in metric is measured only at the end."""
+        return replace(self, metric=None)
 
     @property
     def measure(self) -> str:
@@ -48,12 +54,12 @@ class Criterion:
 
     def errors(self, runs: pd.DataFrame, part: str) -> FloatArray:
         """Each run's error on a part, and infinity for a run that diverged or failed."""
-        return np.where(broken(runs), np.inf, result(runs, f"{part}_{self.loss}"))
+        return np.where(broken(runs), np.inf, result(runs, f"{part}_{self.metric or self.loss}"))
 
     def ranked_errors(self, runs: pd.DataFrame) -> FloatArray:
         """A validation error is raised by as much as picking the best epoch flattered it."""
         errors = self.errors(runs, self.part)
-        if self.part == "val":
+        if self.part == "val" and not self.metric:
             entropy = result(runs, f"val_{CROSS_ENTROPY}")
             watched = np.where(np.isnan(entropy), result(runs, f"val_{MSE}"), entropy)
             optimism = result(runs, "val_optimism")
@@ -74,6 +80,10 @@ def criterion_for(runs: pd.DataFrame, rank_by: str, *, validated: bool, goal: fl
     """A cost needs a goal that some run reached; without one the training error stands in."""
     softmax = "network.output" in runs and (runs["network.output"] == "softmax").all()
     loss = CROSS_ENTROPY if softmax else MSE
+    part = "val" if validated else "train"
+    # Errors are compared by their ratios, which negative values do not have.
+    if rank_by not in RANKINGS and (result(runs, f"{part}_{rank_by}")[~broken(runs)] >= 0).all():
+        return Criterion(part, loss, metric=rank_by)
     if validated:
         return Criterion("val", loss)
     if rank_by == "train_error" or not (goal and reached_goal(runs).any()):

@@ -60,7 +60,7 @@ class CurveReader:
         runs, self._contest, self._points = contest.runs, contest, points
         # A run that diverged counts as that from its last epoch on. One that failed has no epochs.
         self._ends = np.where(broken(runs), result(runs, "epochs"), result(runs, "best_epoch"))
-        finals = {part: contest.criterion.errors(runs, part) for part in PARTS}
+        finals = {part: contest.criterion.of_curves.errors(runs, part) for part in PARTS}
         shown = ("train", contest.criterion.part)
         self._finals = {p: e for p, e in finals.items() if p in shown or np.isfinite(e).any()}
 
@@ -79,7 +79,8 @@ class CurveReader:
                 table[:, rows[run]] = _read(content, keys, epochs.clip(max=int(self._ends[run])))
         errors = {}
         for (part, finals), logged in zip(self._finals.items(), table[1:], strict=True):
-            kept = entry.scores.values if part == "val" == criterion.part else finals[entry.runs]
+            is_ranked = part == "val" == criterion.part and not criterion.metric
+            kept = entry.scores.values if is_ranked else finals[entry.runs]
             values = np.where(epochs >= ends[:, None], kept[:, None], logged)
             errors[part] = np.where(np.isnan(values), np.inf, values)
         return Curves(epochs, table[0], errors, entry.scores)

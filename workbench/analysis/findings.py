@@ -161,6 +161,7 @@ class Ranking:
     inputs: list[PairResult]
     baseline: RankedBaseline | None
     settings: list[SettingEffect] = field(default_factory=list)  # the largest share first
+    metric: str | None = None  # the plug-in that ranks
 
     @property
     def best(self) -> Standing:

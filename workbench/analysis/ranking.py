@@ -45,6 +45,7 @@ def _ranking(title: str, comparison: Comparison) -> Ranking:
         measure=contest.criterion.measure,
         part=contest.criterion.part,
         cost=contest.criterion.cost,
+        metric=contest.criterion.metric,
         goal=contest.goal,
         has_rows=comparison.has_rows,
         diverged=int(broken(contest.runs).sum()) - failed,

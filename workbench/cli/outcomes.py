@@ -1,5 +1,6 @@
 """What the training commands print when they end."""
 
+import json
 import math
 import os
 import re
@@ -123,6 +124,10 @@ def _print_errors(run: pd.Series, findings: Findings) -> None:
         if names.result(key, "train") in run and not (several and key == "rmse"):
             title = f"scaled {METRICS[key].title}" if several and key == MSE else METRICS[key].title
             columns[title] = [run.get(names.result(key, part), math.nan) for part in parts]
+    for title in json.loads(run.get(names.PLUGINS, "{}")):
+        kind, name = title.split()
+        if kind == "metric":
+            columns[name] = [run.get(names.result(name, part), math.nan) for part in parts]
     for scores in zip(*(findings.errors[part] for part in parts), strict=True) if several else ():
         columns[f"RMSE {scores[0].target}"] = [score.value for score in scores]
     widths = [max(len(title) + 2, 12) for title in columns]

@@ -10,13 +10,21 @@ def main(arguments: list[str]) -> int:
         "rerun", "Nothing is stored. The exit status is 1 if the result differs."
     )
     parser.add_argument("run_id", metavar="RUN_ID", help="as `workbench runs STUDY` lists it")
+    parser.add_argument(
+        "plugins", nargs="*", metavar="plugins=FILE", help="the file of a plug-in that the run used"
+    )
     options = parser.parse_with_store(arguments)
 
+    from workbench.config.app import typed_request
     from workbench.sweeps.progress import Progress
     from workbench.sweeps.rerun import rerun
     from workbench.sweeps.stored_run import read_run
     from workbench.tracking.store import open_store
 
+    if others := [word for word in options.plugins if not word.startswith("plugins=")]:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    if options.plugins:
+        typed_request(options.plugins)  # loads them
     with open_store(options.tracking_uri) as store:
         run = read_run(store, options.run_id)
     result = rerun(run, Progress())

@@ -24,11 +24,14 @@ from yaml import YAMLError, safe_load
 from workbench.config.advice import advise_key, advise_value
 from workbench.config.folders import CONF
 from workbench.config.grid import Grid, Setting
+from workbench.config.plugin_options import offer_plugins, plugin_files
 from workbench.config.quoting import written
 from workbench.config.request import Request
 from workbench.config.tree import Tree, UnknownKeyError, applied, leaf_keys, value_at
 from workbench.config.validate import Validator
 from workbench.errors import InputError
+from workbench.plugins import registry
+from workbench.plugins.registry import Definition
 from workbench.run.spec import RunSpec
 
 ROOT_CONFIG = "config"
@@ -74,9 +77,18 @@ class Composer:
         self._validator = Validator()
         self._bases: dict[tuple[str, ...], tuple[Tree, bool]] = {}
         self.options = cache(self._list_options)
+        self._plugins: tuple[Definition, ...] = ()
+
+    def take_in_plugins(self) -> None:
+        """Forgets what it has composed if the plug-ins have changed since."""
+        if (known := offer_plugins()) != self._plugins:
+            self._plugins = known
+            self._bases.clear()
+            self.options.cache_clear()
 
     def requests(self, grid: Grid) -> list[Request]:
         """Every job, validated."""
+        self._validator.forget_plugins()
         if not grid.interval_keys:
             return self._validated(grid)
         _, config = next(self.configs(grid))
@@ -121,6 +133,10 @@ class Composer:
         shared: dict[tuple[str, ...], tuple[Tree, list[bool]]] = {}
         with plain_errors():
             for number, settings in enumerate(grid):
+                if not number:
+                    given = [setting.value for setting in settings if setting.key == "plugins"]
+                    registry.load_files(name for value in given for name in plugin_files(value))
+                    self.take_in_plugins()
                 seeds = [setting for setting in settings if setting.key == "seed"]
                 seed = seeds[0] if len(seeds) == 1 and not seeds[0].prefix else None
                 lines = [setting.line for setting in settings]
@@ -166,6 +182,9 @@ class Composer:
         lines = tuple(line for line in spelt if line not in self._defaults)
         if lines not in self._bases:
             for group in groups:
+                if group.value not in self.options(group.key):
+                    registry.load_installed()
+                    self.take_in_plugins()
                 options = self.options(group.key)
                 if group.prefix != "~" and group.value not in options:
                     raise _unknown_option(group, options)
@@ -197,6 +216,8 @@ def _unknown_option(group: Setting, options: list[str]) -> InputError:
     value = str(group.value)
     is_file = group.key == "data" and Path(value).suffix
     advice = f"For a file, write data.path={value}." if is_file else advise_value(value, options)
+    if group.key in ("trainer", "init") and not registry.definitions():
+        advice += " For one of your own, add plugins=FILE."
     return InputError(f"There is no {group.key} {value}. {advice}")
 
 
@@ -209,11 +230,14 @@ def shipped_composer() -> Composer:
 
 def single_request(settings: Mapping[str, object]) -> Request:
     """The one job that these values make of the shipped configs."""
-    return _single_request(tuple(f"{key}={written(value)}" for key, value in settings.items()))
+    overrides = tuple(f"{key}={written(value)}" for key, value in settings.items())
+    registry.load_files(plugin_files(settings.get("plugins")))
+    return _single_request(overrides, registry.definitions())
 
 
 @lru_cache(maxsize=1024)
-def _single_request(overrides: tuple[str, ...]) -> Request:
+def _single_request(overrides: tuple[str, ...], plugins: object) -> Request:
+    """`plugins` only tells the cache when they have changed."""
     composer = shipped_composer()
     with plain_errors():
         return composer.requests(Grid(composer.loader, overrides))[0]

@@ -13,7 +13,7 @@ from workbench.errors import InputError
 
 NAME_LIST_KEYS = frozenset({
     "data.target", "data.inputs", "data.ignore", "data.categorical", "data.missing",
-    "data.not_missing", "transform.columns", "report.hold", "forecast.past_only",
+    "data.not_missing", "transform.columns", "report.hold", "forecast.past_only", "plugins",
 })  # fmt: skip
 _NEVER_SWEPT_KEYS = frozenset({"study", "report.question", "tracking.uri", "cluster.address"})
 TEXT_KEYS = NAME_LIST_KEYS | _NEVER_SWEPT_KEYS | {
@@ -67,6 +67,10 @@ def quote_override(typed: str) -> str:
     if not (equals or typed.startswith("~")):
         hint = f" For a table, write data.path={typed}." if Path(typed).suffix else ""
         raise InputError(f"Settings are written KEY=VALUE; found {typed!r}.{hint}")
+    if key == "plugins" and os.path.isfile(value):  # noqa: PTH113
+        value = _quoted(value)
+    elif key == "plugins" and len(_split(value, ",")) > 1:
+        value = f"[{value}]"  # several files are loaded together, not swept
     if equals and key in TEXT_KEYS:
         whole = key in _NEVER_SWEPT_KEYS or not value.strip(",")
         whole = whole or (key.endswith(".path") and os.path.exists(value))  # noqa: PTH110

@@ -69,10 +69,12 @@ def _settings(spec: RunSpec) -> tuple[dict[str, Any], dict[str, Any]]:
     for group in ("data", "transform"):
         values = vars(getattr(spec, group)).items()
         empty = {f"{group}.{name}": value for name, value in values if value in (None, ())}
+        empty = {key: value for key, value in empty.items() if key not in own}
         own, usual = own | empty, empty | usual
     unsaid = {
         "search.trainer",
         "data.name",
+        *(key for key in own if key.endswith(".version")),
         *(_OF_BUILT_IN_TABLES if spec.data.path else ["data.path"]),
     }
     unsaid |= {key for key in _OF_BUILT_IN_TABLES if own.get(key) is None}

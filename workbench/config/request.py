@@ -1,16 +1,17 @@
 """A composed job: its spec, and the settings of its execution, which never change its result."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from workbench.bounds import Bounds
+from workbench.plugins.plugin import Plugin
 from workbench.run.spec import RunSpec
 
 
 @dataclass(frozen=True)
 class ReportSpec:
     question: str | None = None
-    rank_by: Literal["auto", "val_error", "train_error", "epochs", "seconds"] = "auto"
+    rank_by: str = "auto"  # one of RANKINGS, or a plug-in metric
     hold: tuple[str, ...] = ()
 
 
@@ -51,6 +52,7 @@ class Request:
     execution: Execution
     overrides: tuple[str, ...] = ()  # what a stock Hydra launcher needs to compose it again
     intervals: tuple[str, ...] = ()  # the overrides that its whole sweep was sampled from
+    metrics: tuple[Plugin, ...] = ()
 
     @property
     def typed(self) -> list[str]:

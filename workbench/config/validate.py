@@ -4,19 +4,25 @@ import dataclasses
 import math
 import re
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
 from functools import cache
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from workbench.bounds import Bounds, Count, NonNegative
 from workbench.config.advice import advise_key, advise_value
+from workbench.config.plugin_options import check_table_settings, metrics_in_use, plugin_files
 from workbench.config.request import Execution, Request
 from workbench.config.tree import Tree
-from workbench.data.spec import ForecastSpec
-from workbench.engine.spec import NetworkSpec, SearchSpec, StopSpec, TrainerSpec
+from workbench.data.builtin import BUILT_IN
+from workbench.data.spec import DataSpec, ForecastSpec
+from workbench.engine.spec import InitSpec, NetworkSpec, SearchSpec, StopSpec, TrainerSpec
 from workbench.engine.trainers import settings_class, trainer_names
 from workbench.errors import InputError
+from workbench.metrics import RANKINGS
+from workbench.plugins import registry
+from workbench.plugins.plugin import Kind, Plugin, PluginSettings
+from workbench.plugins.registry import Definition
 from workbench.run.spec import RunSpec
 
 MOST_LAYERS = 20
@@ -26,7 +32,8 @@ _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: 
 
 @cache
 def _annotations(owner: type) -> dict[str, Any]:
-    return get_type_hints(owner, include_extras=True)
+    hints = get_type_hints(owner, include_extras=True)
+    return {name: hint for name, hint in hints.items() if name not in ("plugin", "settings")}
 
 
 def _refused(key: str, needs: str, value: object) -> InputError:
@@ -79,11 +86,16 @@ def _mapping(key: str, value: Any) -> dict[str, Any]:
     return dict(value)
 
 
+def _refuse_others(key: str, given: Collection[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            advice = advise_key(f"{key}.{name}", [f"{key}.{own}" for own in known])
+            raise InputError(f"There is no setting {key}.{name}. {advice}")
+
+
 def _fields(key: str, owner: type, value: Any) -> dict[str, Any]:
     given, annotations = _mapping(key, value), _annotations(owner)
-    for name in given.keys() - annotations.keys():
-        advice = advise_key(f"{key}.{name}", [f"{key}.{known}" for known in annotations])
-        raise InputError(f"There is no setting {key}.{name}. {advice}")
+    _refuse_others(key, given, annotations)
     for name in annotations.keys() - given.keys():
         if not (dataclasses.is_dataclass(owner) and hasattr(owner, name)):
             raise InputError(f"{key}.{name} needs a value.")
@@ -121,21 +133,87 @@ def _network(key: str, value: Any) -> NetworkSpec:
     return network
 
 
-def _trainer(key: str, value: Any) -> TrainerSpec:
+class _Plugins:
+    """Each plug-in as it stood when a command first used it."""
+
+    def __init__(self) -> None:
+        self.version = cache(Definition.as_it_stands)
+        self.metrics = cache(self._metrics)
+
+    def take(
+        self,
+        key: str,
+        kind: Kind,
+        name: str,
+        built_in: Collection[str],
+        given: dict[str, Any],
+        common: Collection[str] = (),
+    ) -> tuple[Plugin, PluginSettings]:
+        """Removes its settings from `given`. Only a stored config has a version."""
+        stored, found = given.pop("version", None), registry.find(kind, name)
+        plugin = self.version(found) if found else None
+        if stored is not None and not (plugin and plugin.version == stored):
+            own = {setting: given.pop(setting) for setting in list(given) if setting not in common}
+            kinds = {k: type(v) if type(v) in _KINDS else str for k, v in own.items()}
+            plugin = Plugin(kind, name, str(stored))
+        elif found and plugin:
+            if kind == "table":
+                check_table_settings(found)
+            own = {setting: given.pop(setting, usual) for setting, usual in found.defaults.items()}
+            kinds = {setting: type(usual) for setting, usual in found.defaults.items()}
+            kinds |= _annotations(found.code) if isinstance(found.code, type) else {}
+        else:
+            known = [*built_in, *registry.names_of(kind)]
+            raise InputError(f"{key} cannot be {name}. {advise_value(name, known)}")
+        return plugin, tuple((k, _checked(f"{key}.{k}", kinds[k], v)) for k, v in own.items())
+
+    def _metrics(self, files: tuple[str, ...], rank_by: str) -> tuple[Plugin, ...]:
+        used = metrics_in_use(registry.load_files(files))
+        if rank_by not in RANKINGS:
+            if not (ranking := registry.find("metric", rank_by)):
+                advice = advise_value(rank_by, [*RANKINGS, *registry.names_of("metric")])
+                raise InputError(f"report.rank_by cannot be {rank_by}. {advice}")
+            used.append(ranking)
+        return tuple(sorted(set(map(self.version, used)), key=lambda metric: metric.name))
+
+
+def _trainer(key: str, value: Any, plugins: _Plugins) -> TrainerSpec:
     given = _mapping(key, value)
     name = str(given.pop("name", None))
-    if name not in trainer_names():
-        raise InputError(f"{key} cannot be {name}. {advise_value(name, trainer_names())}")
     decay = _checked(f"{key}.weight_decay", NonNegative | None, given.pop("weight_decay", None))
-    return TrainerSpec(name, tuple(_fields(key, settings_class(name), given).items()), decay)
+    if name in trainer_names():
+        return TrainerSpec(name, tuple(_fields(key, settings_class(name), given).items()), decay)
+    plugin, settings = plugins.take(key, "trainer", name, trainer_names(), given)
+    _refuse_others(key, given, dict(settings))
+    return TrainerSpec(name, settings, decay, plugin)
 
 
-def _search(key: str, value: Any) -> SearchSpec | None:
+def _init(key: str, value: Any, plugins: _Plugins) -> InitSpec:
+    given, built_in = _mapping(key, value), get_args(_annotations(InitSpec)["name"])
+    if given.get("name", built_in[0]) in built_in:
+        return InitSpec(**_fields(key, InitSpec, given))
+    name: Any = str(given.pop("name"))
+    plugin, settings = plugins.take(key, "init", name, built_in, given)
+    _refuse_others(key, given, dict(settings))
+    return InitSpec(name, settings=settings, plugin=plugin)
+
+
+def _data(key: str, value: Any, plugins: _Plugins) -> DataSpec:
+    given = _mapping(key, value)
+    name = str(given.get("name"))
+    is_plugin = "version" in given or (name not in BUILT_IN and registry.find("table", name))
+    if given.get("path") or not is_plugin:
+        return DataSpec(**_fields(key, DataSpec, given))
+    plugin, settings = plugins.take(key, "table", name, (), given, _annotations(DataSpec))
+    return DataSpec(**_fields(key, DataSpec, given), settings=settings, plugin=plugin)
+
+
+def _search(key: str, value: Any, plugins: _Plugins) -> SearchSpec | None:
     if not value:
         return None
     given = _mapping(key, value)
     epochs = _checked(f"{key}.epochs", Count, given.get("epochs"))
-    return SearchSpec(_trainer(f"{key}.trainer", given.get("trainer")), epochs)
+    return SearchSpec(_trainer(f"{key}.trainer", given.get("trainer"), plugins), epochs)
 
 
 def _stop(key: str, value: Any) -> StopSpec:
@@ -160,10 +238,14 @@ def _forecast(key: str, value: Any) -> ForecastSpec | None:
 
 _BUILDERS: dict[str, Callable[[str, Any], Any]] = {
     "network": _network,
-    "trainer": _trainer,
-    "search": _search,
     "stop": _stop,
     "forecast": _forecast,
+}
+_PLUGIN_BUILDERS: dict[str, Callable[[str, Any, _Plugins], Any]] = {
+    "data": _data,
+    "init": _init,
+    "search": _search,
+    "trainer": _trainer,
 }
 
 
@@ -179,7 +261,13 @@ class Validator:
 
     def __init__(self) -> None:
         self._built: dict[tuple[str, str], Any] = {}
-        self._accepted = {*_annotations(RunSpec), *_annotations(Execution)}
+        self._accepted = {*_annotations(RunSpec), *_annotations(Execution), "plugins"}
+        self._plugins = _Plugins()
+
+    def forget_plugins(self) -> None:
+        """They may be edited between two commands of one session."""
+        self._plugins = _Plugins()
+        self._built = {k: own for k, own in self._built.items() if k[0] not in _PLUGIN_BUILDERS}
 
     def run_spec(self, config: Mapping[str, Any]) -> RunSpec:
         return RunSpec(**self._sections(RunSpec, config))
@@ -188,15 +276,17 @@ class Validator:
         for key in config.keys() - self._accepted:
             _refuse_slip(key, config)
             self._accepted.add(key)
-        return Request(
-            self.run_spec(config), Execution(**self._sections(Execution, config)), overrides
-        )
+        execution = Execution(**self._sections(Execution, config))
+        # This loads the files too, for a job that a Hydra launcher has sent to another process.
+        files = tuple(plugin_files(config.get("plugins")))
+        metrics = self._plugins.metrics(files, execution.report.rank_by)
+        return Request(self.run_spec(config), execution, overrides, metrics=metrics)
 
     def reseeded(self, request: Request, seed: int, overrides: tuple[str, ...]) -> Request:
         if (key := ("seed", repr(seed))) not in self._built:
             self._built[key] = _checked("seed", _annotations(RunSpec)["seed"], seed)
         spec = RunSpec(**vars(request.spec) | {"seed": self._built[key]})
-        return Request(spec, request.execution, overrides)
+        return Request(spec, request.execution, overrides, metrics=request.metrics)
 
     def _sections(self, owner: type, config: Mapping[str, Any]) -> dict[str, Any]:
         sections = {}
@@ -204,7 +294,11 @@ class Validator:
             value = config.get(key)
             text = (key, repr(value))
             if text not in self._built:
-                build = _BUILDERS.get(key)
-                self._built[text] = build(key, value) if build else _checked(key, annotation, value)
+                self._built[text] = self._section(key, annotation, value)
             sections[key] = self._built[text]
         return sections
+
+    def _section(self, key: str, annotation: Any, value: Any) -> Any:
+        if key in _PLUGIN_BUILDERS:
+            return _PLUGIN_BUILDERS[key](key, value, self._plugins)
+        return _BUILDERS[key](key, value) if key in _BUILDERS else _checked(key, annotation, value)

@@ -26,6 +26,7 @@ from workbench.data.table import Column, Dataset
 from workbench.documents import DecimalMark, Kind
 from workbench.errors import InputError
 from workbench.notes import Note
+from workbench.plugins.plugin import Plugin
 
 _NOTHING: Reserved = MappingProxyType({})
 
@@ -60,6 +61,13 @@ def load_datasets(
                 datasets[spec] = settle_roles(
                     content, spec, Path(spec.path).stem, reserved, forecast
                 )
+        elif spec.plugin:
+            if reading not in contents:
+                contents[reading] = _plugin_content(spec.plugin, spec)
+            with _about(spec.plugin.name):
+                datasets[spec] = settle_roles(
+                    contents[reading], spec, spec.plugin.name, reserved, forecast
+                )
         else:
             if reading not in contents:
                 contents[reading] = content_of_columns(built_in_columns(spec))
@@ -69,6 +77,14 @@ def load_datasets(
                     contents[reading], settled, str(spec.name), reserved, forecast
                 )
     return datasets
+
+
+def _plugin_content(plugin: Plugin, spec: DataSpec) -> Content:
+    frame = plugin.call(**dict(spec.settings))
+    if not isinstance(frame, pd.DataFrame):
+        raise plugin.wrong_result(f"must return a pandas DataFrame; found {type(frame).__name__}")
+    with _about(plugin.name):
+        return read_content(source_from_frame(frame), spec, from_file=False)
 
 
 def dataset_from_frame(

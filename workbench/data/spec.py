@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from workbench.bounds import Bounds, Count, NonNegative, Positive, Seed, Share, Whole
 from workbench.documents import DateOrder, DecimalMark
+from workbench.plugins.plugin import Plugin, PluginSettings
 
 Task = Literal["regression", "classification"]
 
@@ -34,6 +35,8 @@ class DataSpec:
     rows: Count | None = None
     noise: NonNegative | None = None
     bits: Count | None = None
+    settings: PluginSettings = ()
+    plugin: Plugin | None = None
 
 
 @dataclass(frozen=True)

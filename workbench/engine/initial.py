@@ -1,6 +1,7 @@
 """Starting weights."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from workbench.arrays import FloatArray
 from workbench.engine.activation_table import ACTIVATIONS
 from workbench.engine.problem import Layer, Problem
 from workbench.engine.spec import InitSpec
+from workbench.plugins.plugin import Plugin
 
 _SMALL = 0.1
 
@@ -22,6 +24,8 @@ def initial_layers(
     """`sizes` runs from the inputs to the outputs. Only training rows are looked at."""
     random = np.random.default_rng(seed)
     shapes = [(neurons, inputs) for inputs, neurons in pairwise(sizes)]
+    if init.plugin:
+        return [_from_plugin(init.plugin, dict(init.settings), random, shape) for shape in shapes]
     match init.name:
         case "uniform":
             return [_uniform(random, shape, init.range or 1.0) for shape in shapes]
@@ -40,6 +44,22 @@ def initial_layers(
                 low = high * max(activation.outputs[0], -1.0)
             return layers
     raise ValueError(f"init={init.name} takes stored weights; it draws none.")
+
+
+def _from_plugin(
+    plugin: Plugin, settings: dict[str, Any], random: np.random.Generator, shape: tuple[int, int]
+) -> Layer:
+    made = plugin.call(shape[1], shape[0], random, **settings)
+    needs = f"must return weights of shape {shape} and biases of shape {shape[:1]}"
+    try:
+        weights, biases = (np.array(part, dtype=float) for part in made)
+    except (TypeError, ValueError):
+        raise plugin.wrong_result(f"{needs}; found one {type(made).__name__}") from None
+    if (weights.shape, biases.shape) != (shape, shape[:1]):
+        raise plugin.wrong_result(f"{needs}; found {weights.shape} and {biases.shape}")
+    if not (np.isfinite(weights).all() and np.isfinite(biases).all()):
+        raise plugin.wrong_result("returned NaN or infinity")
+    return Layer(weights, biases)
 
 
 def _uniform(random: np.random.Generator, shape: tuple[int, int], limit: float) -> Layer:

@@ -28,7 +28,10 @@ FIRST_SCORE = 2  # history columns: seconds, gradient, each part's scores, the t
 class Phase(Struct):
     """One trainer's turn: the search's or the main trainer's."""
 
-    step: int  # the address of its kernel
+    step: int  # the address of its kernel, or 0 if Python takes the steps
+    awaits_step: bool  # from Python, within a slice that began at `origin` and ends at `pause`
+    origin: float
+    pause: float
     settings: FloatArray
     state: FloatArray
     n_records: int
@@ -142,8 +145,11 @@ def _judge(run: Run, phase: Phase, train_mse: float, watched: float) -> int:
 
 @kernel
 def advance(run: Run, phase: Phase, slice_seconds: float) -> int:
-    """Returns why training stopped, or GOING when the slice is over or the history is full."""
-    origin, pause = clock() - run.seconds, run.seconds + slice_seconds
+    """Returns why training stopped, or GOING: the slice is over, the history is full, or the
+    phase awaits a step."""
+    if not phase.awaits_step:
+        phase.origin, phase.pause = clock() - run.seconds, run.seconds + slice_seconds
+    origin, pause, phase.awaits_step = phase.origin, phase.pause, False
     while run.epoch < run.capacity and run.seconds < pause:
         row = run.history[run.epoch * run.columns :]
         watched = _record(run, phase, row)
@@ -151,7 +157,10 @@ def advance(run: Run, phase: Phase, slice_seconds: float) -> int:
         reason = _judge(run, phase, row[FIRST_SCORE], watched)
         if reason != GOING:
             return reason
-        phase.verdict = call(phase.step, phase.settings, phase.state, run.net)
         run.epoch += 1
+        if not phase.step:
+            phase.awaits_step = True
+            return GOING
+        phase.verdict = call(phase.step, phase.settings, phase.state, run.net)
     run.seconds = clock() - origin
     return GOING

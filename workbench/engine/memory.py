@@ -1,6 +1,6 @@
 """Refuses a training that would not fit in memory, before anything is allocated."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache
 from pathlib import Path
 
@@ -25,9 +25,9 @@ def _bytes_needed(
     table = (sizes[0] + 4 * sizes[-1] + 2) * len(problem.inputs)
     shared, own = table + _WEIGHT_VECTORS * n_weights + 2 * PITCH * sum(sizes), 0
     if hasattr(settings, "numbers_held"):
-        own = settings.numbers_held(
-            n_weights, problem.n_train * (sizes[-1] - problem.classification)
-        )
+        n_errors = problem.n_train * (sizes[-1] - problem.classification)
+        with trainer.plugin.running() if trainer.plugin else nullcontext():
+            own = int(settings.numbers_held(n_weights, n_errors))
     return 8 * shared, 8 * own
 
 

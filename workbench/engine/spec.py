@@ -5,9 +5,12 @@ from typing import Annotated, Literal
 
 from workbench.bounds import Bounds, Count, NonNegative, Positive
 from workbench.engine.activation_table import HiddenActivation, OutputActivation
+from workbench.plugins.plugin import Plugin, PluginSettings
 
 # The history holds every epoch, so even a run with no epoch limit ends here.
 MOST_EPOCHS = 5_000_000
+# What a plug-in trainer needs compiled.
+SHARED_KERNELS = "the engine"
 
 # Factors by which trainers raise and lower a step size.
 Growth = Annotated[float, Bounds(1)]
@@ -36,15 +39,23 @@ class InitSpec:
     range: Positive | None = None
     path: str | None = None
     id: str | None = None
+    settings: PluginSettings = ()
+    plugin: Plugin | None = None  # which lends it any other name
 
 
 @dataclass(frozen=True)
 class TrainerSpec:
     name: str
     # The fields of the trainer's settings class, in its order.
-    settings: tuple[tuple[str, float | int | bool], ...] = ()
+    settings: PluginSettings = ()
     # Adds weight_decay · Σw² to the objective. None for a trainer that has no such setting.
     weight_decay: NonNegative | None = None
+    plugin: Plugin | None = None
+
+    @property
+    def compiled_as(self) -> str:
+        """The name for `compile_trainer`."""
+        return SHARED_KERNELS if self.plugin else self.name
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,12 @@ STOP_REASONS = {
     "gradient": "a flat gradient: its norm fell below stop.min_grad",
     "mu_limit": "the damping limit: no further step lowers the error",
     "no_step": "the line search: no further step lowers the error",
+    "finished": "the trainer itself: its function returned",
     "validation": "validation: the error on the validation rows stopped improving",
 }
 
 # In compiled code a reason is its position above.
 GOING = -1
-DIVERGED, GOAL, EPOCHS, TIME, GRADIENT, MU_LIMIT, NO_STEP, VALIDATION = range(len(STOP_REASONS))
+DIVERGED, GOAL, EPOCHS, TIME, GRADIENT, MU_LIMIT, NO_STEP, FINISHED, VALIDATION = range(
+    len(STOP_REASONS)
+)

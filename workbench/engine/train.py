@@ -5,17 +5,18 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from workbench.arrays import FloatArray
 from workbench.engine.cache import marker_file
+from workbench.engine.compiled_plugin import plugin_state, plugin_step
 from workbench.engine.crew import helping
 from workbench.engine.loop import FIRST_SCORE, FOLDS, Phase, Run, advance, update_outputs
 from workbench.engine.memory import affordable_threads
-from workbench.engine.native.compiler import Kernel, load_kernels
-from workbench.engine.native.structs import Snapshot, pack, zeros
+from workbench.engine.native.compiler import Kernel, bound, load_kernels
+from workbench.engine.native.structs import Snapshot, Struct, pack, zeros
 from workbench.engine.network import (
     BLOCK,
     as_layers,
@@ -26,9 +27,10 @@ from workbench.engine.network import (
 )
 from workbench.engine.objective import attach_objective
 from workbench.engine.problem import Layer, Problem, Trained
+from workbench.engine.python_trainer import PythonTrainer
 from workbench.engine.scores import make_scorer, score_names
-from workbench.engine.spec import MOST_EPOCHS, SearchSpec, StopSpec, TrainerSpec
-from workbench.engine.stop_reasons import EPOCHS, GOING, STOP_REASONS
+from workbench.engine.spec import MOST_EPOCHS, SHARED_KERNELS, SearchSpec, StopSpec, TrainerSpec
+from workbench.engine.stop_reasons import EPOCHS, FINISHED, GOING, STOP_REASONS
 from workbench.engine.trainers import make_trainer, settings_class
 
 Progress = Callable[[int, float], None]
@@ -65,7 +67,7 @@ def train(
         rules = StopSpec(search.epochs, None, stop.goal, None, seconds=stop.seconds)
         turns.insert(0, (search.trainer, rules))
     for spec, _ in turns:
-        compile_trainer(spec.name)
+        compile_trainer(spec.compiled_as)
 
     sizes = layer_sizes(layers)
     threads = _useful_threads(threads, trainer, sizes, problem)
@@ -87,8 +89,11 @@ def train(
     names = ["seconds", "gradient", *(f"{s}/{part}" for part in problem.parts for s in scores)]
     with helping(net.crew):
         for spec, rules in turns:
-            reason = _take_turn(run, spec, rules, names, on_progress)
-            if reason != EPOCHS:
+            net.weight_decay = spec.weight_decay or run.weight_decay
+            reason = _take_turn(run, _start(run, spec, seed), rules, names, on_progress)
+            if spec.plugin and not 0 <= reason < len(STOP_REASONS):
+                raise spec.plugin.fault(f"must return GOING or NO_STEP from step; found {reason}")
+            if reason not in (EPOCHS, FINISHED):
                 break
 
     restore = stop.restore == "best"
@@ -113,9 +118,15 @@ def train(
     return trained
 
 
+@cache
 def compile_trainer(name: str) -> None:
     """Compiles a trainer, or loads it from the cache. Later calls cost nothing."""
-    _step_kernel(name)
+    if name == SHARED_KERNELS:
+        load_kernels()
+    else:
+        _step_kernel(name)
+    with suppress(OSError):
+        marker_file(name).touch()
 
 
 @cache
@@ -124,8 +135,6 @@ def _step_kernel(name: str) -> Kernel:
     load_kernels()
     step = Kernel(owner.step, owner)
     step.load()
-    with suppress(OSError):
-        marker_file(name).touch()
     return step
 
 
@@ -155,21 +164,43 @@ def _make_run(
     )
 
 
+class _Started(NamedTuple):
+    state: Struct
+    settings: FloatArray
+    address: int = 0  # of its compiled step
+    python_step: Callable[[], int] | None = None
+
+
+class _NoState(Struct):
+    pass
+
+
+def _start(run: Run, spec: TrainerSpec, seed: int) -> _Started:
+    """The clock counts a trainer's start, but not its compiling."""
+    trainer, plugin, net = make_trainer(spec), spec.plugin, run.net
+    if plugin and trainer is None:
+        begun = time.perf_counter()
+        step = PythonTrainer(plugin, spec.settings, net, seed).step
+        started = _Started(_NoState(), np.empty(0), python_step=step)
+    else:
+        address = (plugin_step(plugin) if plugin else _step_kernel(spec.name)).address
+        begun = time.perf_counter()
+        state = plugin_state(plugin, trainer, net) if plugin else trainer.start(net)
+        started = _Started(state, pack(trainer), address)
+    run.seconds += time.perf_counter() - begun
+    return started
+
+
 def _take_turn(
-    run: Run, spec: TrainerSpec, stop: StopSpec, names: list[str], on_progress: Progress | None
+    run: Run, started: _Started, stop: StopSpec, names: list[str], on_progress: Progress | None
 ) -> int:
     """Runs one trainer from the current epoch, adding its columns to `names`."""
-    trainer = make_trainer(spec)
-    run.net.weight_decay = spec.weight_decay or run.weight_decay
-    started = time.perf_counter()
-    state = trainer.start(run.net)
-    run.seconds += time.perf_counter() - started
-
+    state, python_step = started.state, started.python_step
     names += [name for name in state.recorded if name not in names]
     recorded = [(state.fields[name][0], names.index(name)) for name in state.recorded]
     phase = Phase(
-        step=_step_kernel(spec.name).address,
-        settings=pack(trainer),
+        step=started.address,
+        settings=started.settings,
         state=state,
         n_records=len(recorded),
         records=np.array(recorded, np.int64),
@@ -182,11 +213,16 @@ def _take_turn(
         rise=stop.rise or math.inf,
         lowest=math.inf,
     )
+    run_slice = bound(advance, run, phase, _SLICE_SECONDS)
     while True:
         if run.epoch == run.capacity or run.columns < len(names):
             capacity = min(max(2 * run.epoch, _FIRST_CAPACITY), phase.last_epoch + 1)
             _grow_history(run, capacity, len(names))
-        reason = advance(run, phase, _SLICE_SECONDS)
+        reason: int = run_slice()
+        while python_step and phase.awaits_step:
+            if (verdict := python_step()) != GOING:
+                phase.verdict = verdict
+            reason = run_slice()
         if reason != GOING:
             return reason
         if on_progress:

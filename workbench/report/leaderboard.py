@@ -103,7 +103,7 @@ def _board(
         if standing.configuration in chosen:
             params[_CHOSEN], run_id = _mark(findings), chosen[standing.configuration]
         accuracy = comparison.median(entry, "test_accuracy")
-        results = {RANK: rank} | _results(ranking, standing, loss, accuracy)
+        results = {RANK: rank} | _results(ranking, standing, ranking.metric or loss, accuracy)
         row = _row(standing.label, params, row_tags(number, rank, study.link(run_id)), results)
         if own := bands.get(entry):
             curves = {names.curve(loss, part): _drawn(band, top) for part, band in own.items()}

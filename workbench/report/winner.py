@@ -62,6 +62,9 @@ def winner(ranking: Ranking) -> str:
                 f"Too few seeds to tell. {doubt} It takes at least {FEWEST_REPLICATES} seeds of "
                 'each; try "seed=range(10)".'
             )
+        if ranking.metric:
+            advice = 'add "split.seed=range(5)"'
+            return f"A winner by {ranking.metric} takes several splits: {advice}. {doubt}"
         if not ranking.has_rows:
             return f"No winner can be named without the table, which is not in the store. {doubt}"
         return f"Too few validation rows to tell. {doubt}"

@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
-from workbench.data.spec import Task
+from workbench.data.spec import DataSpec, Task
 from workbench.engine.activation_table import OutputActivation
-from workbench.engine.spec import NetworkSpec, SearchSpec, StopSpec, TrainerSpec
+from workbench.engine.spec import InitSpec, NetworkSpec, SearchSpec, StopSpec, TrainerSpec
 from workbench.run import names
 from workbench.run.spec import SECTIONS, RunSpec
 
@@ -24,15 +24,22 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
+def _version(section: TrainerSpec | InitSpec | DataSpec) -> dict[str, str]:
+    return {"version": section.plugin.version} if section.plugin else {}
+
+
 def _settings(section: Any) -> Any:
     """A section of a spec in the shape that the config gives it."""
     if isinstance(section, TrainerSpec):
         decay = {} if section.weight_decay is None else {"weight_decay": section.weight_decay}
-        return {"name": section.name, **dict(section.settings), **decay}
+        return {"name": section.name, **dict(section.settings), **decay, **_version(section)}
     if isinstance(section, SearchSpec):
         return {"trainer": _settings(section.trainer), "epochs": section.epochs}
     if section is None:
         return None
+    if isinstance(section, DataSpec | InitSpec) and section.plugin:
+        plain = _settings(dataclasses.replace(section, settings=(), plugin=None))
+        return plain | dict(section.settings) | _version(section)
     values = dataclasses.asdict(section)
     if isinstance(section, NetworkSpec):
         values["hidden"] = "-".join(map(str, section.hidden)) or "0"

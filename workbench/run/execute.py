@@ -18,6 +18,7 @@ from workbench.engine.train import Spares, train
 from workbench.model.backtest import Backtest, backtests, fit_bands
 from workbench.model.ensemble import Member, model_to_json
 from workbench.model.model import Model
+from workbench.plugins.plugin import PluginError
 from workbench.run import names
 from workbench.run.history import history_csv
 from workbench.run.job import Job, Preparation, layer_sizes
@@ -27,10 +28,11 @@ from workbench.run.record import (
     failed_record,
     job_record,
     logged_epochs,
+    one_line,
     storable_results,
     thinned,
 )
-from workbench.run.scores import Scorer, forecast_results
+from workbench.run.scores import Scorer, forecast_predictions, forecast_results, plugin_results
 
 OnProgress = Callable[[int, float], None]
 # A batch returns after this long, so that slow runs are stored as they finish.
@@ -73,6 +75,8 @@ class Worker:
                     records.append(self.run(job))
                 except AbandonedError:
                     break
+                except PluginError as error:
+                    records.append(failed_record(job, str(error)))
                 except Exception as error:
                     records.append(failed_record(job, f"{type(error).__name__}: {error}"))
                 if time.monotonic() > deadline:
@@ -100,9 +104,16 @@ class Worker:
             tests = backtests(model, dataset, job.setup.preparation.split)
             results |= forecast_results(tests) | _forecast_optimism(trained, tests)
             model = replace(model, bands=fit_bands(tests["val"]) if "val" in tests else None)
+            predictions = forecast_predictions(tests)
         else:
             with np.errstate(all="ignore"):
-                results |= scorer.score(prepared.encoder.decode(trained.outputs))
+                values = prepared.encoder.decode(trained.outputs)
+            results |= scorer.score(values)
+            predictions = scorer.predictions(values)
+        measured, faults = plugin_results(job.setup.metrics, predictions)
+        results |= measured
+        tags = {names.STOP_REASON: trained.stop_reason, names.THREADS: str(trained.threads)}
+        tags |= {names.METRIC_FAILURE: one_line(" ".join(faults))} if faults else {}
         results[names.WEIGHTS] = float(networks * count_weights(sizes))
         artifacts = {names.HISTORY_FILE: history_csv(trained.history)}
         if math.isfinite(results[names.TRAIN_MSE]) and _finite(trained):
@@ -113,7 +124,7 @@ class Worker:
         return job_record(
             job,
             started,
-            tags={names.STOP_REASON: trained.stop_reason, names.THREADS: str(trained.threads)},
+            tags=tags,
             results=storable_results(results),
             steps=steps,
             curves=thinned(trained.history, steps),

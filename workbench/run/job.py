@@ -11,6 +11,7 @@ from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset
 from workbench.engine.problem import Layer, Problem
 from workbench.engine.spec import NetworkSpec
+from workbench.plugins.plugin import Plugin
 from workbench.run.spec import RunSpec
 
 
@@ -57,6 +58,7 @@ class Setup:
     tags: dict[str, str]
     config_text: str  # the resolved config as YAML, without the seed
     start_file: bytes | None  # the model file that `start` came from
+    metrics: tuple[Plugin, ...] = ()
 
 
 class Job(NamedTuple):

@@ -143,7 +143,7 @@ def _text(key: str, value: Value) -> str:
         short = value if float(f"{value:.12g}") == value else float(f"{value:.4g}")
         return repr(short).removesuffix(".0").replace("e-0", "e-")
     if not isinstance(value, tuple):
-        text = str(value)
+        text = str(value)[: 4 if key.endswith(".version") else None]
         return {"init.path": PurePath(text).name, "init.id": text[-6:]}.get(key, text)
     if key == HIDDEN:
         return "-".join(map(str, value))

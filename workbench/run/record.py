@@ -95,6 +95,10 @@ def job_record(
     files = {names.CONFIG_FILE: f"{setup.config_text}seed: {job.seed}\n".encode(), **artifacts}
     if setup.start_file:
         files[names.START_FILE] = setup.start_file
+    if names.PLUGINS in setup.tags:
+        plugins = (*setup.spec.plugins, *setup.metrics)
+        texts = (f"# The {each.title}, version {each.version}\n\n{each.source}" for each in plugins)
+        files[names.PLUGINS_FILE] = "\n\n".join(texts).encode()
     return RunRecord(
         run_id=new_run_id(),
         name=f"{setup.label[:_LONGEST_NAME]} #{job.seed}",
@@ -110,8 +114,13 @@ def job_record(
     )
 
 
+def one_line(reason: str) -> str:
+    """As a tag can hold it."""
+    return " ".join(reason.split())[:_LONGEST_REASON]
+
+
 def failed_record(job: "Job", reason: str) -> RunRecord:
-    tags = {names.FAILURE: " ".join(reason.split())[:_LONGEST_REASON]}
+    tags = {names.FAILURE: one_line(reason)}
     return job_record(
         job, time.time(), tags=tags, results={}, steps=NO_STEPS, curves={}, artifacts={}
     )

@@ -1,7 +1,7 @@
 """The results of a run: the errors of what `predict` gives, under their stored names."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -11,7 +11,10 @@ from workbench.data.splitting.split import Split
 from workbench.data.table import Dataset
 from workbench.metrics import CROSS_ENTROPY, MSE, explained, measure
 from workbench.model.backtest import Backtest
+from workbench.plugins.plugin import Plugin, PluginError
 from workbench.run import names
+
+Predictions = dict[str, tuple[FloatArray, FloatArray]]  # each part's actual and predicted values
 
 
 class Scorer:
@@ -40,6 +43,9 @@ class Scorer:
             for part, (rows, actual) in self._parts.items():
                 results |= self._part(part, actual, values[rows])
         return results | _gap(results)
+
+    def predictions(self, values: FloatArray) -> Predictions:
+        return {part: (actual, values[rows]) for part, (rows, actual) in self._parts.items()}
 
     def _part(self, part: str, actual: FloatArray, values: FloatArray) -> dict[str, float]:
         errors = measure(MSE, actual, values)
@@ -78,3 +84,40 @@ def forecast_results(tests: Mapping[str, Backtest]) -> dict[str, float]:
             own["r2"] = 1 - test.mse / variance
         results |= {names.result(name, part): value for name, value in own.items()}
     return results | _gap(results)
+
+
+def forecast_predictions(tests: Mapping[str, Backtest]) -> Predictions:
+    """A row for each step from each origin."""
+    return {
+        part: (test.actual[test.known][:, None], test.values[test.known][:, None])
+        for part, test in tests.items()
+    }
+
+
+def plugin_results(
+    metrics: Sequence[Plugin], predictions: Predictions
+) -> tuple[dict[str, float], list[str]]:
+    """The results, and why any metric has none. A faulty metric costs no training."""
+    results, faults = {}, []
+    for metric in metrics:
+        try:
+            results |= {
+                names.result(metric.name, part): _measured(metric, *own)
+                for part, own in predictions.items()
+            }
+        except PluginError as error:
+            faults.append(str(error))
+    return results, faults
+
+
+def _measured(metric: Plugin, actual: FloatArray, values: FloatArray) -> float:
+    if not np.isfinite(values).all():
+        return math.nan
+    given = metric.call(actual.copy(), values.copy())
+    number = np.asarray(given) if np.isscalar(given) or isinstance(given, np.ndarray) else None
+    if number is None or number.size != 1 or number.dtype.kind not in "fiub":
+        found = f"shape {given.shape}" if getattr(given, "shape", ()) else type(given).__name__
+        raise metric.wrong_result(f"must return one number; found {found}")
+    if math.isnan(number.item()):
+        raise metric.wrong_result("returned NaN")
+    return float(number.item())

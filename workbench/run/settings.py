@@ -88,7 +88,7 @@ def parsed(key: str, text: str) -> Value:
     if key == HIDDEN:
         return tuple(int(size) for size in text.split("-") if size != "0")
     try:
-        value = text if key in _TEXT_KEYS else json.loads(text)
+        value = text if key in _TEXT_KEYS or key.endswith(".version") else json.loads(text)
     except ValueError:
         return text
     return tuple(value) if isinstance(value, list) else value

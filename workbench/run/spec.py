@@ -6,6 +6,7 @@ from operator import attrgetter
 from workbench.bounds import Seed
 from workbench.data.spec import DataSpec, ForecastSpec, ScaleSpec, SplitSpec, TransformSpec
 from workbench.engine.spec import InitSpec, NetworkSpec, SearchSpec, StopSpec, TrainerSpec
+from workbench.plugins.plugin import Plugin
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class RunSpec:
     stop: StopSpec
     seed: Seed
     forecast: ForecastSpec | None = None
+
+    @property
+    def plugins(self) -> tuple[Plugin, ...]:
+        parts = (self.data, self.init, self.search and self.search.trainer, self.trainer)
+        return tuple({part.plugin: None for part in parts if part and part.plugin})
 
 
 SECTIONS = tuple(field.name for field in fields(RunSpec) if field.name != "seed")

@@ -11,6 +11,7 @@ from workbench.config.repeat import repeat_lines
 from workbench.config.request import FitSpec, Request
 from workbench.data.table import Dataset
 from workbench.model.file import matlab_file
+from workbench.plugins.plugin import Plugin
 from workbench.run.spec import RunSpec
 from workbench.sweeps.plan import table_key_of
 from workbench.tracking.address import redact
@@ -39,10 +40,17 @@ class Asked:
     def files(self) -> dict[str, str]:
         specs = (spec for spec, _ in self._specs.values())
         paths = {path: None for spec in specs for path in (spec.data.path, _start_file(spec))}
+        paths |= {plugin.file: None for plugin in self._plugins}
         return {path: file_digest(path) for path in paths if path and path != _SAVED_FRAME}
 
     def needs(self) -> list[str]:
-        return list({need: None for spec, _ in self._specs.values() for need in _needs(spec)})
+        needs = [need for spec, _ in self._specs.values() for need in _needs(spec)]
+        return list(dict.fromkeys([*needs, *filter(None, map(_need_of, self._plugins))]))
+
+    @property
+    def _plugins(self) -> list[Plugin]:
+        used = (plugin for spec, _ in self._specs.values() for plugin in spec.plugins)
+        return list(dict.fromkeys([*used, *self.request.metrics]))
 
     def report_settings(self, before: Sequence[Command]) -> ReportSettings:
         """Those that are not given stay as the study has them, but `hold` only on its table."""
@@ -60,6 +68,8 @@ class Asked:
         if self.kind == "fit":
             groups["fit"] = self._said("fit", self.request.execution.fit, FitSpec())
         common = {f"{g}.{key}": value for g, own in groups.items() for key, value in own.items()}
+        if files := list({plugin.file: None for plugin in self._plugins if plugin.file}):
+            common["plugins"] = files
         last = self._on_table[list(self.tables)[-1]]
         if identity := next((key for key in deciding if key in self.runs), None):
             last = self._specs[_unseeded(self.runs[identity][0].spec)][0]
@@ -100,3 +110,10 @@ def _needs(spec: RunSpec) -> Iterator[str]:
         yield f"The table was given in Python. First save it as {_SAVED_FRAME}."
     if spec.init.name == "run":
         yield f"This starts from run {spec.init.id}, so it needs the store that holds that run."
+
+
+def _need_of(plugin: Plugin) -> str:
+    if plugin.package:
+        return f"The {plugin.title} needs the package {plugin.package}."
+    advice = "Save it in a file, and add plugins=FILE."
+    return "" if plugin.file else f"The {plugin.title} was defined in Python. {advice}"

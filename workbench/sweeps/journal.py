@@ -22,6 +22,7 @@ from workbench.analysis.conclusion import compared, findings_on
 from workbench.analysis.findings import Findings, to_json
 from workbench.analysis.ranking import rankings
 from workbench.analysis.study import Study
+from workbench.analysis.versions import of_current_plugins, on_unused_metric
 from workbench.data.columns import counted
 from workbench.data.table import Table
 from workbench.errors import StoreError
@@ -128,19 +129,23 @@ class Journal:
         if self._holds_only(outcome.written):
             study.all_runs = runs_frame(outcome.written, deleted=True)
         sweeps = [c for c in study.commands if c.kind == "sweep" and c.finished_ms]
-        wanted = {*own, *(study.ranked_by(sweeps[-1]) if sweeps else ())}
+        before = set(study.ranked_by(sweeps[-1]) if sweeps else ())
+        wanted = {*own, *before}
         runs = study.runs
         runs = runs[(runs[names.ORIGIN] != "fit") | runs[names.IDENTITY].isin(wanted)]
         wanted.update(runs[names.IDENTITY].tolist())
         if not runs[names.IDENTITY].isin(own).all():  # its own are known to be whole
             runs = study.whole(runs)
-        cautions = cautions_on(command.model_table, [*study.commands, command])
+        lost = len(wanted.difference(runs[names.IDENTITY].tolist(), own))
+        runs, on_plugins = of_current_plugins(runs, [set(own), before], command.report.rank_by)
+        cautions = cautions_on(command.model_table, [*study.commands, command]) + on_plugins
         ranked = runs[names.IDENTITY].tolist()
-        if lost := len(wanted.difference(ranked, own)):
+        if lost:
             text = f"Not ranked, since their files are lost: {counted(lost, 'earlier run')}."
             cautions.append(Note("lost_runs", f"{text} Repeat the commands that trained them."))
         comparisons = compared({study: runs}, command.report.rank_by, command.model_table)
         contests = [comparison.contest for comparison in comparisons]
+        cautions += on_unused_metric(contests, command.report.rank_by)
         chosen = {t: run for t in command.tables if (run := choose(contests, t, own))}
         if run_id := chosen.get(command.model_table):
             cautions += on_stretches(self._store, run_id, self._asked.datasets[command.table])

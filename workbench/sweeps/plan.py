@@ -1,5 +1,6 @@
 """Settles and checks every job of a sweep before the first one trains."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
@@ -26,6 +27,7 @@ from workbench.engine.problem import Problem
 from workbench.engine.spec import NetworkSpec
 from workbench.errors import InputError
 from workbench.notes import Note, is_caution
+from workbench.plugins.plugin import Plugin
 from workbench.run import labels, names
 from workbench.run.describe import (
     config_text,
@@ -56,12 +58,13 @@ class Planner:
         *,
         checks: bool = True,
         typed: Collection[str] = (),
+        metrics: tuple[Plugin, ...] = (),
     ) -> None:
         """Checking prepares each table here, as worker processes will again.
 
         `typed` are the keys that the user gave, for jobs that come with their split settled.
         """
-        self._typed = typed
+        self._typed, self._metrics = typed, metrics
         self._ends: dict[tuple[object, ...], tuple[int, ...]] = {}
         self._origin = origin
         self._checks = checks
@@ -128,6 +131,9 @@ class Planner:
             start = start.on(dataset, split)
             self._tell(dataset, start.notes(spec.init, split))
         preparation = self._preparation(spec, dataset, start, split)
+        for plugin in spec.plugins:
+            if plugin.kind != "table":
+                plugin.require()
         if self._checks:
             self._check(spec, preparation, start)
 
@@ -143,6 +149,7 @@ class Planner:
         shown = {key: value for key, value in shown.items() if key not in found}
         if origin and spec.init.path:
             shown["init.path"] = labels.version_of(spec.init.path, origin)
+        shown |= _versions_shown(spec)
         label = labels.label(Settings.of(params), self._network_ends(preparation), shown)
         tags = {
             names.ROLE: names.TRAINING,
@@ -155,17 +162,22 @@ class Planner:
             names.CODE_VERSION: __version__,
             names.FORMAT: str(names.FORMAT_VERSION),
         }
+        versions = {plugin.title: plugin.version for plugin in (*spec.plugins, *self._metrics)}
+        tags |= {names.PLUGINS: json.dumps(versions)} if versions else {}
         return Setup(
             spec=spec,
             preparation=preparation,
             start=list(start.layers) if start else None,
-            identity=digest(configuration, preparation.split.digest, NUMERICS_VERSION),
+            identity=digest(
+                configuration, preparation.split.digest, NUMERICS_VERSION, *versions.items()
+            ),
             label=label,
             data_key=digest(dataset.table.digest, dataset.targets),
             params=params | {names.LABEL: label},
             tags=tags,
             config_text=config_text(spec),
             start_file=start.file if start else None,
+            metrics=self._metrics,
         )
 
     def dataset_key(self, dataset: Dataset) -> str:
@@ -279,6 +291,15 @@ def _settled(spec: RunSpec, dataset: Dataset) -> RunSpec:
     if data.path:
         data = replace(data, name=None, rows=None, noise=None, bits=None)
     return replace(spec, data=replace(data, ignore=()), network=network)
+
+
+def _versions_shown(spec: RunSpec) -> dict[str, Value]:
+    """The UI groups runs by label, and must not pool those from before and after an edit."""
+    chosen = {"init": spec.init.plugin, "search": spec.search and spec.search.trainer.plugin}
+    shown: dict[str, Value] = {
+        key: labels.version_of(own.name, own.version) for key, own in chosen.items() if own
+    }
+    return shown | ({"trainer.version": spec.trainer.plugin.version} if spec.trainer.plugin else {})
 
 
 def _unusual(spec: RunSpec, dataset: Dataset, adopted: bool) -> dict[str, Value]:

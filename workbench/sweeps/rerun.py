@@ -1,10 +1,12 @@
 """Trains a stored run again, from the store alone, and compares the results."""
 
+import json
 from dataclasses import dataclass
 
 import numpy as np
 
 from workbench.model.file import layers_from_json
+from workbench.plugins import registry
 from workbench.run import names
 from workbench.run.record import RunRecord
 from workbench.sweeps.executors.dispatch import Dispatcher
@@ -29,7 +31,10 @@ def _weights(model_file: bytes | None) -> list[float]:
 
 
 def rerun(run: ReadRun, progress: Progress) -> Rerun:
-    planner = Planner()
+    versions = json.loads(run.row.get(names.PLUGINS, "{}"))
+    known = (each.as_it_stands() for each in registry.definitions() if each.kind == "metric")
+    metrics = [metric for metric in known if versions.get(metric.title) == metric.version]
+    planner = Planner(metrics=tuple(sorted(metrics, key=lambda metric: metric.name)))
     start = start_from(run.spec.init, run.start_file) if run.start_file else None
     job = planner.job(run.spec, run.dataset or dataset_from_file(run), start, run.split)
     executor = InlineExecutor(planner, int(run.row.get(names.THREADS, 1)))
@@ -53,4 +58,6 @@ def rerun(run: ReadRun, progress: Progress) -> Rerun:
     furthest = max(weights, key=lambda pair: abs(pair[0] - pair[1]), default=(0, 0))
     if furthest[0] != furthest[1]:
         differences["the weight that differs most"] = furthest
-    return Rerun(record, differences, job.identity == run.row[names.IDENTITY])
+    # A metric that is not loaded changes the identity too, so then that says nothing.
+    telling = record.tags.get(names.PLUGINS) == run.row.get(names.PLUGINS)
+    return Rerun(record, differences, job.identity == run.row[names.IDENTITY] or not telling)

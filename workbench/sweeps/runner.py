@@ -62,8 +62,8 @@ class Outcome:
 
 def trainers_of(jobs: Iterable[Job]) -> list[str]:
     specs = [setup.spec for setup in {job.setup: None for job in jobs}]
-    searches = [spec.search.trainer.name for spec in specs if spec.search]
-    return list(dict.fromkeys([*(spec.trainer.name for spec in specs), *searches]))
+    searches = [spec.search.trainer.compiled_as for spec in specs if spec.search]
+    return list(dict.fromkeys([*(spec.trainer.compiled_as for spec in specs), *searches]))
 
 
 def compile_for(jobs: Iterable[Job], executor: Executor, progress: Progress) -> None:
@@ -91,6 +91,7 @@ class Runner:
         self._store_data = keeps_data(execution)
         self._datasets = datasets
         self._progress = progress
+        self._told: set[str] = set()
         store.open_study(study, {})
         self.outcome = Outcome(study, store.identities(study))
         self._from_before = set(self.outcome.run_ids)
@@ -132,6 +133,9 @@ class Runner:
         self.outcome.run_ids |= self._store.write(self.outcome.study, records)
         for record in records:
             self.outcome.count(record)
+            if (fault := record.tags.get(names.METRIC_FAILURE)) and fault not in self._told:
+                self._told.add(fault)
+                self._progress.notice(f"The runs are kept without a metric. {fault}")
             run_id = self.outcome.run_ids[record.tags[names.IDENTITY]]
             head = (run_id, record.status, record.start_ms, record.name)
             self.outcome.written.append(

@@ -17,6 +17,7 @@ from workbench.metrics import measure
 from workbench.model.file import model_from_json
 from workbench.model.model import Model
 from workbench.notes import Note
+from workbench.plugins.plugin import PluginError
 from workbench.run import names
 from workbench.run.execute import Worker
 from workbench.sweeps.plan import Planner
@@ -81,7 +82,10 @@ def on_stretches(store: "Store", run_id: str, dataset: Dataset) -> list[Note]:
         files = [record.artifacts.get(names.MODEL_FILE) for record in records]
         return [model_from_json(file) if file else None for file in files]
 
-    return check_stretches(dataset, Fold(run.spec.split, run.split), train)
+    try:
+        return check_stretches(dataset, Fold(run.spec.split, run.split), train)
+    except PluginError:  # an earlier command's run, whose plug-in this one has not loaded
+        return []
 
 
 def _spec(spec: SplitSpec, number: int) -> SplitSpec:

@@ -48,7 +48,8 @@ def make_plan(
     unnamed = replace(execution, study=None)
     if any(replace(other, study=None) != unnamed for other in {r.execution for r in requests}):
         raise InputError("tracking, workers, cluster and report settings cannot be swept.")
-    planner = Planner(command, kind, min(worker_count(execution), len(requests)))
+    concurrent = min(worker_count(execution), len(requests))
+    planner = Planner(command, kind, concurrent, metrics=requests[0].metrics)
     plan = plan_requests(requests, planner, load)
     if execution.report.hold:
         from workbench.analysis.diagnostics.hold import parse_hold

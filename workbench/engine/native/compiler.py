@@ -7,8 +7,10 @@ once, cached on disk and called through its symbol, so a new trainer compiles on
 import hashlib
 import inspect
 import pickle
+import pkgutil
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast, get_type_hints
 
 import numpy as np
@@ -40,6 +42,8 @@ def kernel(function: Function) -> Function:
 
     It must be defined after the kernels that it calls.
     """
+    if not function.__module__.startswith("workbench.engine."):  # the cache would miss its edits
+        raise TypeError("@kernel is for the engine's own functions; a plug-in's need no mark")
     made = Kernel(function)
     _unloaded.append(made)
     return cast(Function, made)
@@ -49,6 +53,14 @@ def kernel_address(function: Callable[..., Any]) -> int:
     """What `system.call` needs to call a kernel."""
     load_kernels()
     return cast(Kernel, function).address
+
+
+def bound(function: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+    """A kernel's call that costs little to repeat. The caller keeps the arguments alive."""
+    load_kernels()
+    shared = (Struct, np.ndarray)
+    addresses = [address_of(each) if isinstance(each, shared) else each for each in arguments]
+    return partial(cast(Kernel, function).entry, *addresses)
 
 
 def load_kernels() -> None:
@@ -71,9 +83,10 @@ class Kernel:
         infer_global(self, types.Function(template))
         lower_builtin(self, *arguments)(lambda *call: self._emit_call(*call))
 
-    def load(self) -> None:
+    def load(self, *, cached: bool = True) -> None:
         dispatcher = njit(nogil=True, **_OPTIONS)(self.function)
-        dispatcher._cache = _Cache(self)
+        if cached:
+            dispatcher._cache = _Cache(self)
         self.entry = dispatcher.compile(self.signature)
         self.compiled = dispatcher.overloads[self.signature.args]
         name = self.compiled.fndesc.llvm_func_name
@@ -81,9 +94,11 @@ class Kernel:
         binding.add_symbol(self.symbol, self.address)
 
     def __call__(self, *arguments: Any) -> Any:
-        load_kernels()
-        shared = (Struct, np.ndarray)
-        return self.entry(*[address_of(a) if isinstance(a, shared) else a for a in arguments])
+        return bound(self, *arguments)()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By name, for a plug-in that calls it on a worker."""
+        return pkgutil.resolve_name, (self.symbol,)
 
     def _emit_call(self, context: Any, builder: Any, signature: Any, values: Any) -> Any:
         result, arguments = signature.return_type, signature.args

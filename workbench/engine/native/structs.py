@@ -6,6 +6,7 @@ and compilation short.
 """
 
 import ctypes
+import hashlib
 import operator
 import struct
 from functools import cache
@@ -46,7 +47,14 @@ class Struct:
     fields: ClassVar[Layout]
 
     def __init_subclass__(cls) -> None:
-        cls.fields = layout(cast(type, cls))
+        cls.fields = _layout_of(cast(type, cls))
+
+    @classmethod
+    def pointers(cls) -> list[str]:
+        """The fields that are not numbers."""
+        return [
+            name for name, (_, kind) in cls.fields.items() if not isinstance(kind, types.Number)
+        ]
 
     def __init__(self, **fields: Any) -> None:
         # The spare line keeps threads that write to different structs from slowing each other.
@@ -136,7 +144,14 @@ class _StructType(types.Type):
     def __init__(self, owner: type) -> None:
         self.fields = layout(owner)
         self.lineage = [f"{base.__module__}.{base.__qualname__}" for base in owner.__mro__]
+        inner = [(name, kind.key) for name, (_, kind) in self.fields.items()]
+        self._key = hashlib.sha256(repr((self.lineage, inner)).encode()).hexdigest()
         super().__init__(self.lineage[0])
+
+    @property
+    def key(self) -> str:
+        """Numba keeps one type for a key, and a notebook may give a class other fields."""
+        return self._key
 
     def can_convert_to(self, context: Any, other: types.Type) -> Conversion | None:
         """A subclass's fields follow its base's, so it can stand in for it."""
@@ -160,6 +175,11 @@ def numba_type(annotation: Any) -> types.Type:
 
 @cache
 def layout(owner: type) -> Layout:
+    # A struct that is sent to a worker gets its fields only after its class is made.
+    return vars(owner)["fields"] if Struct in owner.__mro__[1:] else _layout_of(owner)
+
+
+def _layout_of(owner: type) -> Layout:
     hints = get_type_hints(owner)
     names = [name for name, hint in hints.items() if get_origin(hint) is not ClassVar]
     return {name: (position, numba_type(hints[name])) for position, name in enumerate(names)}

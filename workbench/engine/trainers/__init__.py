@@ -26,7 +26,9 @@ def settings_class(name: str) -> type:
 
 
 def make_trainer(spec: TrainerSpec) -> Any:
-    return settings_class(spec.name)(**dict(spec.settings))
+    """None for a plug-in that is a Python generator."""
+    owner = spec.plugin.code if spec.plugin else settings_class(spec.name)
+    return owner(**dict(spec.settings)) if isinstance(owner, type) else None
 
 
 @cache

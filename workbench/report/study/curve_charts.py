@@ -59,7 +59,7 @@ def _chart(comparison: Comparison, bands: dict[str, Band], part: str, by: str, n
         log_axis(axes, "x")
     else:
         axes.locator_params(axis="x", integer=True)
-    name = f"{PARTS[part]} {contest.criterion.loss_name}"
+    name = f"{PARTS[part]} {contest.criterion.of_curves.loss_name}"
     axes.set(xlabel="Epoch" if by == "epoch" else "Seconds of training", ylabel=capitalised(name))
     add_legend(figure)
     caption = (

@@ -96,17 +96,21 @@ def _method(comparison: Comparison) -> str:
     )
     if criterion.part == "train":
         return f"{text}The intervals cover the luck of the seeds, on these rows only."
-    if (result(contest.runs, "val_optimism") > 0).any():
+    if (result(contest.runs, "val_optimism") > 0).any() and not criterion.metric:
         text += "It includes an allowance for picking the best epoch. "
     several = any(np.ptp(e.scores.folds) or np.ptp(e.scores.split_seeds) for e in contest.entries)
     if comparison.has_rows:
         rest = "allowing for the splits’ overlap" if several else "but not of the training rows"
         units = {"new groups": "groups", "later dates": "stretches"}.get(contest.holds_for, "rows")
         text += f"The intervals cover the luck of the seeds and of the validation {units}, {rest}."
-    elif several:
-        text += "The store does not hold the rows, so the intervals cover seeds and splits only."
     else:
-        text += "The store does not hold the rows, so no configuration is judged."
+        text += (
+            "The metric is a plug-in" if criterion.metric else "The store does not hold the rows"
+        )
+        rest = (
+            "the intervals cover seeds and splits only" if several else "no configuration is judged"
+        )
+        text += f", so {rest}."
     if any(len(e.scores.replicates) < FEWEST_REPLICATES and not e.fitted for e in contest.entries):
         text += f" With under {FEWEST_REPLICATES} seeds, any interval leaves their luck out."
     return f"{text} Test rows have no say in the ranking."
