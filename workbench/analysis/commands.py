@@ -148,12 +148,13 @@ def in_current_format(runs: pd.DataFrame) -> pd.DataFrame:
     """Adds the tags that runs of format 1 lack."""
     if runs.empty:
         return runs
-    tags = runs.reindex(columns=[names.ORIGIN, names.HOLDS_FOR, names.COMMAND]).astype("str")
-    by_fit = tags[names.COMMAND].str.match(r"workbench fit\b|Auto(Regressor|Classifier)\(")
-    origins = tags[names.ORIGIN].fillna(by_fit.map({True: "fit", False: "sweep"}))
-    return runs.assign(
-        **{names.ORIGIN: origins, names.HOLDS_FOR: tags[names.HOLDS_FOR].fillna("new rows")}
+    tags = runs.reindex(columns=[names.ORIGIN, names.HOLDS_FOR, names.COMMAND])
+    tags = tags.astype("string")
+    by_fit = tags[names.COMMAND].str.match(
+        r"workbench fit\b|Auto(Regressor|Classifier)\(", na=False
     )
+    usual = {names.ORIGIN: by_fit.map({True: "fit", False: "sweep"}), names.HOLDS_FOR: "new rows"}
+    return runs.assign(**{key: tags[key].fillna(usual[key]).astype("str") for key in usual})
 
 
 def _runs_1(runs: pd.DataFrame) -> pd.DataFrame:

@@ -31,10 +31,10 @@ def runs_frame(stored: Iterable[StoredRun], *, deleted: bool = False) -> pd.Data
     if deleted:
         head["deleted"] = pd.Series([run.deleted for run in runs], dtype=bool)
     params = pd.DataFrame([run.params for run in runs], dtype="str")
-    tags = pd.DataFrame([run.tags for run in runs], dtype="str")
+    found = set().union(*(run.tags for run in runs))
     # A tag added by hand in the UI would pass for a setting.
-    own = {*_USUAL_TAGS, *(key for key in tags if key.startswith(OWN_PREFIX))} - {lost.SIZES}
-    tags = tags.reindex(columns=list(own)).astype("str")
+    own = {*_USUAL_TAGS, *(key for key in found if key.startswith(OWN_PREFIX))} - {lost.SIZES}
+    tags = pd.DataFrame([run.tags for run in runs], columns=list(own), dtype="str")
     results = pd.DataFrame([run.results for run in runs], dtype="float64")
     return pd.concat([head, *(p.sort_index(axis=1) for p in (params, tags, results))], axis=1)
 
