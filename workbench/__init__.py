@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from workbench.api.decide import optimize, suggest
     from workbench.api.estimators import Classifier, Regressor
     from workbench.api.stored import load, runs
+    from workbench.api.study import study
     from workbench.api.sweep import sweep
     from workbench.errors import InputError
     from workbench.model.model import Model
@@ -23,6 +24,7 @@ __all__ = [
     "load",
     "optimize",
     "runs",
+    "study",
     "suggest",
     "sweep",
 ]
@@ -38,6 +40,7 @@ _MODULES = {
     "load": "api.stored",
     "optimize": "api.decide",
     "runs": "api.stored",
+    "study": "api.study",
     "suggest": "api.decide",
     "sweep": "api.sweep",
 }

@@ -45,19 +45,22 @@ def load_with_table(
     from workbench.tracking.store import open_store
 
     with open_store(tracking_uri) as store:
-        run_id, remark, reading = (
-            (str(model), "", None) if _is_run_id(model) else _chosen(store, str(model))
-        )
-        if (found := store.find_run(run_id)) is None:
-            raise InputError(f"There is no run {run_id}.")
-        study, run = found[0], found[1].dropna()
-        if names.TRAIN_MSE not in run:
-            raise InputError(f"Run {run_id} failed or diverged, and left no model.")
-        loaded = model_from_json(next(store.artifacts([run_id], names.MODEL_FILE)))
-        # A repeated sweep keeps its runs, though the file may now give another unit or mark.
-        loaded, rows = replace(loaded, reading=reading or loaded.reading), None
-        if wanted or not loaded.support:
-            loaded, rows = _with_rows(loaded, store, study, run)
+        return stored_model(store, str(model), wanted=wanted)
+
+
+def stored_model(store: "Store", model: str, *, wanted: bool) -> tuple[Model, str, Table | None]:
+    """As `load_with_table`, for a run id or a study."""
+    run_id, remark, reading = (model, "", None) if _is_run_id(model) else _chosen(store, model)
+    if (found := store.find_run(run_id)) is None:
+        raise InputError(f"There is no run {run_id}.")
+    study, run = found[0], found[1].dropna()
+    if names.TRAIN_MSE not in run:
+        raise InputError(f"Run {run_id} failed or diverged, and left no model.")
+    loaded = model_from_json(next(store.artifacts([run_id], names.MODEL_FILE)))
+    # A repeated sweep keeps its runs, though the file may now give another unit or mark.
+    loaded, rows = replace(loaded, reading=reading or loaded.reading), None
+    if wanted or not loaded.support:
+        loaded, rows = _with_rows(loaded, store, study, run)
     table, date = run.get("data.path", run["data"]), run["started"].to_pydatetime().astimezone()
     described = (
         f"run {run_id} of {study} ({run[names.LABEL]}), trained on {table}, {date:%Y-%m-%d %H:%M}"

@@ -97,6 +97,19 @@ def _write(
     hold: Sequence[str],
     root: Path,
 ) -> WrittenReport:
+    report, findings = laid_out(studies, comparisons, findings, hold)
+    folder = root / folder_name([study.name for study in studies])
+    page = write_files(report, folder, {names.FINDINGS_FILE: to_json(findings).decode()})
+    return WrittenReport(report.verdict, folder, page)
+
+
+def laid_out(
+    studies: Sequence[Study],
+    comparisons: Sequence[Comparison],
+    findings: Findings,
+    hold: Sequence[str] = (),
+) -> tuple[Report, Findings]:
+    """The report, and the findings with any cautions that its sections add."""
     about_model = []
     if chosen := findings.chosen:
         (study,) = (study for study in studies if study.name == chosen.study)
@@ -117,9 +130,7 @@ def _write(
             *record_sections(comparisons, hold),
         ],
     )
-    folder = root / folder_name([study.name for study in studies])
-    page = write_files(report, folder, {names.FINDINGS_FILE: to_json(findings).decode()})
-    return WrittenReport(report.verdict, folder, page)
+    return report, findings
 
 
 def as_concluded(

@@ -4,6 +4,7 @@ Panels have fixed sizes and no layout engine runs. Labels and legends may stick 
 `svg.py` widens the picture to hold them.
 """
 
+import io
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -81,6 +82,18 @@ def report_style() -> Iterator[None]:
         yield
 
 
+class ReportFigure(Figure):
+    """Keeps its look and its labels when a user saves it, or a notebook shows it."""
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        with matplotlib.rc_context(_RC):
+            super().savefig(fname, **{"bbox_inches": "tight", "dpi": 200} | options)
+
+    def _repr_svg_(self) -> str:
+        self.savefig(picture := io.StringIO(), format="svg")
+        return picture.getvalue()
+
+
 def new_figure(
     panels: int = 1,
     *,
@@ -97,7 +110,7 @@ def new_figure(
     width = width or (HALF if columns == 1 else FULL)
     total_height = rows * height + (rows - 1) * gap[1]
     panel_width = (width - (columns - 1) * gap[0]) / columns
-    figure = Figure(figsize=(width, total_height), dpi=72, frameon=False)
+    figure = ReportFigure(figsize=(width, total_height), dpi=72, frameon=False)
     axes: list[Axes] = []
     for index in range(panels):
         row, column = divmod(index, columns)
@@ -118,7 +131,7 @@ def new_figure(
 def new_row(widths: Sequence[float], height: float, gap: float) -> tuple[Figure, list[Axes]]:
     """Panels of different widths in one row, all in inches."""
     total = sum(widths) + gap * (len(widths) - 1)
-    figure = Figure(figsize=(total, height), dpi=72, frameon=False)
+    figure = ReportFigure(figsize=(total, height), dpi=72, frameon=False)
     lefts = np.cumsum([0, *widths[:-1]]) + gap * np.arange(len(widths))
     places = zip(lefts / total, np.divide(widths, total), strict=True)
     return figure, [figure.add_axes((left, 0, width, 1)) for left, width in places]

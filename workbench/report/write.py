@@ -17,6 +17,7 @@ from workbench.report.cells import CellGrid, make_grid
 from workbench.report.latex import latex_table
 from workbench.report.markdown import markdown_address, markdown_code, markdown_text
 from workbench.report.svg import render_svg
+from workbench.report.verdict import Verdict
 from workbench.spreadsheet import csv_file
 
 PAGE = "index.html"
@@ -42,10 +43,22 @@ class _Item:
         return self.kind == "figure" and self.width <= _WIDEST_PAIRED
 
 
+def named_blocks(report: Report) -> list[tuple[str, Chart | Listing]]:
+    """Each figure and table with the stem of its files, which is numbered where it repeats."""
+    uses: Counter[tuple[type, str]] = Counter()
+    named = []
+    for block in (block for section in report.sections for block in section.blocks):
+        if isinstance(block, Chart | Listing):
+            uses[key := (type(block), block.name)] += 1
+            named.append((f"{block.name}-{uses[key]}" if uses[key] > 1 else block.name, block))
+    return named
+
+
 class _Renderer:
     """Numbers the figures and tables, and collects their files."""
 
-    def __init__(self) -> None:
+    def __init__(self, report: Report) -> None:
+        self._names = {block: name for name, block in named_blocks(report)}
         self.files: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
 
@@ -53,17 +66,17 @@ class _Renderer:
         if not isinstance(block, Chart | Listing):
             return _Item("code" if isinstance(block, Code) else "paragraph", block.text)
         kind = "figure" if isinstance(block, Chart) else "table"
-        stem = f"{kind}s/{block.name}"
-        self._counts.update((kind, stem))
-        repeat = f"-{self._counts[stem]}" if self._counts[stem] > 1 else ""
-        heading = (kind, block.caption, block.name + repeat, self._counts[kind])
+        name = self._names[block]
+        stem = f"{kind}s/{name}"
+        self._counts[kind] += 1
+        heading = (kind, block.caption, name, self._counts[kind])
         if isinstance(block, Chart):
-            svg, width = render_svg(block.figure, block.name + repeat)
-            self.files[f"{stem}{repeat}.svg"] = svg
+            svg, width = render_svg(block.figure, name)
+            self.files[f"{stem}.svg"] = svg
             return _Item(*heading, svg=svg, width=width)
         grid = make_grid(block)
-        self.files[f"{stem}{repeat}.csv"] = csv_file(block.frame)
-        self.files[f"{stem}{repeat}.tex"] = latex_table(block.name + repeat, block.caption, grid)
+        self.files[f"{stem}.csv"] = csv_file(block.frame)
+        self.files[f"{stem}.tex"] = latex_table(name, block.caption, grid)
         return _Item(*heading, grid=grid, links=block.links)
 
 
@@ -89,9 +102,14 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
+def verdict_html(name: str, verdict: Verdict) -> str:
+    """For a notebook."""
+    return _templates().get_template("notebook.html").render(name=name, verdict=verdict)
+
+
 def write_files(report: Report, folder: Path, others: Mapping[str, str] = {}) -> Path:
     """Into a new folder. Returns the page's path."""
-    renderer = _Renderer()
+    renderer = _Renderer(report)
     sections = [
         (section.title, [renderer.item(block) for block in section.blocks])
         for section in report.sections

@@ -23,25 +23,33 @@ _CELL_SIZE = 7.5  # points
 
 def weight_blocks(network: Member, whose: str) -> list[Block]:
     """`whose` names the network in the captions, which may be copied without the page."""
-    matrices = [np.vstack([layer.weights.T, layer.biases]) for layer in network.layers]
-    return [_chart(network, matrices, whose), *_tables(network, matrices, whose)]
+    frames = layer_frames(network)
+    matrices = [frame.to_numpy() for frame in frames]
+    return [_chart(network, matrices, whose), *_tables(network, frames, whose)]
 
 
 def _outputs(network: Member) -> tuple[str, ...]:
     return network.encoder.classes or network.encoder.target_names
 
 
-def _tables(network: Member, matrices: list[FloatArray], whose: str) -> list[Listing]:
-    sources, tables = list(network.encoder.feature_names), []
-    for depth, (matrix, activation) in enumerate(zip(matrices, network.activations, strict=True)):
-        if depth + 1 == len(matrices):
-            layer, neurons = "the output layer", list(_outputs(network))
-        else:
-            layer = f"hidden layer {depth + 1}"
-            prefix = f"H{depth + 1}." if len(matrices) > 2 else "H"
-            neurons = [f"{prefix}{k + 1}" for k in range(matrix.shape[1])]
-        frame = pd.DataFrame(matrix, pd.Index([*sources, "bias"], name="From"), neurons)
-        tall = len(neurons) > max(len(frame), _MOST_ACROSS)
+def layer_frames(network: Member) -> list[pd.DataFrame]:
+    """For each layer, a column for each neuron, and a row for each input and for the bias."""
+    sources, frames = list(network.encoder.feature_names), []
+    for depth, layer in enumerate(network.layers, 1):
+        prefix = f"H{depth}." if len(network.layers) > 2 else "H"
+        neurons = [f"{prefix}{k + 1}" for k in range(len(layer.biases))]
+        neurons = list(_outputs(network)) if depth == len(network.layers) else neurons
+        matrix = np.vstack([layer.weights.T, layer.biases])
+        frames.append(pd.DataFrame(matrix, pd.Index([*sources, "bias"], name="From"), neurons))
+        sources = neurons
+    return frames
+
+
+def _tables(network: Member, frames: list[pd.DataFrame], whose: str) -> list[Listing]:
+    tables = []
+    for depth, (frame, activation) in enumerate(zip(frames, network.activations, strict=True), 1):
+        layer = "the output layer" if depth == len(frames) else f"hidden layer {depth}"
+        tall = frame.shape[1] > max(len(frame), _MOST_ACROSS)
         frame = (frame.T.rename_axis("Neuron") if tall else frame).reset_index(
             allow_duplicates=True
         )
@@ -50,7 +58,6 @@ def _tables(network: Member, matrices: list[FloatArray], whose: str) -> list[Lis
             f"{'row' if tall else 'column'} for each neuron. They act on scaled values."
         )
         tables.append(Listing("model-weights", caption, frame, digits=5))
-        sources = neurons
     return tables
 
 
