@@ -55,15 +55,21 @@ def test_points_are_crossed_with_the_other_axes():
 
 
 def test_whole_numbers_are_drawn_evenly_with_both_ends():
-    found = specs("network.hidden=interval(2,5)", "transform.pca=int(interval(1,2))", "samples=8")
+    found = specs("network.hidden=interval(2,5)", "trainer.mu=int(interval(1,2))", "samples=8")
     assert sorted(spec.network.hidden for spec in found) == sorted([(2,), (3,), (4,), (5,)] * 2)
-    assert {spec.transform.pca for spec in found} == {1, 2}
+    assert {dict(spec.trainer.settings)["mu"] for spec in found} == {1, 2}
 
 
 @given(st.floats(1e-12, 1e6), st.floats(1e-6, 1e9), st.booleans(), st.floats(0.001, 0.999))
 def test_a_value_lies_inside_its_interval(low, factor, log, share):
     high = low * (1 + factor)
     assert low < Span(low, high, log, whole=False).at(share) < high
+
+
+def test_a_setting_with_no_default_gets_the_kind_of_number_that_it_takes():
+    found = specs("forecast.horizon=interval(1,4)", "stop.seconds=interval(1,4)", "samples=4")
+    assert {spec.forecast.horizon for spec in found} == {1, 2, 3, 4}
+    assert not any(spec.stop.seconds.is_integer() for spec in found)
 
 
 def test_an_experiment_can_search(tmp_path):

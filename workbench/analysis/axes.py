@@ -40,6 +40,8 @@ def setting_axes(entries: Iterable[Entry]) -> list[Axis]:
     places: dict[str, dict[Entry, float]] = defaultdict(dict)
     for entry in entries:
         for key, value in entry.own.items():
+            if isinstance(value, tuple) and value and value == tuple(range(1, len(value) + 1)):
+                value = len(value)  # as forecast.lags=7 is stored
             if isinstance(value, int | float) and not isinstance(value, bool):
                 places[key][entry] = float(value)
     axes = [Axis(key, key, found) for key, found in places.items()]

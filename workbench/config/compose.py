@@ -27,7 +27,7 @@ from workbench.config.grid import Grid, Setting
 from workbench.config.plugin_options import offer_plugins, plugin_files
 from workbench.config.quoting import written
 from workbench.config.request import Request
-from workbench.config.tree import Tree, UnknownKeyError, applied, leaf_keys, value_at
+from workbench.config.tree import Tree, UnknownKeyError, applied, leaf_keys
 from workbench.config.validate import Validator
 from workbench.errors import InputError
 from workbench.plugins import registry
@@ -100,9 +100,23 @@ class Composer:
         return [replace(request, intervals=intervals) for request in requests]
 
     def whole_keys(self, grid: Grid) -> set[str]:
-        """Those of its intervals whose settings have a whole number as their default."""
+        """Those of its intervals whose setting takes two whole numbers, but none between."""
         configs = {id(config): config for _, config, _ in self._jobs(grid)}.values()
-        return {k for k in grid.interval_keys if any(type(value_at(c, k)) is int for c in configs)}
+
+        def takes(config: Tree, key: str, value: float) -> bool:
+            try:
+                self._validator.request(applied(config, Setting("", key, value, "")))
+            except (InputError, UnknownKeyError):
+                return False
+            return True
+
+        return {
+            key
+            for key, middle in grid.middles.items()
+            for config in configs
+            if not takes(config, key, middle + 0.5)
+            if takes(config, key, middle) and takes(config, key, middle + 1)
+        }
 
     def _validated(self, grid: Grid) -> list[Request]:
         made: dict[int, Request] = {}  # by the id of its config

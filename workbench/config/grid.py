@@ -112,6 +112,12 @@ class Grid:
         each = {tuple(one.input_line or "" for one in _intervals(b)) for b in self._blocks}
         return each.pop() if len(each) == 1 else ()
 
+    @property
+    def middles(self) -> dict[str, int]:
+        """A whole number near the middle of each interval."""
+        spans = {_key(each): Span.of(each) for block in self._blocks for each in _intervals(block)}
+        return {key: math.floor(span.low / 2 + span.high / 2) for key, span in spans.items()}
+
     def sampled(self, samples: int, whole: Collection[str]) -> "Grid":
         """With one more axis, of points in all the intervals. `whole` keys take whole numbers."""
         grid = copy(self)

@@ -90,11 +90,13 @@ def _to_optimise(name: str, composer: Composer, lines: Sequence[str]) -> list[st
                 f"{_CHOICE}{name} would search for the luckiest {key}. Give it one value, or drop "
                 "the sweeper and use samples=N, which runs every point on each."
             )
-    # Only the choice of groups bears on a setting's type, and the other axes may be many.
-    bearing = [line for key, line in by_key.items() if composer.options(key) or "interval" in line]
-    whole = composer.whole_keys(grid := Grid(composer.loader, bearing))
-    if grid.interval_keys:
-        list(grid.sampled(1, whole))  # which checks their ends
+    # The lists of values may multiply to a great many jobs, and bear on no setting's type.
+    bearing = [
+        line
+        for key, line in by_key.items()
+        if composer.options(key) or Grid(composer.loader, [line]).size == 1
+    ]
+    whole = composer.whole_keys(Grid(composer.loader, bearing))
     return [
         f"{line.replace('=', '=int(', 1)})" if key in whole else line
         for key, line in by_key.items()

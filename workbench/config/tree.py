@@ -22,13 +22,6 @@ def leaf_keys(tree: Tree, prefix: str = "") -> Iterator[str]:
             yield f"{prefix}{name}"
 
 
-def value_at(tree: Any, key: str) -> Any:
-    """None where there is no such key."""
-    for name in key.split("."):
-        tree = tree.get(name) if isinstance(tree, dict) else None
-    return tree
-
-
 def applied(tree: Tree, setting: Setting) -> Tree:
     """A copy with the setting applied, sharing every branch that it leaves alone."""
     return _applied(tree, setting.key.split("."), setting)

@@ -86,8 +86,9 @@ class ReportFigure(Figure):
     """Keeps its look and its labels when a user saves it, or a notebook shows it."""
 
     def savefig(self, fname: Any, **options: Any) -> None:
-        with matplotlib.rc_context(_RC):
-            super().savefig(fname, **{"bbox_inches": "tight", "dpi": 200} | options)
+        options = {"bbox_inches": "tight", "dpi": 200} | options
+        with matplotlib.style.context(_RC):
+            super().savefig(fname, **options)
 
     def _repr_svg_(self) -> str:
         self.savefig(picture := io.StringIO(), format="svg")
