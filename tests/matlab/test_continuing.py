@@ -54,6 +54,14 @@ def test_training_goes_on_from_there_and_can_be_repeated_without_the_file(workbe
     workbench("rerun", run_id)
 
 
+def test_columns_in_another_order_are_pointed_at_and_the_caution_is_handed_on(workbench):
+    save(net=Network(X, T[:1]))
+    _, run_id, said = run(workbench, write(u=T[0]), *START, "data.inputs=[b,a,c]")
+    assert "no values like those of b, a: check order and units" in said
+    said = run(workbench, "data.path=t.csv", "init=run", f"init.id={run_id}")[2]
+    assert "net.mat may already have learnt" in said
+
+
 @pytest.mark.parametrize("output", ["softmax", "tansig"])
 def test_a_classifier_goes_on_with_the_tables_classes(workbench, output):
     after = () if output == "softmax" else (mapminmax,)

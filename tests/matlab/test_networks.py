@@ -200,6 +200,9 @@ def test_the_commands_take_it_as_their_model(workbench):
     assert json.loads(Path("model.json").read_text())["targets"] == ["T1", "T2"]
     assert_allclose(predicted("model.json", "new.csv"), net(NEW))
 
+    over = workbench("export", "net.mat:net", "-o", "net.mat", "--force", status=2)
+    assert "would overwrite an input" in over.stderr
+
     frame.assign(run=range(7)).iloc[:, ::-1].to_csv("wide.csv", index=False)
     assert "data.inputs" in workbench("predict", "net.mat", "wide.csv", status=2).stderr
     assert_allclose(predicted("net.mat", "wide.csv", "data.inputs=[speed,feed,depth]"), net(NEW))

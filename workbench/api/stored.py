@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from workbench.data.table import Table
 from workbench.documents import Reading
 from workbench.errors import InputError
-from workbench.model.file import load_matlab, load_model, matlab_file, model_from_json
+from workbench.model.file import load_matlab, load_model, model_from_json
+from workbench.model.matlab import matlab_file
 from workbench.model.model import Model
 from workbench.model.support import fit_support, group_count
 from workbench.run import names

@@ -15,11 +15,13 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from workbench.errors import InputError
+from workbench.model.matlab import matlab_file
 from workbench.user_cache import keep, recall
 
 
 def check_not_source(destination: Path, *sources: str) -> None:
-    for source in (Path(source).expanduser() for source in sources):
+    for named in (Path(source).expanduser() for source in sources):
+        source = matlab[0] if (matlab := matlab_file(named)) else named
         if destination.exists() and source.exists() and destination.samefile(source):
             raise InputError(f"-o {destination} would overwrite an input: choose another name.")
 

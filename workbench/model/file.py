@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +30,7 @@ from workbench.engine.problem import Layer
 from workbench.errors import InputError
 from workbench.model.ensemble import FORMAT, FORMAT_VERSION, Member, PredictionInterval
 from workbench.model.forecast_file import check_forecast
+from workbench.model.matlab import matlab_file
 from workbench.model.model import Model
 from workbench.model.support import Support
 from workbench.standalone import ACTIVATIONS, TRANSFORMS, networks
@@ -56,13 +56,6 @@ def model_from_json(content: bytes, source: str = "model.json") -> Model:
             None if reading is None else _checked(reading),
             document.get("bands"),
         )
-
-
-def matlab_file(path: Path) -> tuple[Path, str | None] | None:
-    """For FILE.mat or FILE.mat:NAME, the file and any name of a variable in it."""
-    if named := re.fullmatch(r"(?i)(.*\.mat):(.+)", path.name):
-        return path.with_name(named[1]), named[2]
-    return (path, None) if path.suffix.lower() == ".mat" else None
 
 
 def load_matlab(path: Path) -> tuple[Model, str] | None:

@@ -10,7 +10,7 @@ from workbench.analysis.commands import Command, CommandKind, ReportSettings, fi
 from workbench.config.repeat import repeat_lines
 from workbench.config.request import FitSpec, Request
 from workbench.data.table import Dataset
-from workbench.model.file import matlab_file
+from workbench.model.matlab import matlab_file
 from workbench.plugins.plugin import Plugin
 from workbench.run.spec import RunSpec
 from workbench.sweeps.plan import table_key_of

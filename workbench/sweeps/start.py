@@ -23,7 +23,7 @@ from workbench.model.file import layers_from_json, load_matlab, model_from_json
 from workbench.notes import Note
 from workbench.run.describe import digest
 from workbench.run.spec import RunSpec
-from workbench.sweeps.unnamed_start import for_table, order_of
+from workbench.sweeps.unnamed_start import for_table, on_order
 
 if TYPE_CHECKING:
     from workbench.sweeps.stored_run import ReadRun
@@ -50,13 +50,17 @@ class Start:
         if not (self.network and self.network.encoder.unnamed):
             return self
         network = for_table(self.network, dataset, split)
-        remark = f"{self.remark} {order_of(network.encoder)}".strip()
+        order = on_order(self.network.encoder, network.encoder, dataset)
+        remark = f"{self.remark} {order}".strip()
         return replace(self, layers=network.layers, network=network, remark=remark)
 
     def notes(self, init: InitSpec, split: Split) -> Iterator[Note]:
         if self.remark:
             yield Note("start", self.remark)
-        if init.name == "file" and self.network and len(split.val) + len(split.test):
+        file: bytes | None = self.file
+        if self.lineage:
+            init, file = self.lineage[-1].spec.init, self.lineage[-1].start_file
+        if init.name == "file" and file and _is_model(file) and len(split.val) + len(split.test):
             yield Note(
                 "trained_start",
                 f"The network in {Path(init.path or '').name} may already have learnt the "
@@ -64,10 +68,15 @@ class Start:
             )
 
 
+def _is_model(file: bytes) -> bool:
+    """And not bare layers."""
+    return "format" in json.loads(file)
+
+
 def start_from(init: InitSpec, file: bytes, lineage: "Sequence[ReadRun]" = ()) -> Start:
     source = init.path or f"The model of run {init.id}"
     layers = layers_from_json(file, source)
-    if "format" not in json.loads(file):
+    if not _is_model(file):
         return Start(file, layers, digest([(w.tolist(), b.tolist()) for w, b in layers]))
     model = model_from_json(file, source)
     return Start(file, layers, digest(file), model.members[0], lineage, learnt=model.conventions)

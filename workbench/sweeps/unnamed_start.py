@@ -41,9 +41,17 @@ def for_table(network: Member, dataset: Dataset, split: Split) -> Member:
     return Member(Encoder(document), network.activations, layers)
 
 
-def order_of(encoder: Encoder) -> str:
-    outputs = abridge(encoder.classes or encoder.target_names)
-    return f"It takes the columns in this order: {abridge(encoder.input_names)} → {outputs}."
+def on_order(stored: Encoder, fitted: Encoder, dataset: Dataset) -> str:
+    outputs = abridge(fitted.classes or fitted.target_names)
+    text = f"It takes the columns in this order: {abridge(fitted.input_names)} → {outputs}."
+    learnt = (stored.document["inputs"][place]["range"] for place in _input_places(stored, dataset))
+    if apart := [
+        entry["name"]
+        for entry, (low, high) in zip(fitted.document["inputs"], learnt, strict=True)
+        if entry["range"][0] > high or entry["range"][1] < low
+    ]:
+        text += f" It has seen no values like those of {abridge(apart)}: check order and units."
+    return text
 
 
 def _input_places(encoder: Encoder, dataset: Dataset) -> list[int]:
