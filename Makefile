@@ -42,4 +42,7 @@ $(OLDEST)/dev: pyproject.toml
 	$(OLDEST)/bin/python -m uv pip install --quiet --resolution lowest-direct \
 		--requirement pyproject.toml --extra cluster --extra onnx --extra postgres
 	$(OLDEST)/bin/python -m uv pip install --quiet --editable ".[dev]"
+# mat-io asks for a newer NumPy than ours, and works with ours.
+	$(OLDEST)/bin/python -m uv pip install --quiet --resolution lowest-direct \
+		--requirement pyproject.toml --upgrade-package numpy
 	touch $@

@@ -88,6 +88,7 @@ def test_one_output_for_yes_or_no_and_a_constant_column(workbench):
         ("data.target=[u,c]", "has 3 inputs"),
         ("scale=standard", "keeps the model's scale"),
         ("network.activation=logsig", "keeps the model's network.activation"),
+        ("forecast.horizon=2", "cannot continue a forecast"),
         ("network.hidden=7", "network.hidden=4"),
     ],
 )

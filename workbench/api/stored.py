@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def load(model: str | Path, tracking_uri: str | None = None, *, quiet: bool = False) -> Model:
-    """A model file, a run by its id, or a study's chosen model, which is named unless `quiet`."""
+    """A model.json or .mat file, a run by its id, or a study's model, named unless `quiet`."""
     loaded, described = load_described(model, tracking_uri)
     plain_file = _is_file(model, tracking_uri) and not matlab_file(Path(model))
     if not (quiet or _is_run_id(model) or plain_file):

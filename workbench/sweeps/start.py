@@ -111,10 +111,10 @@ def read_start(init: InitSpec, tracking_uri: str | None) -> Start | None:
 
 def adopt(spec: RunSpec, start: Start) -> RunSpec:
     """Settings left at their defaults follow the start; others must agree with it."""
-    if start.lineage and (spec.forecast or start.lineage[0].spec.forecast):
+    if start.encoder and (spec.forecast or "forecast" in start.encoder.document):
         raise InputError(
-            "init=run cannot continue a forecast. To use newer rows, give them to workbench "
-            "predict, or train anew."
+            f"init={spec.init.name} cannot continue a forecast. To use newer rows, give them to "
+            "workbench predict, or train anew."
         )
     network, usual = spec.network, NetworkSpec()
     hidden = tuple(len(layer.biases) for layer in start.layers[:-1])
