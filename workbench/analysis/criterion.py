@@ -73,7 +73,10 @@ def ranking_error(run: pd.Series, rank_by: str) -> float:
     """Of a run on its own: on its validation rows, or else on its training rows."""
     runs = run.to_frame().T.infer_objects()
     validated = result(runs, "val_rows")[0] > 0 and rank_by != "train_error"
-    return float(criterion_for(runs, rank_by, validated=validated, goal=0).ranked_errors(runs)[0])
+    criterion = criterion_for(runs, rank_by, validated=validated, goal=0)
+    if rank_by not in RANKINGS and not criterion.metric:
+        return np.inf  # its loss would be on another scale than the other runs' metric
+    return float(criterion.ranked_errors(runs)[0])
 
 
 def criterion_for(runs: pd.DataFrame, rank_by: str, *, validated: bool, goal: float) -> Criterion:

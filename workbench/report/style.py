@@ -86,7 +86,8 @@ class ReportFigure(Figure):
     """Keeps its look and its labels when a user saves it, or a notebook shows it."""
 
     def savefig(self, fname: Any, **options: Any) -> None:
-        options = {"bbox_inches": "tight", "dpi": 200} | options
+        options.setdefault("bbox_inches", "tight")
+        options.setdefault("dpi", 200)
         with matplotlib.style.context(_RC):
             super().savefig(fname, **options)
 
