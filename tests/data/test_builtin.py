@@ -32,6 +32,7 @@ def test_each_table_has_a_config_with_its_defaults():
         ("surface", 400, 2, 0),
         ("parity", 4, 2, 2),
         ("ozone", 25, 2, 0),
+        ("demand", 744, 2, 0),
         ("iris", 150, 4, 3),
         ("wine", 178, 13, 3),
         ("breast_cancer", 569, 30, 2),

@@ -88,6 +88,11 @@ def classification(study):
     assert study.runs.groupby(names.LABEL)["final/val_accuracy"].mean().min() > 0.97
 
 
+def forecasting(study):
+    errors = medians(study, VAL, "network.hidden", "forecast.lags")
+    assert errors["4"].max() < errors["0"].min() / 2
+
+
 @pytest.fixture(scope="module")
 def browser():
     with chromium() as started:

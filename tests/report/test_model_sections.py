@@ -9,7 +9,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from tests.browser import chromium, visit
 from tests.report.pages import figure_faults
-from workbench.analysis.findings import ChosenModel
+from workbench.analysis.findings import ChosenModel, Findings, SearchResult
 from workbench.analysis.study import Study
 from workbench.cli import sweep
 from workbench.errors import InputError
@@ -162,7 +162,8 @@ def test_the_tables_agree_with_the_logged_results(store):
 def test_the_weight_tables_give_the_networks_outputs(store):
     study = Study("ozone", store)
     chosen, single = study.runs["run_id"].iloc[:2]
-    *_, section, _ = model_sections(study, chosen, (), ChosenModel(single, "other"))
+    search = SearchResult(2, ChosenModel(single, "other"), [])
+    *_, section, _ = model_sections(study, chosen, (), Findings(search=search))
     hidden, output = (listing.frame.set_index("From") for listing in blocks([section], Listing))
     assert f"single model (run {single})" in prose([section])
     signals = np.tanh(0.3 * hidden.loc["ozone"] - 0.5 * hidden.loc["uv254"] + hidden.loc["bias"])

@@ -65,9 +65,12 @@ class CurveReader:
         self._finals = {p: e for p, e in finals.items() if p in shown or np.isfinite(e).any()}
 
     def curves(self, entry: Entry) -> Curves | None:
-        """None if no run has a history, as for the models that `fit` ends with."""
+        """None if no run has a history, as for the models that `fit` ends with.
+
+        Nor for forecasts: their curves are not of the ranked error, and each has its own scale.
+        """
         ends, criterion = self._ends[entry.runs], self._contest.criterion
-        if np.isnan(ends).all():
+        if np.isnan(ends).all() or self._contest.horizon:
             return None
         spread = np.geomspace(1, max(np.nanmax(ends), 1), self._points - 1)
         epochs = np.union1d([0], spread.round()).astype(np.int64)

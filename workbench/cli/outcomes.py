@@ -118,7 +118,8 @@ def print_run(study: str, run: pd.Series, findings: Findings) -> None:
 
 def _print_errors(run: pd.Series, findings: Findings) -> None:
     parts = [part for part in PARTS if names.result("rows", part) in run]
-    columns = {"rows": [int(run[names.result("rows", part)]) for part in parts]}
+    counted = "origins" if findings.forecast else "rows"
+    columns = {counted: [int(run[names.result("rows", part)]) for part in parts]}
     several = len({score.target for score in findings.estimates}) > 1
     for key in _MEASURES:
         if names.result(key, "train") in run and not (several and key == "rmse"):

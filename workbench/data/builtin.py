@@ -67,6 +67,22 @@ def _ozone() -> Columns:
     }
 
 
+def _demand() -> Columns:
+    """Two years of a town's daily electricity, and two more weeks with only their temperature."""
+    days = np.arange("2022-01-01", "2024-01-15", dtype="datetime64[D]")
+    count, draws = np.arange(len(days)), np.random.default_rng(_NOISE_SEED)
+
+    def spells(size: float, memory: float) -> Column:
+        return np.convolve(draws.normal(0, size, len(days)), memory**count)[: len(days)]
+
+    temperature = (13 - 10 * np.cos(2 * np.pi * (count - 20) / 365.25) + spells(2.5, 0.7)).round(1)
+    heating, cooling = np.maximum(14 - temperature, 0), np.maximum(temperature - 19, 0)
+    demand = (400 + 7 * heating + 11 * cooling) * np.where(np.is_busday(days), 1, 0.86)
+    demand = (demand + spells(5, 0.6)).round(1)
+    demand[-14:] = np.nan
+    return {"date": days, "temperature": temperature, "demand": demand}
+
+
 def _bundled(loader: str, target: str, **options: bool) -> Columns:
     from sklearn import datasets
 
@@ -105,6 +121,7 @@ BUILT_IN = {
     "surface": BuiltIn(_surface, "regression", {"rows": 400, "noise": 0.0}),
     "parity": BuiltIn(_parity, "classification", {"bits": 2}),
     "ozone": BuiltIn(_ozone, "regression", {}),
+    "demand": BuiltIn(_demand, "regression", {}),
     "iris": BuiltIn(partial(_bundled, "load_iris", "species"), "classification", {}),
     "wine": BuiltIn(partial(_bundled, "load_wine", "cultivar"), "classification", {}),
     "breast_cancer": BuiltIn(

@@ -9,8 +9,8 @@ import pandas as pd
 from workbench.data.columns import abridge, counted
 from workbench.data.forecast.series import naming_series_rows
 from workbench.data.load import Rows
-from workbench.data.reading.dates import spell_days
 from workbench.documents import Recipe
+from workbench.model.series_evaluation import STEP_COLUMN, written_times
 from workbench.notes import Note
 from workbench.standalone import Columns
 from workbench.standalone_forecast import Continuation, continued
@@ -18,7 +18,6 @@ from workbench.standalone_forecast import Continuation, continued
 if TYPE_CHECKING:
     from workbench.model.ensemble import Ensemble
 
-STEP_COLUMN = "step"
 _BEYOND, _UNSEEN = "past the horizon", "unseen series"
 
 
@@ -30,13 +29,20 @@ def forecast_rows(
     assert recipe
     with naming_series_rows(rows.row_numbers), np.errstate(all="ignore"):
         result = continued(model.document, rows.columns)
+    warnings = forecast_warnings(model, rows.columns, result)
+    added = {STEP_COLUMN: result.steps, **result.named}
+    return _frame(recipe, rows, result), added, warnings, list(_notes(model, result, warnings))
+
+
+def forecast_warnings(model: "Ensemble", columns: Columns, result: Continuation) -> np.ndarray:
+    recipe = model.forecast
+    assert recipe
     warnings = np.full(len(result.rows), "", dtype=object)
-    for name, marked in _outside(model, rows.columns, result):
+    for name, marked in _outside(model, columns, result):
         warnings[marked] = f"outside the training range: {name}"
     warnings[[name not in recipe["scalings"] for name in result.series]] = _UNSEEN
     warnings[result.steps > recipe["horizon"]] = _BEYOND
-    added = {STEP_COLUMN: result.steps, **result.named}
-    return _frame(recipe, rows, result), added, warnings, list(_notes(model, result, warnings))
+    return warnings
 
 
 def _frame(recipe: Recipe, rows: Rows, result: Continuation) -> pd.DataFrame:
@@ -49,15 +55,10 @@ def _frame(recipe: Recipe, rows: Rows, result: Continuation) -> pd.DataFrame:
     if name := recipe["series"]:
         frame[name] = result.series
     if name := recipe["time"]:
-        if recipe["clock"]["unit"] == "numbers":
-            frame[name] = [float(f"{time:.12g}") for time in result.times]
-        else:
-            texts = [spell_days(days) for days in result.times.tolist()]
-            timed = any(" " in text for text in texts)
-            frame[name] = [text + " 00:00:00" * (timed and " " not in text) for text in texts]
-            if name in rows.frame and pd.api.types.is_datetime64_any_dtype(rows.frame[name]):
-                dates, zone = pd.to_datetime(frame[name], format="ISO8601"), rows.frame[name].dt.tz
-                frame[name] = dates.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else dates
+        frame[name] = written_times(recipe["clock"], result.times)
+        if name in rows.frame and pd.api.types.is_datetime64_any_dtype(rows.frame[name]):
+            dates, zone = pd.to_datetime(frame[name], format="ISO8601"), rows.frame[name].dt.tz
+            frame[name] = dates.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else dates
     return frame
 
 

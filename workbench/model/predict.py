@@ -19,9 +19,9 @@ from workbench.data.reading.numbers import spell_number
 from workbench.data.reading.source import ROWS_LEFT_OUT
 from workbench.data.spec import DataSpec
 from workbench.errors import InputError
-from workbench.model.evaluation import by_name
 from workbench.model.flags import OUTSIDE, Flags, count_flags, find_flags, warning_texts
 from workbench.model.forecast_predict import forecast_rows
+from workbench.model.plain_table import by_name
 from workbench.notes import Note
 
 if TYPE_CHECKING:

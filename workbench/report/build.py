@@ -114,21 +114,18 @@ def laid_out(
     if chosen := findings.chosen:
         (study,) = (study for study in studies if study.name == chosen.study)
         held = hold or study.conclusion.report.hold
-        single = findings.search.single if findings.search else None
-        about_model = model_sections(study, chosen.run_id, held, single)
+        about_model = model_sections(study, chosen.run_id, held, findings)
     predictions = [Note("predictions", s.finding) for s in about_model if s.finding]
     findings = replace(findings, cautions=[*findings.cautions, *predictions])
     questions = dict.fromkeys(study.conclusion.report.question for study in studies)
+    ranked = comparison_sections(comparisons, findings.rankings)
+    # Whoever fits a forecast came for it, and not for the search.
+    body = about_model + ranked if findings.forecast and findings.search else ranked + about_model
     report = Report(
         title=" and ".join(study.name for study in studies),
         question=" ".join(filter(None, questions)),
         verdict=verdict(findings),
-        sections=[
-            *across_sections(findings),
-            *comparison_sections(comparisons, findings.rankings),
-            *about_model,
-            *record_sections(comparisons, hold),
-        ],
+        sections=[*across_sections(findings), *body, *record_sections(comparisons, hold)],
     )
     return report, findings
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from workbench.analysis.diagnostics.chosen import load_chosen
 from workbench.analysis.diagnostics.hold import parse_hold
-from workbench.analysis.findings import ChosenModel
+from workbench.analysis.findings import ChosenModel, Findings
 from workbench.analysis.study import Study
 from workbench.engine.stop_reasons import STOP_REASONS
 from workbench.errors import InputError, StoreError
@@ -20,6 +20,7 @@ from workbench.report.chosen.regression import regression_blocks
 from workbench.report.chosen.sample_size import sample_size_blocks
 from workbench.report.chosen.training import history_charts, surface_charts
 from workbench.report.chosen.weights import weight_blocks
+from workbench.report.forecast.sections import forecast_sections
 from workbench.report.numbers import counted
 from workbench.report.style import report_style
 from workbench.run import names
@@ -29,20 +30,26 @@ _NO_DATA = (
     "The table is not in the store (see tracking.store_data), so its fit, the inputs’ effects "
     "and predictions cannot be shown."
 )
+_SCALED_WEIGHTS = (
+    "The weights give one step of the series as the network sees it: scaled, and perhaps as "
+    "changes or with its seasons taken out. They are not in the target’s units."
+)
 _FLAT = "Nothing: the model is flat, and gives practically the same answer for every row."
 
 
 @report_style()
 @np.errstate(all="ignore")  # a wild network's overflow shows as a gap, not as a warning
 def model_sections(
-    study: Study, run_id: str, hold: Sequence[str], single: ChosenModel | None = None
+    study: Study, run_id: str, hold: Sequence[str], findings: Findings | None = None
 ) -> list[Section]:
-    """`single` is the one network that `fit` offers beside an ensemble."""
+    """`findings` name the single model that `fit` offers, and hold a forecast's errors by step."""
+    findings = findings or Findings()
+    single = findings.search.single if findings.search else None
     run = study.run(run_id)
     assert run is not None, "findings are about a run of their study"
     (model,) = study.models([run_id])
     if model.forecast:
-        return [Section("The chosen model", [Paragraph(_introduction(run, model))])]
+        return _of_forecast(study, run, model, findings)
     chosen = load_chosen(study, run, model)
     swept = run[names.ROLE] == names.TRAINING  # the models that `fit` ends with have no history
 
@@ -74,6 +81,15 @@ def model_sections(
     return [section for section in sections if section.blocks]
 
 
+def _of_forecast(study: Study, run: pd.Series, model: Model, findings: Findings) -> list[Section]:
+    sections = forecast_sections(study, run, model, findings, _introduction(run, model))
+    if run[names.ROLE] != names.TRAINING:
+        return sections
+    training: list[Block] = [*history_charts(next(study.histories([run["run_id"]])), run)]
+    training += [Paragraph(_SCALED_WEIGHTS), *weight_blocks(model.members[0], "the chosen model")]
+    return [*sections, Section("Its training and weights", training)]
+
+
 def _single_weights(study: Study, single: ChosenModel) -> list[Block]:
     try:
         (model,) = study.models([single.run_id])
@@ -88,8 +104,9 @@ def _single_weights(study: Study, single: ChosenModel) -> list[Block]:
 
 def _introduction(run: pd.Series, model: Model) -> str:
     if len(model.members) > 1:
+        average = "a weighted average" if model.forecast else "the average"
         return (
-            f"The model is the average of {len(model.members)} networks, with "
+            f"The model is {average} of {len(model.members)} networks, with "
             f"{model.n_weights:,} weights in all (run {run['run_id']})."
         )
     (network,) = model.members

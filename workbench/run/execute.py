@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from workbench.data.prepare import Prepared
+from workbench.data.splitting.split import PARTS
 from workbench.data.table import Dataset
 from workbench.engine.initial import initial_layers
 from workbench.engine.network import count_weights
@@ -105,6 +106,7 @@ class Worker:
             results |= forecast_results(tests) | _forecast_optimism(trained, tests)
             model = replace(model, bands=fit_bands(tests["val"]) if "val" in tests else None)
             predictions = forecast_predictions(tests)
+            trained = _with_one_step_curves(trained)
         else:
             with np.errstate(all="ignore"):
                 values = prepared.encoder.decode(trained.outputs)
@@ -161,6 +163,13 @@ class Worker:
 
 def _finite(trained: Trained) -> bool:
     return all(np.isfinite(values).all() for layer in trained.layers for values in layer)
+
+
+def _with_one_step_curves(trained: Trained) -> Trained:
+    """The name `mse` is kept for errors in the target's units, which these are not."""
+    renamed = {names.curve("mse", part): names.curve(names.ONE_STEP_LOSS, part) for part in PARTS}
+    history = {renamed.get(key, key): values for key, values in trained.history.items()}
+    return replace(trained, history=history)
 
 
 def _forecast_optimism(trained: Trained, tests: Mapping[str, Backtest]) -> dict[str, float]:

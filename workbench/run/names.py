@@ -46,7 +46,8 @@ REPLICATE_KEYS = ("seed", "split.seed", "split.fold")
 
 # Metrics: results, which are logged once, and curves by epoch.
 RESULT_PREFIX, TARGET_PREFIX = "final/", "target/"
-CURVE_MEASURES = ("mse", "cross_entropy", "accuracy")
+ONE_STEP_LOSS = "one_step_loss"  # of a forecast: its MSE one step ahead, on the scaled series
+CURVE_MEASURES = ("mse", "cross_entropy", "accuracy", ONE_STEP_LOSS)
 
 
 def result(name: str, part: str = "") -> str:

@@ -76,12 +76,13 @@ def _gap(results: Mapping[str, float]) -> dict[str, float]:
 
 @np.errstate(all="ignore")
 def forecast_results(tests: Mapping[str, Backtest]) -> dict[str, float]:
-    """Over every step of the forecasts from each part's origins, which count as its rows."""
+    """Over every step of the forecasts from each part's origins, which count as its rows.
+
+    There is no R²: on a series that wanders or has seasons, even a useless forecast beats the mean.
+    """
     results: dict[str, float] = {}
     for part, test in tests.items():
         own = {MSE: test.mse, "rmse": math.sqrt(test.mse), "rows": float(len(test.origins))}
-        if (variance := float(test.actual[test.known].var())) > 0:
-            own["r2"] = 1 - test.mse / variance
         results |= {names.result(name, part): value for name, value in own.items()}
     return results | _gap(results)
 

@@ -50,11 +50,15 @@ class Content:
         return self._tables[changed]
 
 
+def _values_of(column: Column) -> Values:
+    """Dates are NumPy's, in days."""
+    if holds_words(column):
+        return Values(column, "word")
+    return Values(column.astype(np.float64), "date" if column.dtype.kind == "M" else "number")
+
+
 def content_of_columns(columns: Mapping[str, Column]) -> Content:
-    values = {
-        name: Values(column, "word") if holds_words(column) else Values(column * 1.0, "number")
-        for name, column in columns.items()
-    }
+    values = {name: _values_of(column) for name, column in columns.items()}
     return Content(list(columns), values, np.arange(1, len(next(iter(columns.values()))) + 1))
 
 

@@ -52,10 +52,14 @@ def _is_export(path: Path) -> bool:
 def _content(model: Ensemble, form: str, ending: str) -> bytes:
     if form == "json":
         return model_to_json(model)
-    if model.forecast:
-        raise InputError(f"A forecast cannot be exported as {form}. Use the json format.")
     if form == "python":
         return python_file(model).encode()
+    if model.forecast and form in ENDINGS.values():
+        raise InputError(
+            f"A forecast cannot be exported as {form}, which computes one row at a time: a "
+            "forecast reads a whole series and feeds on its own results. Use python, mlflow or "
+            "json, or write the forecast itself with workbench predict -o."
+        )
     if form == "mat":
         from workbench.model.exports.matlab import mat_file
 

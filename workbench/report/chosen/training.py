@@ -18,6 +18,7 @@ from workbench.report.style import add_colour_bar, add_legend, log_axis, new_fig
 from workbench.run import names
 from workbench.run.settings import Settings
 
+_LOSSES = {"cross_entropy": "Cross-entropy", "mse": "MSE", names.ONE_STEP_LOSS: "One-step loss"}
 _STATE = {
     "gradient": "Gradient",
     "mu": "Damping μ",
@@ -50,7 +51,7 @@ def history_charts(history: pd.DataFrame, run: pd.Series) -> list[Chart]:
 
 
 def _error_chart(history: pd.DataFrame, run: pd.Series) -> Chart:
-    measure = "cross_entropy" if names.curve("cross_entropy", "train") in history else "mse"
+    measure = next(key for key in _LOSSES if names.curve(key, "train") in history)
     figure, (axes,) = new_figure()
     log_axis(axes)
     for dashes, (part, name) in zip(style.DASHES, PARTS.items(), strict=False):
@@ -60,10 +61,12 @@ def _error_chart(history: pd.DataFrame, run: pd.Series) -> Chart:
     if measure == "mse" and goal > 0:
         axes.axhline(goal, color=style.INK, linestyle=":", linewidth=1, label="goal")
     caption = "This run’s error by epoch."
+    if measure == names.ONE_STEP_LOSS:
+        caption += " It is measured one step ahead on the scaled series, not in the target’s units."
     if (best := int(run[names.BEST_EPOCH])) < history.index[-1]:
         axes.axvline(best, color=style.MUTED, linewidth=0.8)
         caption += f" The upright line marks epoch {best:,}, whose weights were kept."
-    axes.set(xlabel="Epoch", ylabel="MSE" if measure == "mse" else "Cross-entropy")
+    axes.set(xlabel="Epoch", ylabel=_LOSSES[measure])
     axes.locator_params(axis="x", integer=True)
     add_legend(figure)
     return Chart("model-training", caption, figure)

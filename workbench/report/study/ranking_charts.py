@@ -166,6 +166,8 @@ def gaps_chart(comparison: Comparison) -> Chart | None:
         f"The gap between known and new rows. The factor is {PARTS[parts[-1]]} error over "
         "training error; a large one means overfitting."
     )
+    if comparison.contest.horizon:
+        caption = f"{caption[:-1]}, or later times that are harder to forecast."
     return Chart("gaps", caption + note, figure)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from workbench.analysis.comparison import Comparison
+from workbench.analysis.contests import Contest
 from workbench.analysis.criterion import result
 from workbench.analysis.findings import Ranking
 from workbench.analysis.pairs import EQUAL_WEIGHTS, left_out_inputs
@@ -71,6 +72,14 @@ def _blocks(
     return {"Ranking": ranking, "What was swept": swept, "Training and errors": training}
 
 
+def _about_forecasts(contest: Contest) -> str:
+    steps = "one step" if contest.horizon == "1" else f"1 to {contest.horizon} steps"
+    text = f"Every error is that of forecasts {steps} ahead, in the target’s units. "
+    if contest.runs[names.SPLIT_DIGEST].nunique() > 1:
+        text += "An early fold trains long before the test rows, which raises its test error. "
+    return text
+
+
 def _method(comparison: Comparison) -> str:
     contest, criterion = comparison.contest, comparison.contest.criterion
     size = (
@@ -94,6 +103,8 @@ def _method(comparison: Comparison) -> str:
         f"{size}, ranked by typical {criterion.measure}: the geometric mean of the middle half "
         "of the seeds. "
     )
+    if contest.horizon:
+        text += _about_forecasts(contest)
     if criterion.part == "train":
         return f"{text}The intervals cover the luck of the seeds, on these rows only."
     if (result(contest.runs, "val_optimism") > 0).any() and not criterion.metric:
