@@ -210,6 +210,6 @@ def _class_text(name: str, lines: Sequence[str]) -> str:
     with suppress(SyntaxError):
         for node in ast.walk(ast.parse("".join(lines))):
             if isinstance(node, ast.ClassDef) and node.name == name:
-                first = min(each.lineno for each in (node, *node.decorator_list))
+                first = (node.decorator_list or [node])[0].lineno
                 return "".join(lines[first - 1 : node.end_lineno]).rstrip()
     return ""

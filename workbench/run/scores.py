@@ -99,7 +99,8 @@ def plugin_results(
     metrics: Sequence[Plugin], predictions: Predictions
 ) -> tuple[dict[str, float], list[str]]:
     """The results, and why any metric has none. A faulty metric costs no training."""
-    results, faults = {}, []
+    results: dict[str, float] = {}
+    faults = []
     for metric in metrics:
         try:
             results |= {
