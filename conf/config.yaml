@@ -50,6 +50,8 @@ forecast:
   deseasonalise: null
   changes: null
   averages: null
+  effects: null
+  robust: null
 
 network:
   hidden: 10

@@ -97,13 +97,31 @@ class Lagged(TypedDict):
     name: str
     column: str
     lags: list[int]
-    weights: list[float]
+    weights: list[float]  # empty for their median
+
+
+class Effect(TypedDict):
+    """What a known input adds to the scaled target: a line through these points, and beyond."""
+
+    knots: list[float]
+    values: list[float]
+
+
+class Holiday(TypedDict):
+    """The days of a month, from `first` to `last`, that fall on these weekdays. Monday is 0."""
+
+    month: int
+    first: int
+    last: int
+    weekdays: list[int]
+    effect: float
 
 
 class Scaling(TypedDict):
     level: float
     scale: float
     profiles: list[list[float]]  # for each season, evenly spaced values over one period
+    holidays: list[Holiday]
 
 
 class Autoregression(TypedDict):
@@ -127,6 +145,7 @@ class Recipe(Framing):
     seasons: list[float]  # in ticks
     scalings: dict[str, Scaling]  # by series; a lone one has the empty name
     usual: Scaling  # for a series that did not train
+    effects: dict[str, Effect]  # by input; taken out of the target first
     adjusted: bool  # whether the profiles are taken out
     changes: bool  # whether the target and its lags are measured from the last value
     features: list[Lagged]

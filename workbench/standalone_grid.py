@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.documents import Clock, Framing
+from workbench.documents import Clock, Framing, Holiday
 from workbench.standalone import Columns, Floats, is_missing
 
 Ints = NDArray[np.int64]
@@ -61,6 +61,25 @@ def months_of(days: Floats) -> Ints:
 
 def first_days(months: Ints) -> Floats:
     return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.float64)
+
+
+class Calendar(NamedTuple):
+    months: Ints  # from 1
+    days: Ints  # of the month
+    weekdays: Ints  # Monday is 0
+
+    @classmethod
+    def of(cls, days: Floats) -> "Calendar":
+        whole, months = _dates(days).astype(np.int64), months_of(days)
+        return cls(
+            months % 12 + 1, whole - first_days(months).astype(np.int64) + 1, (whole + 3) % 7
+        )
+
+    def on(self, holiday: Holiday) -> NDArray[np.bool_]:
+        dated = (self.days >= holiday["first"]) & (self.days <= holiday["last"])
+        return (
+            dated & (self.months == holiday["month"]) & np.isin(self.weekdays, holiday["weekdays"])
+        )
 
 
 def ticks_of(clock: Clock, times: Floats) -> tuple[Ints, NDArray[np.bool_]]:

@@ -11,7 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.documents import Bands, Lagged, ModelDocument, NetworkDocument, Recipe, Scaling
+from workbench.documents import (
+    Bands,
+    Effect,
+    Lagged,
+    ModelDocument,
+    NetworkDocument,
+    Recipe,
+    Scaling,
+)
 from workbench.standalone import (
     INVERSES,
     TRANSFORMS,
@@ -22,7 +30,7 @@ from workbench.standalone import (
     is_missing,
     networks,
 )
-from workbench.standalone_grid import Ints, SeriesGrid
+from workbench.standalone_grid import Calendar, Ints, SeriesGrid, times_of
 
 _MOST_CELLS = 2_000_000  # of past values that are held at once
 
@@ -47,6 +55,25 @@ def profile_at(period: float, profile: Sequence[float] | Floats, ticks: Ints) ->
     """A profile has evenly spaced values over one period."""
     places = np.round(ticks % period / period * len(profile)).astype(np.int64)
     return np.asarray(profile)[places % len(profile)]
+
+
+def seasonal_part(recipe: Recipe, scaling: Scaling, ticks: Ints) -> Floats:
+    """What the seasons and holidays add to the scaled target."""
+    total = np.zeros(ticks.shape)
+    for period, profile in zip(recipe["seasons"], scaling["profiles"], strict=True):
+        total += profile_at(period, profile, ticks)
+    if scaling["holidays"]:
+        calendar = Calendar.of(times_of(recipe["clock"], ticks))
+        for holiday in scaling["holidays"]:
+            total[calendar.on(holiday)] += holiday["effect"]
+    return total
+
+
+def effect_at(effect: Effect, values: Floats) -> Floats:
+    knots, heights = np.asarray(effect["knots"]), np.asarray(effect["values"])
+    piece = np.clip(knots.searchsorted(values) - 1, 0, len(knots) - 2)
+    slopes = np.diff(heights) / np.diff(knots)
+    return np.nan_to_num(heights[piece] + slopes[piece] * (values - knots[piece]))
 
 
 def last_known(grid: SeriesGrid, column: NDArray[Any]) -> Ints:
@@ -87,14 +114,18 @@ class _Window:
 
 
 class _Lags:
-    """The features of one column, each a weighted mean of the lags that have values."""
+    """The features of one column, each a mean or median of the lags that have values."""
 
     def __init__(self, features: Sequence[Lagged]) -> None:
         self.names = [feature["name"] for feature in features]
         self.lags = np.unique(np.concatenate([feature["lags"] for feature in features]))
         self._weights = np.zeros((len(self.lags), len(features)))
+        self._medians: dict[int, Ints] = {}
         for number, feature in enumerate(features):
-            self._weights[self.lags.searchsorted(feature["lags"]), number] = feature["weights"]
+            places = self.lags.searchsorted(feature["lags"])
+            self._weights[places, number] = feature["weights"] or 1
+            if not feature["weights"]:
+                self._medians[number] = places
 
     def of(self, window: _Window, step: int) -> NDArray[Any]:
         """(origins, features)"""
@@ -102,7 +133,13 @@ class _Lags:
         if window.cells.dtype == object:
             return window.cells[:, places[self._weights.argmax(axis=0)]]
         sums, shares = (own[:, places] @ self._weights for own in (window.cells, window.known))
-        return sums / np.where(shares > 0, shares, np.nan)
+        values = sums / np.where(shares > 0, shares, np.nan)
+        for number, own in self._medians.items():
+            known = window.known[:, places[own]]
+            ordered = np.sort(np.where(known, window.cells[:, places[own]], np.nan))
+            middles = (known.sum(axis=1, keepdims=True) - [1, 0]) // 2
+            values[:, number] = np.take_along_axis(ordered, middles, axis=1).mean(axis=1)
+        return values
 
 
 class History:
@@ -120,6 +157,8 @@ class History:
             name: grid.columns[name][last_known(grid, grid.columns[name])]
             for name in (*recipe["known"], *recipe["past_only"])
         }
+        for name, effect in recipe["effects"].items():
+            rest -= effect_at(effect, self.columns[name])
         self.columns[target] = rest[last_known(grid, values)] + seasonal * (not recipe["adjusted"])
         self._lags = {
             name: _Lags(own)
@@ -130,30 +169,31 @@ class History:
     def _seasonal(self, series: Ints, ticks: Ints) -> Floats:
         total = np.zeros(ticks.shape)
         for number in np.unique(series):
-            own, profiles = series == number, self._scalings[number]["profiles"]
-            for period, profile in zip(self.recipe["seasons"], profiles, strict=True):
-                total[own] += profile_at(period, profile, ticks[own])
+            own = series == number
+            total[own] = seasonal_part(self.recipe, self._scalings[number], ticks[own])
         return total
 
     def _offsets(self, name: str, steps: int, season: int = 1) -> Ints:
         own = self.recipe["continuations"].get(name)
-        lags = np.array([0, 1, season, *self._lags[name].lags, *(own["lags"] if own else ())])
+        seen = self._lags[name].lags if name in self._lags else ()
+        lags = np.array([0, 1, season, *seen, *(own["lags"] if own else ())])
         return np.unique(np.arange(1, steps + 1)[:, None] - lags)
 
+    def _window(self, name: str, origins: Ints, steps: int, unknown: Mapping[str, int]) -> _Window:
+        season = unknown.get(name, 1)
+        window = _Window(self.grid, self.columns[name], origins, self._offsets(name, steps, season))
+        if name in unknown or name in self.recipe["past_only"]:
+            window.repeat(season, steps)
+        if own := self.recipe["continuations"].get(name):
+            low, high = own["range"]
+            for step in range(1, steps + 1):
+                places = window.at(step - np.array(own["lags"]))
+                past = (window.cells[:, places] - own["mean"]) * window.known[:, places]
+                window.put(step, np.clip(own["mean"] + past @ own["weights"], low, high))
+        return window
+
     def _windows(self, origins: Ints, steps: int, unknown: Mapping[str, int]) -> dict[str, _Window]:
-        windows = {}
-        for name in self._lags:
-            offsets = self._offsets(name, steps, unknown.get(name, 1))
-            windows[name] = window = _Window(self.grid, self.columns[name], origins, offsets)
-            if name in unknown or name in self.recipe["past_only"]:
-                window.repeat(unknown.get(name, 1), steps)
-            if own := self.recipe["continuations"].get(name):
-                low, high = own["range"]
-                for step in range(1, steps + 1):
-                    places = window.at(step - np.array(own["lags"]))
-                    past = (window.cells[:, places] - own["mean"]) * window.known[:, places]
-                    window.put(step, np.clip(own["mean"] + past @ own["weights"], low, high))
-        return windows
+        return {name: self._window(name, origins, steps, unknown) for name in self._lags}
 
     def _features(
         self, windows: Mapping[str, _Window], origins: Ints, step: int
@@ -192,6 +232,10 @@ class History:
         paths = np.vstack([self._recurse(network, own, steps, unknown) for own in chunks])
         if recipe["adjusted"]:
             paths += self._seasonal(series, self.grid.ticks[origins, None] + 1 + np.arange(steps))
+        for name, effect in recipe["effects"].items():
+            window = self._window(name, origins, steps, unknown)
+            values = np.where(window.known, window.cells, np.nan)
+            paths += effect_at(effect, values[:, window.at(1) :])
         paths = paths * self._scales[series, None] + self._levels[series, None]
         return _unwarped(recipe["transform"], paths) - recipe["shift"]
 

@@ -39,7 +39,7 @@ def _arima(frame: pd.DataFrame, case: Case, starts: range) -> list[np.ndarray]:
 
 def peer_forecasts(frame: pd.DataFrame, case: Case, only_quick: bool) -> dict[str, list[float]]:
     y, season = frame.y.to_numpy(float), case.seasons[0]
-    starts = range(len(y) - case.origins * case.horizon, len(y), case.horizon)
+    starts = case.starts(len(y))
     peers = {
         "Seasonal naive": models.SeasonalNaive(season),
         "AutoETS": models.AutoETS(season if season <= _LONGEST_ETS_SEASON else 1),

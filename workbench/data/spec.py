@@ -94,5 +94,7 @@ class ForecastSpec:
     past_only: tuple[str, ...] = ()
     seasons: tuple[Annotated[float, Bounds(1, MOST_LAG)], ...] = ()  # in steps; 1 is none
     deseasonalise: bool | None = None  # take each season's usual shape out first
+    effects: bool | None = None  # take the known inputs' effects out first, by regression
+    robust: bool | None = None  # clip outliers for training, and add seasonal medians
     changes: bool | None = None  # learn the change from the last value, not the level
     averages: bool | None = None  # add moving averages to the lags

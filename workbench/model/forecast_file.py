@@ -45,13 +45,23 @@ def _check_recipe(recipe: Recipe, inputs: set[str]) -> None:
         _require(_finite([scaling["level"], scaling["scale"]]) and scaling["scale"], "scaling")
         _require(len(scaling["profiles"]) == len(recipe["seasons"]), "seasons")
         _require(all(own and _finite(own) for own in scaling["profiles"]), "seasons")
+        for day in scaling["holidays"]:
+            numbers = [day["month"], day["first"], day["last"], *day["weekdays"], day["effect"]]
+            _require(_finite(numbers), "holidays")
+    for name, effect in recipe["effects"].items():
+        knots, values = effect["knots"], effect["values"]
+        rising = 1 < len(knots) == len(values) and knots == sorted(set(knots))
+        _require(
+            rising and _finite(knots + values) and recipe["known"][name] == "number", "effects"
+        )
     for feature in recipe["features"]:
         lowest = int(feature["column"] not in recipe["known"])
-        _require(_are_lags(feature["lags"], feature["weights"], lowest), "lags")
+        _require(_are_lags(feature["lags"], feature["weights"] or feature["lags"], lowest), "lags")
     for own in recipe["continuations"].values():
         _require(_are_lags(own["lags"], own["weights"], 1) and len(own["range"]) == 2, "lags")
         _require(_finite([own["mean"], *own["range"]]), "lags")
-    _require({feature["column"] for feature in recipe["features"]} == kinds.keys(), "lags")
+    columns = {feature["column"] for feature in recipe["features"]}
+    _require(recipe["target"] in columns and columns <= kinds.keys(), "lags")
     made = {feature["name"] for feature in recipe["features"]}
     _require(inputs == made.union(*map(cycle_names, recipe["cycles"])), "lags")
 

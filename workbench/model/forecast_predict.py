@@ -68,10 +68,13 @@ def _outside(
     """Future inputs that lie beyond all that training saw."""
     encoding = model.members[0].encoder.document
     entries = {entry["name"]: entry for entry in encoding["inputs"]}
+    ranges = {name: effect["knots"] for name, effect in encoding["forecast"]["effects"].items()}
     for feature in encoding["forecast"]["features"]:
         if feature["lags"] == [0] and "range" in (entry := entries[feature["name"]]):
-            values, (low, high) = columns[feature["column"]][result.rows], entry["range"]
-            yield feature["column"], (values < low) | (values > high)
+            ranges[feature["column"]] = entry["range"]
+    for name, own in ranges.items():
+        values = columns[name][result.rows]
+        yield name, (values < own[0]) | (values > own[-1])
 
 
 def _notes(model: "Ensemble", result: Continuation, warnings: np.ndarray) -> Iterator[Note]:

@@ -91,6 +91,10 @@ _OWN_PHRASES: dict[tuple[str, Value], str] = {
     ("forecast.deseasonalise", False): "not deseasonalised",
     ("forecast.averages", True): "moving averages",
     ("forecast.averages", False): "no moving averages",
+    ("forecast.effects", True): "input effects",
+    ("forecast.effects", False): "no input effects",
+    ("forecast.robust", True): "robust",
+    ("forecast.robust", False): "not robust",
     ("forecast.seasons", (1,)): "no seasons",
     ("split.balance", False): "classes as they are",
 }

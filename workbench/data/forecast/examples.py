@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.arrays import IntArray
-from workbench.data.columns import abridge
+from workbench.arrays import FloatArray, IntArray
+from workbench.data.columns import abridge, counted
 from workbench.data.encoder import Encoder
 from workbench.data.forecast.recipe import fit_recipe
+from workbench.data.forecast.seasons import robust_deviation
 from workbench.data.forecast.series import grid_of
 from workbench.data.prepare import Prepared, prepare
 from workbench.data.spec import ForecastSpec, ScaleSpec, TransformSpec
@@ -19,6 +20,9 @@ from workbench.notes import Note
 from workbench.standalone import is_missing
 from workbench.standalone_grid import SeriesGrid
 from workbench.standalone_steps import History, last_known
+
+_CLIPPED_AT = 1.5  # standard deviations
+_CLIPPING_ROUNDS = 10
 
 
 def forecastable(grid: SeriesGrid, target: str, rows: IntArray) -> IntArray:
@@ -60,8 +64,25 @@ def prepare_forecast(
     inner = prepare(
         examples, Split(train, val, test), scale, replace(transform, target="none"), output
     )
+    if spec.robust:
+        inputs, targets = (
+            own[: len(train)] for own in (inner.problem.inputs, inner.problem.targets)
+        )
+        targets[:] = _clipped(inputs, targets)
     encoder = Encoder({**inner.encoder.document, "forecast": recipe})
     return Prepared(encoder, inner.problem, rows, (_described(recipe),))
+
+
+def _clipped(inputs: FloatArray, outputs: FloatArray) -> FloatArray:
+    """Each output drawn to within a few deviations of a linear fit: Huber's pseudo-observations."""
+    design = np.column_stack([inputs, np.ones(len(inputs))])
+    solver = np.linalg.solve(design.T @ design + np.eye(design.shape[1]), design.T)
+    clipped = outputs
+    for _ in range(_CLIPPING_ROUNDS):
+        fitted = design @ (solver @ clipped)
+        limit = _CLIPPED_AT * robust_deviation(outputs - fitted)
+        clipped = fitted + np.clip(outputs - fitted, -limit, limit)
+    return clipped
 
 
 def _well_founded(grid: SeriesGrid, recipe: Recipe, rows: IntArray) -> IntArray:
@@ -86,6 +107,8 @@ def _described(recipe: Recipe) -> Note:
     text += f" {'and' if lags else 'from'} moving averages" * any(len(each) > 1 for each in own)
     if seasons := recipe["seasons"]:
         text += f", with seasons of {' and '.join(f'{period:.5g}' for period in seasons)} steps"
+    if holidays := max(len(own["holidays"]) for own in recipe["scalings"].values()):
+        text += f" and {counted(holidays, 'special day')} a year"
     if recipe["shift"]:
         text += f"; {recipe['shift']:.3g} is added before taking the {recipe['transform']}"
     return Note("lags", f"{text}.", (target,))

@@ -10,8 +10,11 @@ from workbench.data.spec import ForecastSpec
 from workbench.documents import Lagged, Recipe
 from workbench.errors import InputError
 
-_LONGEST_AVERAGE = 100
-_SEASONS_AVERAGED = 8
+_LONGEST_AVERAGE = 200
+_MANY_ROWS = 500
+_ROWS_FOR_INPUT_LAGS = 200  # on fewer, an input's effect is all that can be learnt of it
+_ROWS_FOR_CYCLES = 250
+_SEASONS_AVERAGED, _SEASONS_IN_MEDIAN = 8, 5
 _ROWS_PER_HARMONIC = 40
 _MOST_HARMONICS = 3
 _MOST_INPUTS_WITH_ALL_LAGS = 6
@@ -56,6 +59,8 @@ class Lagging:
         features = features or [_single(target, 1)]
         kinds = self.recipe["known"] | self.recipe["past_only"]
         for name, kind in kinds.items():
+            if name in self.recipe["effects"] and averages and self.rows < _ROWS_FOR_INPUT_LAGS:
+                continue
             features += self._of_input(name, kind == "word", lags, len(kinds), averages=averages)
         return features
 
@@ -63,12 +68,15 @@ class Lagging:
         for span in (3, 8, 24):
             if span <= self.length:
                 yield _average(name, f"recent {span}", np.arange(1, 3 * span + 1), span)
-        if self._seasons and (self.length > 10 * self._seasons[-1] or self.rows > 500):
+        if self._seasons and (self.length > 10 * self._seasons[-1] or self.rows > _MANY_ROWS):
             for season in self._seasons:
                 earlier = season * np.arange(1, _SEASONS_AVERAGED + 1)
                 yield _average(name, f"every {season}", earlier, 4)
                 yield _average(name, f"every {season}, a step earlier", earlier + 1, 4)
-                if 2 < season <= _LONGEST_AVERAGE * 2:
+                if self.spec.robust:
+                    yield _median(name, f"every {season}", earlier)
+                    yield _median(name, f"every {season}, a step earlier", earlier + 1)
+                if 2 < season <= _LONGEST_AVERAGE:
                     yield _average(name, f"last {season}", np.arange(1, season + 1), np.inf)
 
     def _of_input(
@@ -81,16 +89,16 @@ class Lagging:
                 lags |= set(own)
             elif first:  # only its lags can help, and they may lead by several steps
                 lags |= {lag for lag in own if lag <= 6}
-            elif self.rows > 500:
+            elif self.rows > _MANY_ROWS:
                 lags |= {2, *self._seasons[:1]}
-            if averages and self.rows > 200:
+            if averages and self.rows >= _ROWS_FOR_INPUT_LAGS:
                 yield _average(name, "recent 8", np.arange(1, 25), 8)
         yield from (_single(name, lag) for lag in sorted(lags))
 
     def cycles(self) -> list[float]:
         """The periods whose sines and cosines are inputs: the first harmonics of each season."""
         seasons = self.recipe["seasons"]
-        if not seasons or (self.recipe["adjusted"] and self.rows < 250):
+        if not seasons or (self.recipe["adjusted"] and self.rows < _ROWS_FOR_CYCLES):
             return []
         count = np.clip(self.rows // (_ROWS_PER_HARMONIC * len(seasons)), 1, _MOST_HARMONICS)
         periods = (season / k for season in seasons for k in range(1, count + 1))
@@ -107,3 +115,8 @@ def _average(column: str, title: str, lags: np.ndarray, span: float) -> Lagged:
     weights = np.round((1 - 2 / (span + 1)) ** np.arange(len(lags)), 6)
     name = f"{column}(mean of {title})"
     return Lagged(name=name, column=column, lags=lags.tolist(), weights=weights.tolist())
+
+
+def _median(column: str, title: str, lags: np.ndarray) -> Lagged:
+    name = f"{column}(median of {title})"
+    return Lagged(name=name, column=column, lags=lags[:_SEASONS_IN_MEDIAN].tolist(), weights=[])

@@ -8,6 +8,8 @@ from workbench.arrays import FloatArray, IntArray
 from workbench.data.columns import find_columns
 from workbench.data.fit_encoder import input_kind
 from workbench.data.forecast.clock import calendar_seasons
+from workbench.data.forecast.effects import fit_effects
+from workbench.data.forecast.holidays import fit_holidays
 from workbench.data.forecast.lags import Lagging
 from workbench.data.forecast.seasons import (
     autocorrelations,
@@ -21,8 +23,8 @@ from workbench.data.spec import ForecastSpec
 from workbench.data.table import Dataset
 from workbench.documents import Autoregression, Recipe, Scaling
 from workbench.errors import InputError
-from workbench.standalone_grid import SeriesGrid
-from workbench.standalone_steps import History, warped
+from workbench.standalone_grid import DAY_SECONDS, SeriesGrid, times_of
+from workbench.standalone_steps import History, effect_at, seasonal_part, warped
 
 _WANDERS = 0.9  # an autocorrelation above which changes are easier to learn than levels
 _REACH = 3  # a forecast stays within so many training ranges of its origin
@@ -74,7 +76,8 @@ def fit_recipe(dataset: Dataset, train: IntArray, spec: ForecastSpec, transform:
         stops_at_zero=bool(values.min() == 0),
         seasons=[],
         scalings={},
-        usual=Scaling(level=0.0, scale=1.0, profiles=[]),
+        usual=Scaling(level=0.0, scale=1.0, profiles=[], holidays=[]),
+        effects={},
         adjusted=spec.deseasonalise is not False,
         changes=False,
         features=[],
@@ -84,7 +87,11 @@ def fit_recipe(dataset: Dataset, train: IntArray, spec: ForecastSpec, transform:
         share=1.0,
     )
     periods = sorted(set(spec.seasons) - {1}) if spec.seasons else possible_seasons(dataset, train)
-    _fit_scalings(recipe, grid, spans, periods, keep_all=bool(spec.seasons))
+    _fit_scalings(recipe, grid, spans, periods, bool(spec.seasons))
+
+    if spec.effects is not False and (effects := fit_effects(recipe, grid, spans)):
+        recipe["effects"] = effects
+        _fit_scalings(recipe, grid, spans, periods, bool(spec.seasons))
 
     scaled = History(recipe, grid).columns[target]
     pieces = [scaled[span] for span in spans.values()]
@@ -110,37 +117,42 @@ def _shift(values: FloatArray, transform: str) -> float:
 
 
 def _fit_scalings(
-    recipe: Recipe,
-    grid: SeriesGrid,
-    spans: dict[str, slice],
-    periods: list[float],
-    *,
-    keep_all: bool,
+    recipe: Recipe, grid: SeriesGrid, spans: dict[str, slice], periods: list[float], keep_all: bool
 ) -> None:
-    """Each series in units of its usual change. A season that no series shows is dropped."""
-    fitted = {}
-    for name, span in spans.items():
-        values = warped(recipe, grid.columns[recipe["target"]][span])
-        level, whole = float(np.nanmean(values)), without_gaps(values)
-        scale = float(np.abs(np.diff(whole)).sum()) / max(len(whole) - 1, 1)
-        scale = scale or abs(level) / 10 or 1.0
-        fitted[name] = (
-            level,
-            scale,
-            fit_profiles((values - level) / scale, grid.ticks[span], periods),
-        )
+    """A season that no series shows is dropped."""
+    recipe["seasons"] = periods
+    scalings = {name: _scaling(recipe, grid, span) for name, span in spans.items()}
     shown = [
         number
         for number in range(len(periods))
-        if keep_all or any(profiles[number].any() for *_, profiles in fitted.values())
+        if keep_all or any(any(own["profiles"][number]) for own in scalings.values())
     ]
     recipe["seasons"] = [periods[number] for number in shown]
     recipe["scalings"] = {
-        name: Scaling(level=level, scale=scale, profiles=[profiles[k].tolist() for k in shown])
-        for name, (level, scale, profiles) in fitted.items()
+        name: own | {"profiles": [own["profiles"][number] for number in shown]}
+        for name, own in scalings.items()
     }
-    level, scale = np.median([own[:2] for own in fitted.values()], axis=0).tolist()
-    recipe["usual"] = Scaling(level=level, scale=scale, profiles=[[0.0] for _ in shown])
+    level, scale = np.median([(own["level"], own["scale"]) for own in scalings.values()], axis=0)
+    recipe["usual"] = Scaling(level=level, scale=scale, profiles=[[0.0]] * len(shown), holidays=[])
+
+
+def _scaling(recipe: Recipe, grid: SeriesGrid, span: slice) -> Scaling:
+    """One series in units of its usual change."""
+    values, ticks = warped(recipe, grid.columns[recipe["target"]][span]), grid.ticks[span]
+    level, changes = float(np.nanmean(values)), np.abs(np.diff(without_gaps(values)))
+    scale = float(changes.sum()) / max(len(changes), 1) or abs(level) / 10 or 1.0
+    rest = (values - level) / scale
+    for name, effect in recipe["effects"].items():
+        rest -= effect_at(effect, grid.columns[name][span])
+    profiles = fit_profiles(rest, ticks, recipe["seasons"])
+    scaling = Scaling(level=level, scale=scale, profiles=profiles, holidays=[])
+    clock, days = recipe["clock"], times_of(recipe["clock"], ticks)
+    if (clock["unit"], clock["step"]) == ("seconds", DAY_SECONDS) and np.ptp(days) > 2 * 365:
+        holidays = fit_holidays(rest - seasonal_part(recipe, scaling, ticks), days)
+        flat = scaling | {"profiles": [[0.0]] * len(profiles), "holidays": holidays}
+        profiles = fit_profiles(rest - seasonal_part(recipe, flat, ticks), ticks, recipe["seasons"])
+        scaling |= {"profiles": profiles, "holidays": holidays}
+    return scaling
 
 
 def _lagged_rows(pieces: Sequence[FloatArray], lags: IntArray) -> Iterator[FloatArray]:

@@ -24,6 +24,11 @@ def without_gaps(values: FloatArray) -> FloatArray:
     return np.interp(np.arange(len(values)), known, values[known])
 
 
+def robust_deviation(errors: FloatArray) -> float:
+    """From their median size, or from their mean size where most are next to 0."""
+    return float(max(1.48 * np.median(np.abs(errors)), 0.8 * np.abs(errors).mean()))
+
+
 def autocorrelations(values: FloatArray) -> FloatArray:
     """By lag, from 0."""
     power = np.abs(np.fft.rfft(values - values.mean(), 2 * len(values))) ** 2
@@ -95,7 +100,9 @@ def _profile(values: FloatArray, ticks: IntArray, period: float) -> FloatArray:
     return np.fft.irfft(np.r_[0, shrunk], slots)
 
 
-def fit_profiles(values: FloatArray, ticks: IntArray, periods: Sequence[float]) -> list[FloatArray]:
+def fit_profiles(
+    values: FloatArray, ticks: IntArray, periods: Sequence[float]
+) -> list[list[float]]:
     """One for each period, the shortest first. A season that is not there has a single 0."""
     profiles = [np.zeros(1) for _ in periods]
     # Gaps are bridged without the seasons, which a second round knows.
@@ -106,4 +113,4 @@ def fit_profiles(values: FloatArray, ticks: IntArray, periods: Sequence[float]) 
         for number, period in enumerate(periods):
             profiles[number] = _profile(rest, ticks, period)
             rest = rest - profile_at(period, profiles[number], ticks)
-    return profiles
+    return [profile.tolist() for profile in profiles]

@@ -18,7 +18,7 @@ from workbench.data.splitting.kinds import Fold, Folds
 from workbench.data.table import Dataset
 from workbench.errors import InputError
 from workbench.fit.candidates import Candidate
-from workbench.fit.forecast.menu import forecast_candidates
+from workbench.fit.forecast.menu import SeriesMenu
 from workbench.fit.forecast.shares import choose_shares
 from workbench.fit.forecast.wording import described
 from workbench.fit.search import refuse_fixed_choices
@@ -83,10 +83,20 @@ class ForecastSearch:
         self._whole = layout.final(replace(split, test=0.0))
         first = self._folds.trials[0].split
         assert spec.forecast
-        prepare_forecast(dataset, first, spec.forecast, spec.scale, spec.transform, "purelin")
-        menu = forecast_candidates(dataset, first.train, request.execution.fit.effort)
+        usual = prepare_forecast(
+            dataset, first, spec.forecast, spec.scale, spec.transform, "purelin"
+        )
+        recipe = usual.encoder.document["forecast"]
+        menu = SeriesMenu(
+            rows=len(first.train),
+            inputs=usual.problem.inputs.shape[1],
+            lowest=float(dataset.table.columns[dataset.targets[0]][first.train].min()),
+            seasonal=bool(recipe["seasons"]),
+            driven=bool(recipe["known"]),
+            effort=request.execution.fit.effort,
+        )
         # What the user has fixed makes some of them the same.
-        by_spec = {own.applied_to(spec, request.typed): own for own in menu}
+        by_spec = {own.applied_to(spec, request.typed): own for own in menu.candidates()}
         self._candidates = list(by_spec.values())
         self._planner = Planner(command, "fit", checks=False, typed=request.typed)
         self._planner.dataset_key(dataset)
