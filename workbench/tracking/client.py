@@ -14,6 +14,8 @@ from typing import Any, TypeVar
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, ViewType
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repo import ArtifactRepository
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.utils.credentials import get_default_host_creds
 from mlflow.utils.rest_utils import http_request
 
@@ -167,14 +169,7 @@ class ClientBackend:
 
     def file_sizes(self, run_id: str, folder: str) -> dict[str, int]:
         with self._explained():
-            entries = self._client.list_artifacts(run_id, folder or None)
-        sizes: dict[str, int] = {}
-        for entry in entries:
-            if entry.is_dir:
-                sizes |= self.file_sizes(run_id, entry.path)
-            else:
-                sizes[entry.path] = entry.file_size or 0
-        return sizes
+            return _sizes(self._files_of(self._client.get_run(run_id)), folder)
 
     def write_artifacts(self, run_id: str, files: Mapping[str, bytes]) -> None:
         with self._explained(), tempfile.TemporaryDirectory() as scratch:
@@ -184,14 +179,19 @@ class ClientBackend:
     def close(self) -> None:
         """The client holds nothing that needs closing."""
 
+    def _files_of(self, run: Run) -> ArtifactRepository:
+        """For each file, the client would look the run up again and search its logged models."""
+        return get_artifact_repository(run.info.artifact_uri, tracking_uri=self._uri)
+
     def _download(self, name: str, run_id: str) -> bytes | None:
         folder = name.rpartition("/")[0] or None
         with self._explained(), tempfile.TemporaryDirectory() as scratch:
-            if name not in (file.path for file in self._client.list_artifacts(run_id, folder)):
+            run = self._client.get_run(run_id)
+            files = self._files_of(run)
+            if name not in (file.path for file in files.list_artifacts(folder)):
                 return None
-            content = Path(self._client.download_artifacts(run_id, name, scratch)).read_bytes()
-            tags = self._client.get_run(run_id).data.tags
-        return None if lost.is_cut_short(tags, name, content) else content
+            content = Path(files.download_artifacts(name, scratch)).read_bytes()
+        return None if lost.is_cut_short(run.data.tags, name, content) else content
 
     def _sound(self, runs: Sequence[Run]) -> set[str]:
         """The ids of the runs that finished and still have their files."""
@@ -202,7 +202,8 @@ class ClientBackend:
 
     def _is_whole(self, run: Run) -> bool:
         tags = run.data.tags
-        sizes = self.file_sizes(run.info.run_id, "") if lost.expected_sizes(tags) else {}
+        with self._explained():
+            sizes = _sizes(self._files_of(run), "") if lost.expected_sizes(tags) else {}
         return lost.is_whole(tags, sizes.get)
 
     def _write_once(self, experiment: Experiment, record: RunRecord) -> str:
@@ -275,6 +276,13 @@ class ClientBackend:
         except (MlflowException, OSError, ImportError) as error:
             if unless is None or getattr(error, "error_code", None) != unless:
                 raise _failure(self._uri, error) from None
+
+
+def _sizes(files: ArtifactRepository, folder: str) -> dict[str, int]:
+    sizes: dict[str, int] = {}
+    for entry in files.list_artifacts(folder or None):
+        sizes |= _sizes(files, entry.path) if entry.is_dir else {entry.path: entry.file_size or 0}
+    return sizes
 
 
 def _overlapped(request: Callable[[Item], Reply], items: Sequence[Item]) -> Iterator[Reply]:
