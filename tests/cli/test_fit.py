@@ -10,7 +10,7 @@ from workbench.run import names
 
 
 def test_fit_reports_predicts_and_resumes(folder, workbench):
-    done = workbench("fit", "ozone", "fit.effort=0.1")
+    done = workbench("fit", "ozone", "fit.effort=0.1", "workers=2", process=True)
     assert "20 rows can settle little" in done.stdout
     assert "20 rows can settle little" in (folder / "reports/ozone/index.html").read_text()
     runs = stored_runs("ozone")
@@ -41,7 +41,7 @@ def test_test_rows_have_no_say_in_the_model(folder, workbench):
     assert model_to_json(load("t")) == model_to_json(load("u"))
 
 
-def test_a_train_and_test_column_gets_folds_of_its_training_rows(folder, workbench):
+def test_a_train_and_test_column_gets_folds_of_its_training_rows(few_candidates, folder, workbench):
     write_table("t.csv", rows=30).assign(set=["test", "train", "train"] * 10).to_csv(
         "t.csv", index=False
     )

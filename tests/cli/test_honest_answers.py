@@ -131,7 +131,7 @@ def test_hourly_load_in_a_sweep_of_rolling_folds(command):
     assert (chosen["split.fold"], chosen["split.time"]) == ("4", "time")
 
 
-def test_an_interval_that_misses_the_test_rows_says_so_for_its_target(command):
+def test_an_interval_that_misses_the_test_rows_says_so_for_its_target(command, few_candidates):
     frame = write_table("t.csv", rows=200).assign(
         z=lambda f: f["a"] + np.sin(np.arange(200.0) ** 2)
     )
@@ -144,7 +144,9 @@ def test_an_interval_that_misses_the_test_rows_says_so_for_its_target(command):
 
 
 @pytest.mark.parametrize("name", ["fit", "sweep"])
-def test_series_that_share_their_errors_also_get_the_error_on_stretches(command, name):
+def test_series_that_share_their_errors_also_get_the_error_on_stretches(
+    command, few_candidates, name
+):
     rng = np.random.default_rng(0)
     settings = np.repeat(rng.uniform(-1, 1, (16, 2)), 10, axis=0)
     dose, own = np.tile(np.arange(10.0), 16), np.repeat(rng.normal(size=16), 10)
@@ -229,7 +231,7 @@ def test_one_mistyped_cell_is_named_and_ruins_nothing(command, column, factor):
     assert not Path("reports/t/tables/model-predictions.csv").exists()
 
 
-def test_a_flat_model_is_called_that_and_gets_no_curves(command):
+def test_a_flat_model_is_called_that_and_gets_no_curves(command, few_candidates):
     pd.DataFrame({"a": [*range(20)] * 2, "y": [*"p" * 20, *"q" * 20]}).to_csv("t.csv", index=False)
     assert "The model is flat" in command("fit", "t.csv", *QUICK)
     drawn = {file.stem for file in Path("reports/t/figures").iterdir()}
@@ -267,7 +269,7 @@ def test_fit_takes_typed_defaults_at_their_word(command):
     assert set(runs.loc[runs[names.ROLE] == names.TRAINING, "transform.inputs"]) == {"none"}
 
 
-def test_the_estimators_take_groups():
+def test_the_estimators_take_groups(few_candidates):
     known, _ = families.subjects(np.random.default_rng(0), signal=0)
     X, patients = known.filter(like="x").to_numpy(), known["patient_id"].to_numpy()
     search = api.AutoRegressor(0.1, workers=1).fit(X, known["y"], groups=patients)
@@ -282,7 +284,7 @@ def test_the_estimators_take_groups():
         api.Regressor().fit(X, known["y"], groups=[1, 2, 3])
 
 
-def test_the_next_steps_of_a_verdict_run_as_printed(command):
+def test_the_next_steps_of_a_verdict_run_as_printed(command, few_candidates):
     known, _ = families.independent(np.random.default_rng(0))
     known[:40].rename(columns={"y": "-it's $y"}).to_csv("my table.csv", index=False)
     said = command("fit", "my table.csv", *QUICK, "--no-report")

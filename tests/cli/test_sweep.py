@@ -111,7 +111,7 @@ def test_a_diverged_run_is_a_result(folder, workbench):
 def test_every_way_of_running_gives_the_same_numbers(how, folder, workbench):
     write_table("t.csv")
     workbench("sweep", *SMALL, "workers=1", "study=one")
-    workbench("sweep", *SMALL, *how, "study=other")
+    workbench("sweep", *SMALL, *how, "study=other", process=True)
     assert len(numbers("other")) == 2
     pd.testing.assert_frame_equal(numbers("one"), numbers("other"), check_exact=True)
 

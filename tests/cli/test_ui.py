@@ -249,18 +249,19 @@ def test_the_latest_study_opens_on_the_report_s_numbers_which_survive_navigation
 
 
 def test_a_user_s_own_order_survives_a_reload(ui, show, moved):
-    entries = findings_of(moved, STUDY)["rankings"][0]["entries"]
+    findings = findings_of(moved, STUDY)
+    entries = findings["rankings"][0]["entries"]
     loosest = max(entries, key=lambda entry: entry["errors"]["train"])["label"]
     assert loosest != entries[-1]["label"]
     page = show(ui.address)
-    page.get_by_role("columnheader", name="train mse").first.click()
-    for _ in range(2):
+    check_leaderboard(page, findings)  # a click before the view has been applied would be undone
+    for act in (page.get_by_role("columnheader", name="train mse").first.click, page.reload):
+        act()
         page.wait_for_function(
             f"label => ({CELLS})()[0]?.['Run Name'] === label && ({CELLS})()[0].standing",
             arg=loosest,
         )
         assert "train+mse" in page.url
-        page.reload()
 
 
 def test_every_study_has_its_views_from_the_list_of_experiments(ui, show, moved):
@@ -344,8 +345,8 @@ def test_bad_input_starts_no_server(workbench, moved, arguments, cause):
     assert cause in workbench("ui", "--no-browser", *arguments, cwd=moved, status=2).stderr
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_it_finds_a_free_port_opens_a_browser_and_stops_on_a_signal(moved, folder, stop):
+def test_it_finds_a_free_port_opens_a_browser_and_stops_on_a_signal(moved, folder):
+    stop = signal.SIGINT  # sweeps/test_stopping.py sends the other too
     opener = folder / "fake-browser"
     opener.write_text('#!/bin/sh\necho "$1" > opening && mv opening opened\n')
     opener.chmod(0o755)

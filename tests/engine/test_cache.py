@@ -54,11 +54,9 @@ def test_every_trainer_runs_from_the_cache_alone():
     assert compiled.strip() == "set()"
 
 
-def test_trains_with_no_folder_to_cache_in(tmp_path):
+def test_narrow_registers_and_no_folder_to_cache_in_give_the_same_answers(tmp_path):
+    """Both at once, since either compiles everything."""
     (tmp_path / "file").touch()
-    assert run(NUMBA_CACHE_DIR=str(tmp_path / "file"))["curve"] == run()["curve"]
-
-
-def test_narrow_registers_give_the_same_answers(tmp_path):
-    narrow = run(NUMBA_CACHE_DIR=str(tmp_path), NUMBA_CPU_NAME="generic")
+    narrow = run(NUMBA_CACHE_DIR=str(tmp_path / "file"), NUMBA_CPU_NAME="generic")
+    assert narrow["compiled"]
     assert narrow["curve"] == pytest.approx(run()["curve"], rel=1e-8)

@@ -87,7 +87,7 @@ def test_its_sweep_resumes_without_training(expected):
     assert chosen("fitted") == expected["fitted"]["chosen"]
 
 
-def test_new_commands_work_on_top_of_it(expected):
+def test_new_commands_work_on_top_of_it(expected, few_candidates):
     train(f"fit plain.csv {FIT} study=fit_then_sweep")
     runs = workbench.runs("fit_then_sweep").set_index("run_id")
     assert runs["workbench.role"][chosen("fit_then_sweep")] == "ensemble"

@@ -35,7 +35,7 @@ LINES = {"run": f"run {A}", "sweep": f"sweep {A} {SWEEP}", "fit": f"fit a/data.c
 
 
 @pytest.fixture(autouse=True)
-def tables(folder):
+def tables(folder, few_candidates, no_figures):
     write_level("a/data.csv", 17.5)
     write_level("b/data.csv", 1750)
 

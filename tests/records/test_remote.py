@@ -7,18 +7,16 @@ import pandas as pd
 import pytest
 
 from tests.records.commands import FIT, command, findings_in, report, train
-from tests.servers import PASSWORD, mlflow_server, postgres_server
+from tests.servers import PASSWORD
 from workbench.tracking.store import open_store
 
 SWEEP = "sweep data.path=t.csv network.hidden=0,3 seed=range(4) stop.epochs=20"
 MISTYPED = "5608.25"
 
 
-@pytest.fixture(scope="module", params=["http", "postgres"])
-def uri(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("server")
-    with mlflow_server(folder) if request.param == "http" else postgres_server() as address:
-        yield address
+@pytest.fixture(params=["http", "postgres"])
+def uri(request):
+    return request.getfixturevalue(f"{request.param}_uri")
 
 
 @pytest.fixture
@@ -65,14 +63,16 @@ def test_the_table_goes_there_when_asked(uri, cells):
     assert "table.parquet" in {Path(name).name for name in shared_files(uri, "in")}
 
 
-def test_a_fit_keeps_its_cells_out_too(cells):
+def test_a_fit_keeps_its_cells_out_too(few_candidates, cells):
     assert MISTYPED in train(f"fit t.csv {FIT} tracking.store_data=false").out
     stored = text_of(shared_files(None, "t").values())
     assert MISTYPED not in stored
     assert "Row 9 looks mistyped in y. It is left out" in stored
 
 
-def test_the_table_is_found_from_any_folder_and_without_it_nothing_wins(cells, monkeypatch):
+def test_the_table_is_found_from_any_folder_and_without_it_nothing_wins(
+    no_figures, cells, monkeypatch
+):
     pd.read_csv("t.csv").drop(index=7).to_csv("t.csv", index=False)
     for study, size in (("line", 0), ("network", 6)):
         train(f"{SWEEP} network.hidden={size} study={study} tracking.store_data=false")

@@ -17,19 +17,15 @@ from tests.studies import write_table
 from workbench.config.app import typed_request
 from workbench.config.compose import shipped_composer
 from workbench.config.repeat import override, repeat_lines
-from workbench.report import build
 
 T = "data.path=t.csv"
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    """Reports are left without their figures, which are most of their cost."""
+def home(tmp_path, monkeypatch, few_candidates, no_figures):
     (tmp_path / "home").mkdir()
     monkeypatch.chdir(tmp_path / "home")
     write_table("t.csv", rows=50)
-    monkeypatch.setattr(build, "comparison_sections", lambda *_: [])
-    monkeypatch.setattr(build, "model_sections", lambda *_: [])
 
 
 def written(out):

@@ -127,7 +127,7 @@ class Commands(RuleBasedStateMachine):
         return findings
 
 
-def test_the_studys_model_is_always_the_right_one_or_none(folder):
+def test_the_studys_model_is_always_the_right_one_or_none(folder, few_candidates):
     limits = settings(
         max_examples=6,
         stateful_step_count=10,

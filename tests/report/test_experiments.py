@@ -99,11 +99,21 @@ def browser():
         yield started
 
 
-@pytest.mark.parametrize("name", experiment_names())
-def test_experiment(name, workbench, folder, browser):
-    workbench("sweep", name)
-    with open_store(None) as store:
+@pytest.fixture(scope="module", params=experiment_names())
+def swept(request, workbench, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    workbench("sweep", request.param, cwd=folder)
+    return request.param, folder
+
+
+def test_it_finds_what_the_docs_say(swept):
+    name, folder = swept
+    with open_store(str(folder)) as store:
         globals()[name](Study(name, store))
+
+
+def test_its_page_is_clean(swept, browser):
+    name, folder = swept
     page = folder / "reports" / name / "index.html"
     assert page.stat().st_size < 5_000_000
     with visit(browser, page.as_uri()) as seen:

@@ -1,15 +1,16 @@
 """Sweeps as background processes that a test can disturb."""
 
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import psutil
 
-from tests.studies import stored_runs
-from workbench.errors import InputError
+from workbench.run import names
 
 RUNS = 400
-SWEEP = ["sweep", "network.hidden=3,6", "trainer=gd", "stop.epochs=3000", "stop.patience=null"]
+SWEEP = ["sweep", "network.hidden=3,6", "trainer=gd", "stop.epochs=1500", "stop.patience=null"]
 SWEEP += [f"seed=range({RUNS // 2})", "workers=2", "--no-report"]
 
 
@@ -19,10 +20,12 @@ def launch(folder, *more):
 
 
 def run_count(folder):
-    try:
-        return len(stored_runs("triangle", folder))
-    except InputError:
+    """In plain SQL, since tests ask many times a second."""
+    if not (folder / "mlflow.db").exists():
         return 0
+    with closing(sqlite3.connect(folder / "mlflow.db", timeout=60)) as database:
+        query = "SELECT count(*) FROM tags WHERE key = ? AND value = ?"
+        return database.execute(query, (names.ROLE, names.TRAINING)).fetchone()[0]
 
 
 def all_gone(processes):

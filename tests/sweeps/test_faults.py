@@ -35,7 +35,7 @@ def test_killing_at_random_moments_loses_and_repeats_nothing(folder, workbench, 
         sweep.kill()
         sweep.communicate()
         wait_until(lambda workers=workers: all_gone(workers), 30)
-    workbench(*SWEEP)
+    workbench(*SWEEP, "workers=1")
     assert_frame_equal(numbers("triangle"), undisturbed, check_exact=True)
 
 

@@ -2,25 +2,7 @@ import uuid
 
 import pytest
 
-from tests.servers import mlflow_server, postgres_server
 from workbench.tracking.store import open_store
-
-
-@pytest.fixture(scope="package")
-def server_folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("server")
-
-
-@pytest.fixture(scope="package")
-def http_uri(server_folder):
-    with mlflow_server(server_folder) as uri:
-        yield uri
-
-
-@pytest.fixture(scope="package")
-def postgres_uri():
-    with postgres_server() as uri:
-        yield uri
 
 
 @pytest.fixture
