@@ -40,6 +40,7 @@ transform:
   pca: null
   calendar: []
   terms: none
+  pieces: null
 
 forecast:
   horizon: null

@@ -53,11 +53,21 @@ class Pca(TypedDict):
     variance_kept: float
 
 
-class _Terms(TypedDict, total=False):
+class Pieces(TypedDict):
+    """Each piece is how far one feature has gone from a start to an end, less its mean."""
+
+    places: list[int]
+    starts: list[float]
+    ends: list[float]
+    means: list[float]
+
+
+class _Derived(TypedDict, total=False):
     terms: list[list[int]]
+    pieces: Pieces
 
 
-class Features(_Terms):
+class Features(_Derived):
     """The way from a table's columns to the numbers that a first layer sees."""
 
     inputs: list[Input]

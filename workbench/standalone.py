@@ -174,13 +174,17 @@ def input_features(inputs: Sequence[Input], columns: Columns) -> Floats:
 
 
 def derived_features(network: Features, features: Floats) -> Floats:
-    """From `input_features`, through any principal components, squares and products."""
+    """From `input_features`, through any principal components, squares, products and pieces."""
     if pca := network["pca"]:
         scores = (features - pca["mean"]) @ np.asarray(pca["components"]).T
         features = (scores - pca["offset"]) / pca["scale"]
     if terms := network.get("terms"):
         first, second = np.transpose(terms)
         features = np.hstack([features, features[:, first] * features[:, second]])
+    if pieces := network.get("pieces"):
+        lengths = np.subtract(pieces["ends"], pieces["starts"])
+        shares = (features[:, pieces["places"]] - pieces["starts"]) / lengths
+        features = shares.clip(0, 1) - pieces["means"]
     return features
 
 
@@ -191,7 +195,7 @@ def encode(network: Features, columns: Columns) -> Floats:
 
 def encoding_of(network: Features) -> tuple[Any, ...]:
     """Equal for networks that see the same features."""
-    return network["inputs"], network["pca"], network.get("terms")
+    return network["inputs"], network["pca"], network.get("terms"), network.get("pieces")
 
 
 def forward(layers: Sequence[LayerDocument], features: Floats) -> Floats:

@@ -147,6 +147,8 @@ MODELS = {
     "quadratic": _single(("y",), ("purelin",), terms="quadratic"),
     "one square": _single(("y",), ("purelin",), names=("dose",), terms="quadratic"),
     "quadratic pca": _single(("y",), ("tansig", "purelin"), pca=3, terms="quadratic"),
+    "pieces": _single(("y",), ("tansig", "purelin"), inputs="auto", pieces=4),
+    "linear pieces": _single(("y",), ("purelin",), names=("dose",), terms="quadratic", pieces=2),
     "softmax": _single(("kind",), ("tansig", "softmax"), inputs="auto"),
     "scores": _single(("kind",), ("tansig", "logsig")),
     "cycles": _single(("y",), ("tansig", "purelin"), names=DATED, calendar=("hour",)),

@@ -1,5 +1,6 @@
 """The fitted way from a table's columns to a network's numbers, and back."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -78,7 +79,14 @@ class Encoder:
             f"{names[first]}²" if first == second else f"{names[first]} × {names[second]}"
             for first, second in self.document.get("terms", ())
         )
-        return (*names, *terms)
+        whole = (*names, *terms)
+        if not (pieces := self.document.get("pieces")):
+            return whole
+        return tuple(
+            f"piece {number}: {whole[place]}"
+            for place, count in Counter(pieces["places"]).items()
+            for number in range(1, count + 1)
+        )
 
     @property
     def error_weight(self) -> FloatArray:

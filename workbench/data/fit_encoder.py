@@ -12,6 +12,7 @@ from workbench.data.calendar import periods_for
 from workbench.data.columns import abridge, find_column
 from workbench.data.encoder import Encoder, features_of
 from workbench.data.pca import fit_pca
+from workbench.data.pieces import fit_pieces
 from workbench.data.scaling import INNER_RANGES, fit_range, fit_scaling, is_constant
 from workbench.data.skew import flattening_transform
 from workbench.data.spec import TransformSpec
@@ -90,6 +91,10 @@ def fit_encoder(
         features["pca"] = fit_pca(standalone.encode(features, training), transform.pca, scaling)
     if transform.terms and (terms := quadratic_terms(features, training)):
         features["terms"] = terms
+    if transform.pieces:
+        pieces = fit_pieces(standalone.encode(features, training), transform.pieces)
+        if pieces["places"]:
+            features["pieces"] = pieces
 
     targets = {name: training[name] for name in dataset.targets}
     if not worked_example:

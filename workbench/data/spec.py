@@ -74,6 +74,8 @@ class TransformSpec:
     calendar: tuple[Literal["trend", "hour", "weekday", "season"], ...] = ()
     # `quadratic` adds the squares and pairwise products of the scaled numeric inputs.
     terms: Literal["none", "quadratic"] | None = None
+    # Into how many stretches, of equally many training rows, each feature's range is cut.
+    pieces: Annotated[int, Bounds(2, 64)] | None = None
 
     def __post_init__(self) -> None:
         # A setting that is None stays out of a run's params, and so out of its identity.

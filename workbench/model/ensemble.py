@@ -177,8 +177,7 @@ def _needs_version_2(document: ModelDocument) -> bool:
     if reading and any(value and value != "point" for value in reading.values()):
         return True
     return any(
-        "terms" in network
-        or "forecast" in network
+        network.keys() & {"terms", "pieces", "forecast"}
         or any("periods" in entry for entry in network["inputs"])
         or any(layer["activation"] not in _VERSION_1_ACTIVATIONS for layer in network["layers"])
         for network in standalone.networks(document)

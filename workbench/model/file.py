@@ -190,6 +190,14 @@ def _feature_count(document: Features) -> int:
         paired = {len(pair) for pair in terms} == {2}
         _require(known and paired, "its terms are not pairs of its features")
         width += len(terms)
+    if "pieces" in document:
+        pieces, places = document["pieces"], document["pieces"]["places"]
+        known = all(type(place) is int and 0 <= place < width for place in places)
+        _require(known and places == sorted(places), "its pieces are not of its features, in order")
+        width = len(places)
+        for numbers in (pieces["starts"], pieces["ends"], pieces["means"]):
+            _check_numbers(numbers, width, "pieces")
+        _require(np.less(pieces["starts"], pieces["ends"]).all(), "a piece has no length")
     return width
 
 

@@ -62,6 +62,7 @@ _PHRASES = {
     "transform.target": "{} target transform",
     "transform.pca": "PCA {}",
     "transform.terms": "{} terms",
+    "transform.pieces": "{} pieces an input",
     "transform.calendar": "dates as {}",
     "split": "{} split",
     "split.folds": "{} folds",

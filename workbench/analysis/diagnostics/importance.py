@@ -34,12 +34,13 @@ def _rises(chosen: Chosen, peer: Peer) -> dict[str, float]:
     sums = first_sums(network, encoder.encode(columns))
     features = standalone.input_features(encoder.document["inputs"], columns)
     change = np.random.default_rng(0).permutation(features) - features
-    weights = None if "terms" in encoder.document else _weights_before_pca(network)
+    is_curved = encoder.document.keys() & {"terms", "pieces"}
+    weights = None if is_curved else _weights_before_pca(network)
 
     def shuffled_sums(own: slice) -> FloatArray:
         if weights is not None:
             return sums + change[:, own] @ weights[own]
-        # Squares and products are not linear in an input, so they are computed again.
+        # Squares, products and pieces are not linear in an input, so they are computed again.
         shuffled = features.copy()
         shuffled[:, own] += change[:, own]
         return first_sums(network, standalone.derived_features(encoder.document, shuffled))

@@ -282,6 +282,16 @@ class _Walk:
             features = self.define("Principal components", "c", scores)
         products = [features[i] * features[j] for i, j in network.get("terms") or ()]
         features += self.define("Squares and products", "q", products)
+        if pieces := network.get("pieces"):
+            rows = zip(
+                pieces["places"], pieces["starts"], pieces["ends"], pieces["means"], strict=True
+            )
+            ramps = [
+                _activated("satlin", _scaled(features[place], start, end - start))
+                - Scalar(mean, "mean")
+                for place, start, end, mean in rows
+            ]
+            features = self.define("Pieces", "e", ramps)
         return features
 
     def layer(

@@ -144,6 +144,10 @@ def _encode(add: _Graph, network: Features) -> str:
     if terms := network.get("terms"):
         factors = (add.columns(features, places) for places in zip(*terms, strict=True))
         features = add("Concat", features, add("Mul", *factors), axis=1)
+    if pieces := network.get("pieces"):
+        gone = add("Sub", add.columns(features, pieces["places"]), _floats(pieces["starts"]))
+        shares = add("Div", gone, _floats(pieces["ends"]) - pieces["starts"])
+        features = add("Sub", _activate(add, "satlin", shares), _floats(pieces["means"]))
     return features
 
 

@@ -97,6 +97,10 @@ end
 if isfield(network, 'terms')
     F = [F, F(:, network.terms(:, 1) + 1) .* F(:, network.terms(:, 2) + 1)];
 end
+if isfield(network, 'pieces')
+    p = network.pieces;
+    F = min(max((F(:, p.places + 1) - p.starts) ./ (p.ends - p.starts), 0), 1) - p.means;
+end
 end
 
 function F = word_features(entry, column)
