@@ -8,6 +8,7 @@ trainer:
   beta1: 0.9
   beta2: 0.999
   epsilon: 1.0e-08
+  input_decay: 0.0
   weight_decay: 0.0
 stop:
   epochs: 5000

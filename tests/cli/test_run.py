@@ -189,3 +189,12 @@ def test_an_ascii_terminal_gets_escapes_and_csv_stays_utf8(folder, workbench):
     assert r"R\xb2" in workbench("run", "data.path=t.csv", **options).stdout
     assert "Report: " in workbench("report", "t", **options).stdout
     assert "predicted_产量" in workbench("predict", "t", "t.csv", **options).stdout
+
+
+def test_a_run_too_large_for_lm_gets_scg_unless_a_trainer_is_named(folder, workbench):
+    large = ["data=surface", "data.rows=4000", "network.hidden=45-45", "stop.epochs=0"]
+    assert "uses scg" in workbench("run", *large, "study=open").stderr
+    assert "scg" not in workbench("run", *large, "trainer=lm", "study=named").stderr
+    workbench("run", *large[:2], "stop.epochs=0", "study=small")
+    trainers = [stored_runs(study)["trainer"].item() for study in ("open", "named", "small")]
+    assert trainers == ["scg", "lm", "lm"]

@@ -1,6 +1,7 @@
 """Each gradient trainer's first steps against a NumPy statement of its rule."""
 
 from itertools import count, pairwise, permutations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -231,3 +232,21 @@ def test_the_swarm_follows_its_rule(kind):
     ours = train(task, *start, trainer("pso", particles=6, **settings), exactly(15), 0)
     assert f.value(best) < f.value(f.start)
     np.testing.assert_allclose(flatten(ours.layers), best, atol=1e-12)
+
+
+@pytest.mark.parametrize("inputs", [1, 7, 8, 11])
+def test_input_decay_is_the_group_lasso_on_the_first_layer(inputs):
+    task = surface(40, inputs)
+    start = network(task, (3,))
+    plain = Plain(task, *start)
+
+    def gradient(w):
+        first = w[: 3 * (inputs + 1)].reshape(3, -1) * (np.arange(inputs + 1) < inputs)
+        pull = first / np.sqrt((first**2).sum(axis=0) + 1e-8)
+        return plain.gradient(w) + 0.05 * np.append(pull, np.zeros(4))
+
+    settings = {"learning_rate": 0.05, "batch_size": 0, "rate_decay": 0.9}
+    ours = path(task, start, "adam", 10, input_decay=0.05, **settings)[1:]
+    expected = adam(SimpleNamespace(gradient=gradient), plain.start, **settings)
+    for weights, own in zip(ours, expected, strict=False):
+        np.testing.assert_allclose(weights, own, rtol=1e-5, atol=1e-6)

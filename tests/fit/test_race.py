@@ -19,7 +19,6 @@ MENU = Menu(TableShape(1000, 3, 1, classes=False), 1.0)
 BY_SIZE = sorted(MENU.candidates(), key=lambda candidate: candidate.weights)
 LARGEST = max(BY_SIZE, key=lambda candidate: candidate.weights)
 SMALLEST_NETWORK = next(candidate for candidate in BY_SIZE if candidate.hidden)
-FLATTENED = ("transform.inputs", "auto")
 
 
 class KnownTrials(Trials):
@@ -65,7 +64,7 @@ def test_on_few_rows_all_get_every_fold_and_the_best_get_more_seeds():
 
 def test_on_many_rows_poor_networks_are_dropped_early_but_regression_never_is():
     trials, result = raced(1500)
-    assert result.tried > len(BY_SIZE) > 2 * len(result.averages.candidates)
+    assert result.tried == len(BY_SIZE) > 2 * len(result.averages.candidates)
     assert result.averages.ranked()[0] == LARGEST
     assert trials.replicates(SMALLEST_NETWORK) == 1
     assert SMALLEST_NETWORK not in result.averages.candidates
@@ -76,14 +75,6 @@ def test_a_large_table_needs_few_folds_unless_it_has_few_groups():
     trials, result = raced(10_000)
     assert (result.folds, trials.replicates(LARGEST)) == (2, 2)
     assert raced(10_000, groups=np.arange(10_000) // 200)[1].folds == FOLDS
-
-
-@pytest.mark.parametrize("factor", [0.5, 1, 2])
-def test_the_inputs_are_transformed_only_if_that_helps(factor):
-    _, result = raced(100, lambda candidate: factor if FLATTENED in candidate.settings else 1)
-    networks = [candidate for candidate in result.averages.candidates if candidate.hidden]
-    assert {FLATTENED in candidate.settings for candidate in networks} == {factor < 1}
-    assert MENU.plain() in result.averages.candidates
 
 
 def test_a_network_within_max_weights_survives_however_poor():

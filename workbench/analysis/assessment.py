@@ -3,16 +3,15 @@
 Sweeps, single runs and `fit` all end here. Test rows are read after every choice is made.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from scipy import special
 
 from workbench import metrics
-from workbench.analysis.baseline import guess, lesson_of, plain_regression
+from workbench.analysis.baseline import further_baselines, lesson_of, plain_regression
 from workbench.analysis.findings import (
     FEWEST_ROWS_TO_JUDGE,
     GUESSING,
@@ -25,8 +24,9 @@ from workbench.analysis.findings import (
 from workbench.analysis.held_out import HeldOut, Predicted
 from workbench.analysis.replicates import pure_errors
 from workbench.analysis.statistics import ALPHA, chance_of_gain
-from workbench.arrays import FloatArray
+from workbench.arrays import FloatArray, IntArray
 from workbench.data.columns import abridge, counted
+from workbench.data.encoder import Encoder
 from workbench.data.splitting.split import PARTS, Split
 from workbench.data.table import Dataset, SomeRows
 from workbench.model.model import Model
@@ -42,8 +42,21 @@ _FEWEST_OF_A_CLASS = 7  # with fewer, the default split expects less than one te
 _MISSED_COVERAGE = 0.1
 _AS_GOOD_IN_RMSE, _AS_GOOD_IN_ACCURACY = 1.1, 0.01
 
-# The last two may load scikit-learn, which takes longer than a small sweep.
-Rivals = Literal["guessing", "regression", "all"]
+
+def _needs_validation(split: Split, folds: int, picked_among: int) -> bool:
+    tested = len(np.unique(split.groups_of(split.test)))
+    if not (folds and tested) or split.holds_for == "later dates":
+        return bool(folds)  # a drift shows only over a long time
+    if picked_among:
+        return tested < FEWEST_ROWS_TO_JUDGE and folds > 1
+    return tested < _ENOUGH_ALONE
+
+
+def judging_folds(split: Split, folds: Sequence[Split]) -> list[tuple[IntArray, IntArray]]:
+    """The training and the held-out rows behind the estimate of a model that is yet to be made."""
+    used = folds if _needs_validation(split, len(folds), 0) else []
+    tested = [(split.train, split.test)] if len(split.test) else []
+    return [*((fold.train, fold.val) for fold in used), *tested]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +69,13 @@ class Assessor:
     # How many runs were compared on those rows; 0 if the rows had no say in this model.
     picked_among: int = 0
 
+    @property
+    def _encoder(self) -> Encoder:
+        return self.model.members[0].encoder
+
     @cached_property
     def actual(self) -> FloatArray:
-        return self.model.members[0].encoder.actual(self.dataset.table.columns)
+        return self._encoder.actual(self.dataset.table.columns)
 
     @cached_property
     def parts(self) -> dict[str, Predicted]:
@@ -70,12 +87,7 @@ class Assessor:
 
     @cached_property
     def _uses_validation(self) -> bool:
-        tested = len(np.unique(self.split.groups_of(self.split.test)))
-        if not (self.validation and tested) or self.split.holds_for == "later dates":
-            return bool(self.validation)  # a drift shows only over a long time
-        if self.picked_among:
-            return tested < FEWEST_ROWS_TO_JUDGE and len(self.validation) > 1
-        return tested < _ENOUGH_ALONE
+        return _needs_validation(self.split, len(self.validation), self.picked_among)
 
     @cached_property
     def held_out(self) -> HeldOut:
@@ -84,14 +96,17 @@ class Assessor:
         return HeldOut(pieces or [self.parts["train"]], self.actual, self.split)
 
     @np.errstate(all="ignore")  # a wild network's error is simply infinite
-    def findings(self, rivals: Rivals) -> Findings:
+    def findings(
+        self, further: Mapping[str, FloatArray] = {}, *, with_regression: bool = True
+    ) -> Findings:
+        """`further` are the predictions of more baselines for the same held-out rows."""
         errors = {
             part: self.scores(self.actual[p.rows], p.values) for part, p in self.parts.items()
         }
         cautions = [*self._flatness(), *self._classes()]
         if not (self._uses_validation or "test" in self.parts):
             return Findings(estimates=errors["train"], errors=errors, cautions=cautions)
-        baselines = self.baselines(rivals)
+        baselines = self._scored({**self._plain_baselines(with_regression), **further})
         intervals = self._intervals()
         held, tested = self.held_out, len(self.split.test)
         return Findings(
@@ -131,20 +146,25 @@ class Assessor:
         if weights.any():
             yield Score(targets[0], "balanced_accuracy", *held.share(right, weights))
 
-    @np.errstate(all="ignore")
-    def baselines(self, rivals: Rivals) -> list[BaselineScore]:
-        """Trained and scored on the same folds as the model. The simplest come first."""
-        lessons = [
-            lesson_of(self.dataset, self.model, piece.split.train, piece.rows)
-            for piece in self.held_out.pieces
-        ]
-        plain = [guess] if rivals == "guessing" else [guess, plain_regression(self.model)]
-        predicted = [(name, np.concatenate(list(map(predict, lessons)))) for name, predict in plain]
-        if rivals == "all":
-            from workbench.analysis.learners import further_predictions
+    @property
+    def _folds(self) -> list[tuple[IntArray, IntArray]]:
+        return [(piece.split.train, piece.rows) for piece in self.held_out.pieces]
 
-            predicted += further_predictions(lessons, classes=bool(self.model.classes))
-        return [score for name, values in predicted for score in self._against(name, values)]
+    def _plain_baselines(self, with_regression: bool) -> dict[str, FloatArray]:
+        guesses = [np.tile(self.actual[known].mean(0), (len(new), 1)) for known, new in self._folds]
+        predicted = {GUESSING: np.concatenate(guesses)}
+        if with_regression:
+            name, predict = plain_regression(self.model)
+            lessons = (lesson_of(self.dataset, self._encoder, *fold) for fold in self._folds)
+            predicted[name] = np.concatenate(list(map(predict, lessons)))
+        return predicted
+
+    def further_baselines(self) -> list[BaselineScore]:
+        return self._scored(further_baselines(self.dataset, self._encoder, self._folds))
+
+    @np.errstate(all="ignore")
+    def _scored(self, predicted: Mapping[str, FloatArray]) -> list[BaselineScore]:
+        return [score for name, own in predicted.items() for score in self._against(name, own)]
 
     def _against(self, name: str, theirs: FloatArray) -> Iterator[BaselineScore]:
         held, classes = self.held_out, self.model.classes

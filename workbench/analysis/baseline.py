@@ -1,13 +1,13 @@
 """What a network has to beat: guessing and plain regression, on the table's own inputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from workbench.analysis.findings import GUESSING
 from workbench.arrays import FloatArray, IntArray
+from workbench.data.encoder import Encoder
 from workbench.data.fit_encoder import fit_encoder
 from workbench.data.spec import TransformSpec
 from workbench.data.table import Dataset, SomeRows
@@ -25,18 +25,26 @@ class Learner(NamedTuple):
     predict: Callable[[Lesson], FloatArray]
 
 
-def lesson_of(dataset: Dataset, model: Model, train: IntArray, rows: IntArray) -> Lesson:
-    """It has dates as the model sees them, and none of the model's transforms."""
-    encoder, training = model.members[0].encoder, SomeRows(dataset.table, train)
+def lesson_of(dataset: Dataset, encoder: Encoder, train: IntArray, rows: IntArray) -> Lesson:
+    """It has dates as the model's encoder sees them, and none of that one's transforms."""
+    training = SomeRows(dataset.table, train)
     dates = {e["name"]: e for e in encoder.document["inputs"] if e["kind"] == "date"}
-    plain = fit_encoder(dataset, training, model.classes, "standard", TransformSpec(), "purelin")
+    plain = fit_encoder(dataset, training, encoder.classes, "standard", TransformSpec(), "purelin")
     inputs = [dates.get(entry["name"], entry) for entry in plain.document["inputs"]]
     plain = replace(plain, document=plain.document | {"inputs": inputs})
     new = plain.encode(SomeRows(dataset.table, rows))
     return Lesson(plain.encode(training), encoder.actual(training), new)
 
 
-guess = Learner(GUESSING, lambda lesson: np.tile(lesson.actual.mean(0), (len(lesson.new), 1)))
+def further_baselines(
+    dataset: Dataset, encoder: Encoder, folds: Sequence[tuple[IntArray, IntArray]]
+) -> dict[str, FloatArray]:
+    """By name, scikit-learn's predictions for the second rows of each fold, from its first."""
+    from workbench.analysis.learners import further_predictions
+
+    lessons = [lesson_of(dataset, encoder, *fold) for fold in folds]
+    with np.errstate(all="ignore"):
+        return dict(further_predictions(lessons, classes=bool(encoder.classes)))
 
 
 def plain_regression(model: Model) -> Learner:

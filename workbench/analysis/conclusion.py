@@ -82,7 +82,7 @@ def _assessed(study: Study, run: pd.Series, contests: Sequence[Contest]) -> Find
     if isinstance(assessor, ForecastAssessor):
         findings = assessor.findings()
     else:
-        findings = assessor.findings("regression" if contests else "guessing")
+        findings = assessor.findings(with_regression=bool(contests))
     return replace(findings, chosen=chosen, cautions=[*cautions, *findings.cautions])
 
 
@@ -97,7 +97,7 @@ def with_all_baselines(
     if not isinstance(assessor, Assessor):
         return findings
     known = {score.name for score in findings.baselines}
-    further = [score for score in assessor.baselines("all") if score.name not in known]
+    further = [score for score in assessor.further_baselines() if score.name not in known]
     return replace(findings, baselines=[*findings.baselines, *further])
 
 

@@ -191,7 +191,9 @@ class StoredRows:
         by_split = {}
         for digest, split in splits.items():
             rows = getattr(split, part)
-            values = learner.predict(lesson_of(dataset, model, split.train, rows))
+            values = learner.predict(
+                lesson_of(dataset, model.members[0].encoder, split.train, rows)
+            )
             by_split[digest] = self._losses(encoder, rows, actual[rows], values)
         return learner.name, by_split
 

@@ -24,8 +24,13 @@ from workbench.tracking.address import redact
 def train_one(options: argparse.Namespace, arguments: list[str]) -> int:
     progress = Progress()
 
+    own_config = options.config_dir or options.config_path or options.config_name
+    named = any(line.lstrip("+~").startswith(("trainer", "hydra")) for line in options.overrides)
+    overrides = None if own_config or named else options.overrides
+
     def run_one(request: Request) -> int:
-        outcome, run, findings = run_alone(request, command_line("run", arguments), progress)
+        command = command_line("run", arguments)
+        outcome, run, findings = run_alone(request, command, progress, overrides)
         if outcome.skipped:
             progress.notice("The study already holds this run; `workbench rerun` trains it again.")
         print_run(outcome.study, run, findings)

@@ -182,7 +182,10 @@ def _trainer(key: str, value: Any, plugins: _Plugins) -> TrainerSpec:
     name = str(given.pop("name", None))
     decay = _checked(f"{key}.weight_decay", NonNegative | None, given.pop("weight_decay", None))
     if name in trainer_names():
-        return TrainerSpec(name, tuple(_fields(key, settings_class(name), given).items()), decay)
+        # An extra that is off stays out of a run's params, and so out of its identity.
+        off = settings_class(name)._field_defaults
+        own = _fields(key, settings_class(name), off | given).items()
+        return TrainerSpec(name, tuple(item for item in own if item not in off.items()), decay)
     plugin, settings = plugins.take(key, "trainer", name, trainer_names(), given)
     _refuse_others(key, given, dict(settings))
     return TrainerSpec(name, settings, decay, plugin)

@@ -3,7 +3,7 @@
 from itertools import combinations
 
 from workbench import standalone
-from workbench.arrays import FloatArray
+from workbench.arrays import BoolArray, FloatArray
 from workbench.data.encoder import features_of
 from workbench.documents import Features
 from workbench.errors import InputError
@@ -20,8 +20,9 @@ def quadratic_terms(network: Features, training: standalone.Columns) -> list[lis
             f"{len(places):,} inputs; the limit is {MOST_TERMS:,}. Reduce them first, as with "
             "transform.pca=10."
         )
-    features = standalone.encode(network, training)
-    squares = [[place, place] for place in places if _shows_a_curve(features[:, place])]
+    # On two levels a square only repeats the line, and would bend it at random between them.
+    curved = has_middle_values(standalone.encode(network, training))
+    squares = [[place, place] for place in places if curved[place]]
     return squares + [list(pair) for pair in combinations(places, 2)]
 
 
@@ -36,6 +37,6 @@ def _numeric_places(network: Features) -> list[int]:
     return places
 
 
-def _shows_a_curve(values: FloatArray) -> bool:
-    """On two levels a square only repeats the line, and would bend it at random between them."""
-    return bool(((values > values.min()) & (values < values.max())).any())
+def has_middle_values(features: FloatArray) -> BoolArray:
+    """For each feature, whether it has more than two levels."""
+    return ((features > features.min(axis=0)) & (features < features.max(axis=0))).any(axis=0)

@@ -1,13 +1,16 @@
 """The networks worth trying on a table, and how long to train each. Only its shape decides."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from workbench.config.compose import single_request
 from workbench.data.spec import TransformSpec
+from workbench.data.terms import has_middle_values
 from workbench.engine.network import count_weights
+from workbench.engine.problem import Problem
+from workbench.run.job import gauss_newton_work
 from workbench.run.spec import RunSpec
 
 # One run's share of the work, in multiply-adds, for 1,000 rows at effort 1.
@@ -15,11 +18,14 @@ _WORK_PER_RUN = 2e10
 _WORK_GROWTH = 0.7  # the power of the rows that it grows with
 _BR_EPOCHS = (40, 200)  # fewest worth running, and most
 _BR_EPOCHS_FOR_CLASSES = 80  # cross-entropy settles sooner
+_BRIEF_BR_EPOCHS = 50
 _ADAM_EPOCHS = (20, 800)
 _ADAM_STEPS = 10_000
 _ADAM_WORK_PER_WEIGHT_AND_ROW = 10
 _LAST_SHARE_OF_RATE = 0.02
 _MOST_CROSSED = 12  # inputs of a quadratic
+_MOST_VALUES_IN_PIECES = 20_000_000
+_FLATTENED = ("transform.inputs", "auto")
 _MOST_WEIGHTS_PER_ROW = {"br": 3, "adam": 25}
 
 
@@ -29,6 +35,15 @@ class TableShape:
     inputs: int
     outputs: int
     classes: bool
+    binary: int = 0  # of the inputs, those with at most two values
+
+    @classmethod
+    def of(cls, problem: Problem) -> "TableShape":
+        known = problem.inputs[: problem.n_train]
+        binary = int((~has_middle_values(known)).sum())
+        return cls(
+            len(known), known.shape[1], problem.targets.shape[1], problem.classification, binary
+        )
 
 
 @dataclass(frozen=True)
@@ -78,7 +93,7 @@ class Candidate:
 
 class Menu:
     def __init__(self, shape: TableShape, effort: float, max_weights: int | None = None) -> None:
-        self._shape, self._max_weights = shape, max_weights
+        self._shape, self._effort, self._max_weights = shape, effort, max_weights
         self._work = _WORK_PER_RUN * math.sqrt(effort) * (shape.rows / 1000) ** _WORK_GROWTH
         # The usual first guess is the square root of inputs plus outputs.
         self._unit = min(max(round(math.sqrt(shape.inputs + shape.outputs)), 3), 6)
@@ -87,19 +102,20 @@ class Menu:
         """Least squares, or logistic regression."""
         return self._regression("lm")
 
-    def probe(self) -> Candidate:
-        """A middling network, for trying a preparation of the inputs."""
-        middling = self._br((3 * self._unit,)) or self._adam((32,), 1.0)
-        return middling if self._is_supported(middling) else self._regression("br")
-
     def candidates(self) -> list[Candidate]:
         networks = filter(
-            None, [*self._narrow(), *self._wide(), *self._reduced(), self._printable()]
+            None,
+            [
+                *self._narrow(),
+                *self._wide(),
+                *self._in_pieces(),
+                *self._reduced(),
+                self._printable(),
+            ],
         )
         supported = filter(self._is_supported, networks)
-        return list(
-            dict.fromkeys([self.plain(), self._regression("br"), *self._quadratic(), *supported])
-        )
+        regressions = [self.plain(), self._regression("br"), *self._quadratic()]
+        return list(dict.fromkeys([*regressions, *supported]))
 
     def _quadratic(self) -> Iterator[Candidate]:
         """The classic response surface, where there are more rows than terms."""
@@ -121,21 +137,32 @@ class Menu:
 
     def _narrow(self) -> Iterator[Candidate | None]:
         unit = self._unit
-        for nodes in (1, 2, unit, 2 * unit, 3 * unit, 5 * unit, 8 * unit, 12 * unit):
-            yield self._br((nodes,))
-        yield self._br((2 * unit, unit + 1))
-        yield self._br((3 * unit, 2 * unit), ("scale", "minmax"))
+        for hidden in ((1,), (2,), (unit,), (3 * unit,), (8 * unit,), (2 * unit, unit + 1)):
+            yield self._br(hidden)
         yield self._br((4 * unit, 2 * unit), ("network.activation", "logsig"))
-        yield self._br((4 * unit, 2 * unit))
-        yield self._br((5 * unit, 3 * unit), ("scale", "minmax"))
+        yield self._br((2 * unit,), _FLATTENED, most=_BRIEF_BR_EPOCHS)
+        yield self._br((5 * unit,), _FLATTENED, most=_BRIEF_BR_EPOCHS)
 
     def _wide(self) -> Iterator[Candidate]:
-        yield self._adam((32,), 10.0)
-        yield self._adam((64,), 1.0)
-        yield self._adam((32, 32), 2.0)
+        sparing = self._adam((32, 32), 0.3, length=0.5)
+        yield sparing.with_setting("trainer.input_decay", self._decay(20.0))
+        yield self._adam((32, 32), 0.5).with_setting(*_FLATTENED)
         yield self._adam((64, 64), 0.15)
-        yield self._adam((64, 64), 0.01, steps=2 * _ADAM_STEPS)
-        yield self._adam((32, 32), 0.05, "tansig", steps=2 * _ADAM_STEPS)
+
+    def _in_pieces(self) -> Iterator[Candidate | None]:
+        """For the steps and sharp bends that trees are good at."""
+        makers: list[tuple[int, Callable[[Menu], Candidate | None]]] = [
+            (6, lambda menu: menu._br((1,), most=_BRIEF_BR_EPOCHS)),
+            (4, lambda menu: menu._br((2,), most=_BRIEF_BR_EPOCHS)),
+            (4, lambda menu: menu._adam((32, 32), 0.3)),
+            (10, lambda menu: menu._adam((32, 32), 0.3, length=0.6)),
+        ]
+        shape = self._shape
+        for count, make in makers:
+            width = shape.binary + (shape.inputs - shape.binary) * count
+            if shape.inputs < width <= _MOST_VALUES_IN_PIECES / shape.rows:
+                candidate = make(Menu(replace(shape, inputs=width), self._effort))
+                yield candidate and candidate.with_setting("transform.pieces", count)
 
     def _reduced(self) -> Iterator[Candidate | None]:
         """Principal components, where the inputs are many for the rows."""
@@ -156,9 +183,10 @@ class Menu:
         return count_weights((self._shape.inputs, *hidden, self._shape.outputs))
 
     def _affordable_br_epochs(self, weights: int) -> int:
-        errors = self._shape.rows * (self._shape.outputs - self._shape.classes)
-        side = min(weights, errors)
-        return int(self._work / (errors * weights * side + side**3))
+        shape = self._shape
+        return int(
+            self._work / gauss_newton_work(weights, shape.rows, shape.outputs, shape.classes)
+        )
 
     def _regression(self, trainer: str) -> Candidate:
         weights = self._weights(())
@@ -176,28 +204,27 @@ class Menu:
         """The weight decay that stands for a fixed prior on the weights."""
         return float(f"{prior / self._shape.rows:.1g}")
 
-    def _br(self, hidden: tuple[int, ...], *settings: tuple[str, Any]) -> Candidate | None:
+    def _br(
+        self, hidden: tuple[int, ...], *settings: tuple[str, Any], most: int = _BR_EPOCHS[1]
+    ) -> Candidate | None:
         weights = self._weights(hidden)
-        most = _BR_EPOCHS_FOR_CLASSES if self._shape.classes else _BR_EPOCHS[1]
+        most = min(most, _BR_EPOCHS_FOR_CLASSES) if self._shape.classes else most
         epochs = min(self._affordable_br_epochs(weights), most) // 10 * 10
         return (
             Candidate(hidden, "br", epochs, weights, settings) if epochs >= _BR_EPOCHS[0] else None
         )
 
-    def _adam(
-        self,
-        hidden: tuple[int, ...],
-        prior: float,
-        activation: str = "relu",
-        steps: int = _ADAM_STEPS,
-    ) -> Candidate:
+    def _adam(self, hidden: tuple[int, ...], prior: float, length: float = 1.0) -> Candidate:
+        """`length` is the share of the usual training that it gets."""
         rows, weights = self._shape.rows, self._weights(hidden)
         batch = 32 if rows < 3000 else 64
-        wanted = steps * max(1, rows / 1000) ** _WORK_GROWTH * 32 / max(rows, batch)
+        wanted = _ADAM_STEPS * max(1, rows / 1000) ** _WORK_GROWTH * 32 / max(rows, batch)
         affordable = 1.5 * self._work / (_ADAM_WORK_PER_WEIGHT_AND_ROW * rows * weights)
-        epochs = int(max(min(wanted, affordable, _ADAM_EPOCHS[1]), _ADAM_EPOCHS[0])) // 10 * 10
+        epochs = (
+            int(max(length * min(wanted, affordable, _ADAM_EPOCHS[1]), _ADAM_EPOCHS[0])) // 10 * 10
+        )
         settings = {
-            "network.activation": activation,
+            "network.activation": "relu",
             "trainer.learning_rate": 0.01,
             "trainer.batch_size": batch,
             "trainer.rate_decay": round(_LAST_SHARE_OF_RATE ** (1 / epochs), 4),

@@ -20,7 +20,7 @@ def findings_of(found: Found, run_ids: dict[str, str]) -> Findings:
     """`run_ids` are by role; there are none if the models are not stored."""
     ensemble, single, split = found.ensemble, found.single, found.split
     assessor = Assessor(found.dataset, ensemble.model, split, ensemble.validation)
-    findings = assessor.findings("all")
+    findings = assessor.findings(found.baselines)
 
     def chosen(role: str, refitted: Refitted) -> ChosenModel:
         return ChosenModel(run_ids.get(role, ""), role, found.outcome.study, _described(refitted))
@@ -64,6 +64,8 @@ def _name(job: Job) -> str:
         if spec.transform.terms:
             kind = f"{QUADRATIC} {kind}".removesuffix(" linear")
         name = f"a {'regularised ' if penalised else ''}{kind} model"
+    if spec.transform.pieces:
+        name += f" on inputs in {spec.transform.pieces} pieces"
     pca = spec.transform.pca
     return f"{name} on {pca:.0f} principal components" if pca and pca >= 1 else name
 

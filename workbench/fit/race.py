@@ -18,6 +18,7 @@ from workbench.fit.trials import Trials
 _ROWS_TO_SCREEN = 300
 _ROWS_TO_CHOOSE = 3000
 _MOST_ROWS_PER_UNIT = 15  # further rows of one group or stretch say little more
+_ROWS_FOR_ONE_SEED = 600
 _SURVIVORS = 5
 _FINALISTS = 3
 
@@ -55,11 +56,6 @@ def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, fit: FitSpe
         for rows in (_ROWS_TO_SCREEN, _ROWS_TO_CHOOSE)
     )
     candidates = menu.candidates()
-    probes = [menu.probe(), _flattened(menu.probe())]
-    if stage(probes, all_folds, "Trying transforms").ranked()[0] != probes[0]:
-        linear = [candidate for candidate in candidates if not candidate.hidden]
-        candidates = [*linear, *map(_flattened, candidates)]
-
     screened = stage(candidates, first_folds, "Trying networks")
     survivors = list(screened.candidates)
     breadth = math.sqrt(fit.effort)
@@ -71,12 +67,12 @@ def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, fit: FitSpe
     leaders = stage(survivors, all_folds, "Cross-validating the best")
     if all_folds == len(covered):
         finalists = [*leaders.ranked()[:_FINALISTS], *blend(leaders)]
-        seeds = math.ceil(2 * breadth)
+        seeds = math.ceil(breadth * (1 if covered[-1] > _ROWS_FOR_ONE_SEED else 2))
         trials.extend(
             {each: seeds * all_folds for each in finalists if each.hidden}, "Adding seeds"
         )
     return Race(
-        tried=len({*probes, *candidates}),
+        tried=len(candidates),
         singles=field(small(leaders.candidates), all_folds, one_seed=True),
         averages=field(survivors, all_folds),
         folds=all_folds,
@@ -86,7 +82,3 @@ def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, fit: FitSpe
 def _worth(split: Split) -> int:
     """About how many independent rows a fold validates on."""
     return min(len(split.val), _MOST_ROWS_PER_UNIT * len(np.unique(split.units(split.val))))
-
-
-def _flattened(candidate: Candidate) -> Candidate:
-    return candidate.with_setting("transform.inputs", "auto")

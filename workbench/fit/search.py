@@ -4,10 +4,13 @@ import math
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from workbench.analysis.assessment import judging_folds
+from workbench.analysis.baseline import further_baselines
 from workbench.analysis.held_out import HeldOut, Predicted
 from workbench.arrays import FloatArray
 from workbench.config.request import Request
@@ -43,6 +46,8 @@ _ROWS_FOR_ONE_SEED = 4000
 _SINGLE_RESTARTS = 5
 _RUNS_AT_ONCE = 32  # about what one stage holds
 
+_Refits = dict[tuple[Candidate, int], tuple[Job, Model]]  # by candidate and seed
+
 
 @dataclass(frozen=True, eq=False)
 class Refitted:
@@ -59,6 +64,7 @@ class Found:
     race: Race
     ensemble: Refitted
     single: Refitted
+    baselines: dict[str, FloatArray]  # their predictions for the rows that judge the ensemble
     trials: set[str]  # the identities of the runs that validated
     cautions: list[Note]
     outcome: Outcome
@@ -95,12 +101,7 @@ class Search:
     def run(self, store: RunStore, study: str, progress: Progress) -> Found:
         execution, dataset, folds = self._request.execution, self._dataset, self._folds
         encoder, problem = self._prepared.encoder, self._prepared.problem
-        shape = TableShape(
-            problem.n_train,
-            problem.inputs.shape[1],
-            problem.targets.shape[1],
-            problem.classification,
-        )
+        shape = TableShape.of(problem)
         effort, datasets = execution.fit.effort, self._planner.datasets
         executor = start_executor(execution, self._planner, _RUNS_AT_ONCE, _TRAINERS)
         # BLAS threads would spin on the workers' cores, and round by their number.
@@ -122,11 +123,18 @@ class Search:
             seeds = math.ceil(
                 math.sqrt(effort) * (1 if shape.rows > _ROWS_FOR_ONE_SEED else _SEEDS_PER_SHARE)
             )
+            raced = [fold.split for fold in folds.trials[: result.folds]]
+            judging = judging_folds(folds.final.split, raced)
+            baselines = executor.meanwhile(partial(further_baselines, dataset, encoder, judging))
             shares, out_of_fold = choose_ensemble(result.averages)
-            ensemble = _calibrated(
-                trials, result, dataset, _refit_ensemble(trials, shares, seeds), out_of_fold
+            members = _members(shares, seeds)
+            smallest = result.singles.as_good_as_best()[0]
+            restarts = Counter({smallest: _SINGLE_RESTARTS if smallest.hidden else 1})
+            refitted = _refit(trials, members | restarts)
+            ensemble = _calibrated(trials, result, dataset, _among(refitted, members), out_of_fold)
+            single = _single(
+                trials, result, dataset, ensemble, smallest, _among(refitted, restarts)
             )
-            single = _single(trials, result, dataset, ensemble)
             leader = shares.most_common(1)[0][0]
 
             def train(stretches: list[Fold]) -> list[Model | None]:
@@ -136,6 +144,7 @@ class Search:
 
             cautions = list(filter(is_caution, self.notes))
             cautions += check_stretches(dataset, folds.final, train)
+            rivals = baselines()
         split, outcome = folds.final.split, runner.outcome
         return Found(
             dataset,
@@ -144,6 +153,7 @@ class Search:
             result,
             ensemble,
             single,
+            rivals,
             trials.identities,
             cautions,
             outcome,
@@ -188,11 +198,15 @@ def _folds(layout: Layout, dataset: Dataset, request: Request) -> tuple[Folds, l
     return Folds([fold for fold in trials if len(fold.split.val)], whole), notes
 
 
-def _refit(trials: Trials, seeds: Counter[Candidate], title: str) -> list[tuple[Job, Model]]:
-    final = trials.folds.final
-    jobs = [trials.job(each, final, seed) for each, count in seeds.items() for seed in range(count)]
-    models = trials.train(jobs, title)
-    trained = [(job, model) for job, model in zip(jobs, models, strict=True) if model]
+def _refit(trials: Trials, seeds: Counter[Candidate]) -> _Refits:
+    wanted = [(each, seed) for each, count in seeds.items() for seed in range(count)]
+    jobs = [trials.job(each, trials.folds.final, seed) for each, seed in wanted]
+    trained = zip(wanted, jobs, trials.train(jobs, "Training on all rows"), strict=True)
+    return {key: (job, model) for key, job, model in trained if model}
+
+
+def _among(refitted: _Refits, seeds: Counter[Candidate]) -> list[tuple[Job, Model]]:
+    trained = [pair for (each, seed), pair in refitted.items() if seed < seeds[each]]
     if not trained:
         raise InputError("No network could be trained on all the rows; `workbench runs` shows why.")
     return trained
@@ -216,25 +230,26 @@ def _calibrated(
     return Refitted(model, [job for job, _ in trained], validation)
 
 
-def _refit_ensemble(
-    trials: Trials, shares: Counter[Candidate], seeds_per_share: int
-) -> list[tuple[Job, Model]]:
+def _members(shares: Counter[Candidate], seeds_per_share: int) -> Counter[Candidate]:
     seeds = seeds_per_share if any(candidate.hidden for candidate in shares) else 1
-    networks = Counter({candidate: count * seeds for candidate, count in shares.items()})
-    return _refit(trials, networks, "Training the ensemble")
+    return Counter({candidate: count * seeds for candidate, count in shares.items()})
 
 
-def _single(trials: Trials, result: Race, dataset: Dataset, ensemble: Refitted) -> Refitted:
+def _single(
+    trials: Trials,
+    result: Race,
+    dataset: Dataset,
+    ensemble: Refitted,
+    smallest: Candidate,
+    restarts: list[tuple[Job, Model]],
+) -> Refitted:
     """With no rows left to validate on, the restart nearest to the ensemble is the safest."""
     field = result.singles
-    smallest = field.as_good_as_best()[0]
     if len(ensemble.jobs) == 1 and ensemble.model.n_weights <= trials.weights[smallest]:
         return ensemble
-    restarts = Counter({smallest: _SINGLE_RESTARTS if smallest.hidden else 1})
     rows = trials.folds.final.split.train[:5000]
     consensus = trials.values(ensemble.model, rows)
     nearest = min(
-        _refit(trials, restarts, "Training the single network"),
-        key=lambda pair: np.mean(field.loss(trials.values(pair[1], rows), consensus)),
+        restarts, key=lambda pair: np.mean(field.loss(trials.values(pair[1], rows), consensus))
     )
     return _calibrated(trials, result, dataset, [nearest], field.averaged(Counter([smallest])))

@@ -71,3 +71,10 @@ def layer_sizes(network: NetworkSpec, problem: Problem) -> tuple[int, ...]:
     """Inputs, hidden nodes and outputs of one network."""
     outputs = 1 if network.per_target else problem.targets.shape[1]
     return (problem.inputs.shape[1], *network.hidden, outputs)
+
+
+def gauss_newton_work(weights: int, rows: int, outputs: int, classes: bool) -> int:
+    """About how many multiply-adds an epoch of `lm` or `br` takes."""
+    errors = rows * (outputs - classes)
+    side = min(weights, errors)
+    return errors * weights * side + side**3

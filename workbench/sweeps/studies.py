@@ -8,10 +8,12 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from workbench.analysis.commands import CommandKind
-from workbench.config.app import Launch
+from workbench.config.app import Launch, typed_request
 from workbench.config.request import Execution, Request
 from workbench.data.load import load_datasets
+from workbench.engine.network import count_weights
 from workbench.errors import InputError
+from workbench.run.job import gauss_newton_work, layer_sizes
 from workbench.sweeps.asked import Asked
 from workbench.sweeps.executors.contract import Executor
 from workbench.sweeps.executors.inline import InlineExecutor
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from workbench.analysis.findings import Findings
     from workbench.sweeps.journal import Concluded, Journal
     from workbench.tracking.store import Store
+
+_SLOW_EPOCH = 10**10  # multiply-adds: some tenths of a second
 
 
 @contextmanager
@@ -100,11 +104,32 @@ def run_sweep(
             yield store, outcomes, [journals[each.study].conclude_sweep(each) for each in outcomes]
 
 
+def _is_slow_for_lm(plan: Plan) -> bool:
+    ((planned,),) = (own.values() for own in plan.studies.values())
+    setup = planned.job.setup
+    problem = plan.planner.prepared[setup.preparation.key].problem
+    sizes = layer_sizes(setup.spec.network, problem)
+    work = gauss_newton_work(
+        count_weights(sizes), problem.n_train, sizes[-1], problem.classification
+    )
+    return work > _SLOW_EPOCH
+
+
 def run_alone(
-    request: Request, command: str, progress: Progress
+    request: Request, command: str, progress: Progress, overrides: Sequence[str] | None
 ) -> tuple[Outcome, "pd.Series", "Findings"]:
-    """One run, in this process unless a cluster is named."""
+    """One run, in this process unless a cluster is named.
+
+    `overrides` are those of a request that leaves the choice of trainer to us.
+    """
     plan, execution = make_plan([request], command, "run", progress), request.execution
+    if overrides is not None and _is_slow_for_lm(plan):
+        progress.notice(
+            "The default trainer, lm, would be slow on so many weights and rows, so this run "
+            "uses scg. trainer=lm uses lm all the same."
+        )
+        request = typed_request([*overrides, "trainer=scg"])
+        plan = make_plan([request], command, "run", Progress(quiet=True))
     ((study, (identity,)),) = plan.studies.items()
     inline = InlineExecutor(plan.planner, worker_count(execution))
     executor = _executor(plan) if execution.cluster.address else inline

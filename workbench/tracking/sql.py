@@ -82,7 +82,8 @@ class SqlBackend:
             suppress(sa.exc.IntegrityError),
             self._database.engine.begin() as connection,
         ):
-            (number,) = connection.execute(insert).inserted_primary_key or ()
+            key: Any = connection.execute(insert).inserted_primary_key
+            (number,) = key
             connection.execute(
                 sa.update(table)
                 .where(table.c.experiment_id == number)

@@ -19,7 +19,7 @@ def trainer_names() -> list[str]:
     return sorted(_trainers())
 
 
-def settings_class(name: str) -> type:
+def settings_class(name: str) -> Any:
     if name not in _trainers():
         raise InputError(f"There is no trainer {name}. {suggest(name, trainer_names())}")
     return _trainers()[name]

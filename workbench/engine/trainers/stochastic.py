@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from workbench.arrays import FloatArray, IntArray
-from workbench.bounds import Bounds, Positive, Share, Whole
+from workbench.bounds import Bounds, NonNegative, Positive, Share, Whole
 from workbench.engine.algebra.vectors import combine, dot, fill
 from workbench.engine.draws import shuffle
 from workbench.engine.native.compiler import inlined
@@ -15,6 +15,8 @@ from workbench.engine.native.structs import Struct, zeros
 from workbench.engine.network import Network
 from workbench.engine.objective import batch_gradient, gradient_scale, update_gradient
 from workbench.engine.stop_reasons import GOING
+
+_SMOOTHING = 1e-8  # a length has no slope at 0
 
 
 class RowByRow(Struct):
@@ -56,10 +58,35 @@ class Moments(Struct):
     mean_mass: float
     square_mass: float
     epoch_gradient: FloatArray
+    pulls: FloatArray  # on each input's weights
+
+
+@inlined
+def _add_input_decay(decay: float, pulls: FloatArray, net: Network) -> None:
+    """The gradient of decay · Σ‖w‖, each ‖w‖ being the length of the weights from one input."""
+    inputs, weights, gradient = net.n_inputs, net.weights, net.gradient
+    end = (inputs + 1) * net.sizes[1]
+    for i in range(0, inputs, LANES):
+        squares = load_lanes(weights, i) * 0.0 + _SMOOTHING
+        for neuron in range(0, end, inputs + 1):
+            squares += load_lanes(weights, neuron + i) * load_lanes(weights, neuron + i)
+        store(pulls, i, decay / sqrt(squares))
+    # The last register runs on into the bias and the next neuron, which must feel no pull.
+    for i in range(inputs, inputs + LANES):
+        pulls[i] = 0.0
+    for i in range(0, inputs, LANES):
+        for at in range(i, end, inputs + 1):
+            store(
+                gradient,
+                at,
+                load_lanes(gradient, at) + load_lanes(pulls, i) * load_lanes(weights, at),
+            )
 
 
 @inlined
 def _adam_update(settings: "Adam", state: Moments, net: Network) -> None:
+    if settings.input_decay:
+        _add_input_decay(settings.input_decay, state.pulls, net)
     beta1, beta2 = settings.beta1, settings.beta2
     state.mean_mass = beta1 * state.mean_mass + (1 - beta1)
     state.square_mass = beta2 * state.square_mass + (1 - beta2)
@@ -80,6 +107,9 @@ class Adam(NamedTuple):
 
     The rate is multiplied by `rate_decay` after each epoch. With batches, the recorded gradient is
     the mean of the epoch's batch gradients, which saves a pass over the rows.
+
+    `input_decay` is the group lasso (Yuan and Lin, 2006) on each input's weights. It switches weak
+    inputs off and hardly shrinks strong ones, as a ridge of its own for each input would.
     """
 
     learning_rate: Positive
@@ -88,6 +118,7 @@ class Adam(NamedTuple):
     beta1: Share
     beta2: Share
     epsilon: Positive
+    input_decay: NonNegative = 0.0
 
     def start(self, net: Network) -> Moments:
         update_gradient(net)
@@ -97,6 +128,7 @@ class Adam(NamedTuple):
             mean=zeros(net.n_weights),
             square=zeros(net.n_weights),
             epoch_gradient=zeros(net.n_weights),
+            pulls=zeros(net.n_inputs + LANES),
         )
 
     def step(self, state: Moments, net: Network) -> int:

@@ -13,7 +13,7 @@ from workbench.errors import InputError
 from workbench.run.execute import Worker
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
-from workbench.sweeps.executors.contract import WorkerDiedError
+from workbench.sweeps.executors.contract import Executor, WorkerDiedError
 
 try:
     import distributed
@@ -40,7 +40,7 @@ def _run_batch(plugin_name: str, jobs: Sequence[Job]) -> list[RunRecord]:
     return tables.worker.run_batch(jobs)
 
 
-class ClusterExecutor:
+class ClusterExecutor(Executor):
     def __init__(self, address: str, datasets: Mapping[str, Dataset]) -> None:
         self.on_wait: Callable[[], None] = lambda: None
         self._address = address

@@ -5,10 +5,12 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
+
+T = TypeVar("T")
 
 
 class WorkerDiedError(Exception):
@@ -23,6 +25,10 @@ class Executor(Protocol):
     def compile(self, trainers: Sequence[str]) -> None: ...
     def submit(self, jobs: Sequence[Job]) -> Future[Any]: ...
     def result(self, batch: Future[Any]) -> list[RunRecord]: ...
+
+    def meanwhile(self, work: Callable[[], T]) -> Callable[[], T]:
+        """Starts other work if a local worker can take it. Calling the answer gives its result."""
+        return work
 
     def activity(self) -> str:
         """A few words on a long run in hand."""

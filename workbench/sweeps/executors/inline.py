@@ -8,10 +8,11 @@ from workbench.run.execute import Worker
 from workbench.run.job import Job
 from workbench.run.record import RunRecord
 from workbench.sweeps.executors.board import Board
+from workbench.sweeps.executors.contract import Executor
 from workbench.sweeps.plan import Planner
 
 
-class InlineExecutor:
+class InlineExecutor(Executor):
     workers = 1
 
     def __init__(self, planner: Planner, threads: int = 1) -> None:

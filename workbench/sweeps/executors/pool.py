@@ -17,10 +17,9 @@ from workbench.data.table import Dataset
 from workbench.engine.cache import is_compiled
 from workbench.engine.train import compile_trainer
 from workbench.run.job import Job
-from workbench.run.record import RunRecord
 from workbench.sweeps.executors import pool_worker
 from workbench.sweeps.executors.board import Board
-from workbench.sweeps.executors.contract import WorkerDiedError, on_interrupt
+from workbench.sweeps.executors.contract import T, WorkerDiedError, on_interrupt
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
 
@@ -79,18 +78,31 @@ class PoolExecutor:
                 # A run that needs what failed here tries again, and reports the failure.
                 future.exception()
 
-    def submit(self, jobs: Sequence[Job]) -> Future[Path]:
-        file = Path(self._folder.name, str(next(self._batches)))
-        return self._submit(pool_worker.run_batch, jobs, file)
+    def _new_file(self) -> Path:
+        return Path(self._folder.name, str(next(self._batches)))
 
-    def result(self, batch: Future[Path]) -> list[RunRecord]:
+    def submit(self, jobs: Sequence[Job]) -> Future[Path]:
+        return self._submit(pool_worker.run_batch, jobs, self._new_file())
+
+    def meanwhile(self, work: Callable[[], T]) -> Callable[[], T]:
+        started = self._submit(pool_worker.answer, work, self._new_file())
+
+        def outcome() -> T:
+            try:
+                return self.result(started)
+            except WorkerDiedError:
+                return work()
+
+        return outcome
+
+    def result(self, batch: Future[Path]) -> Any:
         try:
             file = batch.result()
         except BrokenProcessPool as error:
             raise WorkerDiedError from error
-        records: list[RunRecord] = pickle.loads(file.read_bytes())
+        content = pickle.loads(file.read_bytes())
         file.unlink()
-        return records
+        return content
 
     def activity(self) -> str:
         return self._board.latest()

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -51,7 +51,11 @@ def start(
     gc.freeze()
 
 
-def run_batch(jobs: Sequence[Job], file: Path) -> Path:
-    """Records go by file: a worker killed while it fills a pipe leaves the reader waiting."""
-    file.write_bytes(pickle.dumps(_worker.run_batch(jobs), pickle.HIGHEST_PROTOCOL))
+def answer(work: Callable[[], object], file: Path) -> Path:
+    """Results go by file: a worker killed while it fills a pipe leaves the reader waiting."""
+    file.write_bytes(pickle.dumps(work(), pickle.HIGHEST_PROTOCOL))
     return file
+
+
+def run_batch(jobs: Sequence[Job], file: Path) -> Path:
+    return answer(lambda: _worker.run_batch(jobs), file)
