@@ -133,6 +133,43 @@ def test_a_metric_is_that_of_predict_and_chooses_the_model(ideas, workbench):
     assert len(concluded()[1]) == 2
 
 
+def test_a_forecast_is_measured_over_all_its_steps(folder):
+    @api.plugins.metric
+    def squares(actual, predicted):
+        return np.mean((actual - predicted) ** 2)
+
+    days = pd.date_range("2024-01-01", periods=80)
+    series = pd.DataFrame({"day": days, "y": np.sin(np.arange(80) / 3)})
+    runs = api.sweep("forecast.horizon=3", "stop.epochs=2", data=series)
+    assert runs["final/val_squares"][0] == pytest.approx(runs["final/val_mse"][0])
+
+
+def test_an_estimator_follows_a_redefined_trainer():
+    x = np.linspace(0, 1, 40)[:, None]
+
+    def predicted(name):
+        return api.Regressor(trainer=name, settings={"stop.epochs": 5}).fit(x, x[:, 0]).predict(x)
+
+    exec(DESCENT, {})
+    np.testing.assert_allclose(predicted("descent"), predicted("gd"), rtol=1e-9)
+    exec(DESCENT.replace("- rate", "- 2 * rate"), {})
+    assert not np.allclose(predicted("descent"), predicted("gd"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("return pd.DataFrame", "return dict", "must return a pandas DataFrame; found dict"),
+        ("x * np.exp", "z * np.exp", "name 'z' is not defined. At line 20 of more.py"),
+        ("rows", "target", "data.target exists already"),
+    ],
+)
+def test_a_faulty_table_is_refused(ideas, workbench, old, new, message):
+    edit("more.py", old, new)
+    assert message in workbench("fit", "peaks", "plugins=more.py", status=2).stderr
+    assert not Path("mlflow.db").exists()
+
+
 def test_nothing_stored_is_run(ideas, workbench):
     edit(ideas, "import numpy", "open('loaded', 'w').close()\nimport numpy")
     workbench("run", "plugins=ideas.py", "trainer=descent", *QUICK[:-1])

@@ -1,5 +1,6 @@
 """What a plug-in's version follows, and which definitions are refused."""
 
+import pickle
 import re
 import sys
 from pathlib import Path
@@ -156,3 +157,18 @@ def test_bad_settings_are_refused_before_anything_is_stored(folder, workbench, w
         Path(name).write_text(text, "utf-8")
     assert message in workbench("sweep", *words.split(), status=2).stderr
     assert not Path("mlflow.db").exists()
+
+
+def test_a_folder_of_helpers_is_followed_and_travels(folder):
+    Path("parts").mkdir()
+    Path("own.py").write_text(
+        "import parts.rule\nfrom workbench import plugins\n"
+        "@plugins.metric\ndef own(actual, predicted):\n    return parts.rule.value()\n"
+    )
+    sent = []
+    for number in (1, 2):
+        Path("parts/rule.py").write_text(f"def value():\n    return {number}\n")
+        sent.append(pickle.dumps(single_request({"plugins": "own.py"}).metrics))
+    (first,), (second,) = map(pickle.loads, sent)
+    assert first != second
+    assert (first.call(0, 0), second.call(0, 0)) == (1, 2)

@@ -174,6 +174,9 @@ def _pooled_runs(ranked: Mapping[Study, pd.DataFrame]) -> pd.DataFrame:
                 frames[-1].loc[place, names.result(name, "val")] = value
     runs = pd.concat(frames).sort_values("status", ascending=False, kind="stable")
     runs = runs.drop_duplicates(names.IDENTITY).reset_index(drop=True)
+    if names.PLUGINS in runs:
+        again = runs.duplicated(list(names.SAME_TRAINING)) & (runs[names.ROLE] == names.TRAINING)
+        runs = runs[~again].reset_index(drop=True)
     texts = (*_DATA_KEYS, *_TEXTS)
     return runs.assign(**{key: runs[key].fillna("") if key in runs else "" for key in texts})
 

@@ -1,5 +1,6 @@
 """What a set of runs is ranked by. No criterion reads a test row."""
 
+import json
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -79,13 +80,20 @@ def ranking_error(run: pd.Series, rank_by: str) -> float:
     return float(criterion.ranked_errors(runs)[0])
 
 
+def _can_rank(runs: pd.DataFrame, metric: str, part: str) -> bool:
+    """Errors are compared by their ratios, which negative values do not have."""
+    if not (result(runs, f"{part}_{metric}") >= 0).all():
+        return False
+    tags = runs[names.PLUGINS].unique() if len(runs) else ()
+    return len({json.loads(tag)[f"metric {metric}"] for tag in tags}) <= 1
+
+
 def criterion_for(runs: pd.DataFrame, rank_by: str, *, validated: bool, goal: float) -> Criterion:
     """A cost needs a goal that some run reached; without one the training error stands in."""
     softmax = "network.output" in runs and (runs["network.output"] == "softmax").all()
     loss = CROSS_ENTROPY if softmax else MSE
     part = "val" if validated else "train"
-    # Errors are compared by their ratios, which negative values do not have.
-    if rank_by not in RANKINGS and (result(runs, f"{part}_{rank_by}")[~broken(runs)] >= 0).all():
+    if rank_by not in RANKINGS and _can_rank(runs[~broken(runs)], rank_by, part):
         return Criterion(part, loss, metric=rank_by)
     if validated:
         return Criterion("val", loss)

@@ -38,9 +38,7 @@ def of_current_plugins(
         same = all(own.get(title, current[title]) == current[title] for title in deciding)
         return same and needed in (None, own.get(ranking))
 
-    # A metric or a table is no part of a configuration, so the same run may be there twice.
-    same_run = [names.CONFIGURATION, names.SPLIT_DIGEST, "seed"]
-    kept = in_order[tags.isin(list(filter(stands, versions)))].drop_duplicates(same_run)
+    kept = in_order[tags.isin(list(filter(stands, versions)))].drop_duplicates(names.SAME_TRAINING)
     settings = [key for key in names.setting_columns(runs) if not key.endswith(".version")]
     first = pd.concat([kept, runs.drop(kept.index)]).drop_duplicates(settings)
     left_out = len(first.index.difference(kept.index))

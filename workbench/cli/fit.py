@@ -20,8 +20,8 @@ def main(arguments: list[str]) -> int:
 
     from workbench.cli.outcomes import command_line, print_outcomes, print_report, print_verdict
     from workbench.config.app import typed_request
+    from workbench.config.compose import shipped_composer
     from workbench.config.quoting import written
-    from workbench.data.builtin import BUILT_IN
     from workbench.fit.forecast.search import ForecastSearch
     from workbench.fit.records import fit_study, forecast_study
     from workbench.fit.search import Search
@@ -30,8 +30,10 @@ def main(arguments: list[str]) -> int:
     from workbench.sweeps.progress import Progress
     from workbench.sweeps.studies import writable_store
 
-    first = options.file
-    if not Path(first).is_file() and (first in BUILT_IN or "=" in first):
+    first, composer = options.file, shipped_composer()
+    if not (Path(first).is_file() or first in composer.options("data")):
+        composer.load_plugins(options.overrides)
+    if not Path(first).is_file() and (first in composer.options("data") or "=" in first):
         source = first if "=" in first else f"data={first}"
     else:
         source = f"data.path={written(first)}"

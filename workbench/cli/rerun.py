@@ -15,7 +15,7 @@ def main(arguments: list[str]) -> int:
     )
     options = parser.parse_with_store(arguments)
 
-    from workbench.config.app import typed_request
+    from workbench.config.compose import shipped_composer
     from workbench.sweeps.progress import Progress
     from workbench.sweeps.rerun import rerun
     from workbench.sweeps.stored_run import read_run
@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> int:
     if others := [word for word in options.plugins if not word.startswith("plugins=")]:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     if options.plugins:
-        typed_request(options.plugins)  # loads them
+        shipped_composer().load_plugins(options.plugins)
     with open_store(options.tracking_uri) as store:
         run = read_run(store, options.run_id)
     result = rerun(run, Progress())

@@ -25,7 +25,7 @@ from workbench.config.advice import advise_key, advise_value
 from workbench.config.folders import CONF
 from workbench.config.grid import Grid, Setting
 from workbench.config.plugin_options import offer_plugins, plugin_files
-from workbench.config.quoting import written
+from workbench.config.quoting import quote_override, written
 from workbench.config.request import Request
 from workbench.config.tree import Tree, UnknownKeyError, applied, leaf_keys
 from workbench.config.validate import Validator
@@ -85,6 +85,13 @@ class Composer:
             self._plugins = known
             self._bases.clear()
             self.options.cache_clear()
+
+    def load_plugins(self, lines: Iterable[str]) -> None:
+        """Those that typed overrides name, and the installed ones, ahead of any composing."""
+        registry.load_installed()
+        files = [quote_override(line) for line in lines if line.startswith("plugins=")]
+        with plain_errors():
+            self.requests(Grid(self.loader, files))
 
     def requests(self, grid: Grid) -> list[Request]:
         """Every job, validated."""

@@ -13,7 +13,6 @@ from omegaconf import DictConfig
 from workbench.config.compose import Composer
 from workbench.config.grid import Grid
 from workbench.errors import InputError
-from workbench.plugins import registry
 from workbench.run.names import REPLICATE_KEYS
 
 _CHOICE = "hydra/sweeper="
@@ -40,9 +39,7 @@ def sweep_with(
 ) -> list[Any]:
     """What each job returned. Hydra's own multirun gives that for its basic sweeper alone."""
     lines = list({line.partition("=")[0]: line for line in overrides}.values())
-    # Hydra composes these jobs itself, so it has to know every plug-in beforehand.
-    registry.load_installed()
-    composer.requests(Grid(composer.loader, [x for x in lines if x.startswith("plugins=")]))
+    composer.load_plugins(lines)  # since Hydra composes these jobs itself
     if name != "basic":
         lines = _to_optimise(name, composer, lines)
     try:

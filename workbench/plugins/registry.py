@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from workbench.plugins.plugin import Kind, Plugin, PluginError, cause_of, user_place, with_line
-from workbench.plugins.source import PluginSource, digest_of, is_users
+from workbench.plugins.source import PluginSource, digest_of, file_of, is_users
 
 ENTRY_POINT = "workbench.plugins"
 _FILE_MODULE = "__plugins__"  # a file's `__name__`
@@ -168,7 +168,7 @@ def _run(path: Path) -> tuple[dict[Path, bytes], list[Definition]]:
         sys.dont_write_bytecode = was_set
         del sys.modules[_FILE_MODULE]
         for name in sys.modules.keys() - imported:
-            origin = getattr(sys.modules[name], "__file__", None) or ""
+            origin = file_of(sys.modules[name]) or ""
             beside = origin.endswith(".py") and Path(origin).is_relative_to(path.parent)
             if beside and is_users(origin):
                 contents.setdefault(Path(origin), _content(Path(origin)))

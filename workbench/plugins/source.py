@@ -14,6 +14,8 @@ import textwrap
 import tokenize
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import is_dataclass
+from enum import Enum
 from functools import partial
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -31,6 +33,15 @@ def is_users(file: str) -> bool:
     installed = {"site-packages", "dist-packages"}.intersection(path.parts)
     library = installed or any(path.is_relative_to(folder) for folder in _NOT_THE_USERS)
     return not (library or file.startswith("<frozen"))
+
+
+def file_of(module: Any) -> str | None:
+    """A folder with no __init__.py has none of its own, and lies where its modules do."""
+    own = getattr(module, "__dict__", {})
+    if own.get("__file__") or "__path__" not in own:
+        return own.get("__file__")
+    inner = (each for each in own.values() if isinstance(each, ModuleType))
+    return next((file_of(m) for m in inner if m.__name__.startswith(f"{module.__name__}.")), None)
 
 
 class PluginSource:
@@ -82,14 +93,17 @@ class PluginSource:
             return f"({listed})" if kind is tuple else f"{self._named(kind)}([{listed}])"
         if wrapped := getattr(value, "__dict__", {}).get("__wrapped__"):  # cached or compiled
             return self._spelt(wrapped)
+        if isinstance(value, Enum):
+            return f"{self._named(kind)}({self._spelt(value.value)})"
         if self._is_own_class(kind) and hasattr(value, "__dict__"):
-            return f"{self._named(kind)}({self._spelt(vars(value))})"
+            fields = (f"{name}={self._spelt(own)}" for name, own in vars(value).items())
+            return f"{self._named(kind)}({', '.join(fields)})"
         return f"<{self._named(kind)} {_content_digest(value)}>"
 
     def _is_own_class(self, owner: type) -> bool:
         module = inspect.getmodule(owner)
         # One whose module is gone came from a plug-in's file.
-        return module is None or self._is_own(module.__name__, getattr(module, "__file__", None))
+        return module is None or self._is_own(module.__name__, file_of(module))
 
     def _named(self, value: FunctionType | type) -> str:
         if isinstance(value, type):
@@ -140,7 +154,7 @@ class PluginSource:
             return
         alias = "" if name == value.__name__ else f" as {name}"
         self._bindings[f"import {value.__name__}{alias}"] = None
-        if self._is_own(value.__name__, getattr(value, "__file__", None)):
+        if self._is_own(value.__name__, file_of(value)):
             self.modules.add(value.__name__)
             for attribute in filter(vars(value).__contains__, attributes):
                 rest = [other for other in attributes if other != attribute]
@@ -150,6 +164,8 @@ class PluginSource:
         members = {name: _method(value) for name, value in vars(owner).items()}
         methods = [each for each in members.values() if isinstance(each, FunctionType)]
         methods = [each for each in methods if each.__module__ == owner.__module__]
+        if is_dataclass(owner):  # whose generated methods differ between versions of Python
+            methods = [m for m in methods if inspect.unwrap(m).__code__.co_filename != "<string>"]
         for method in methods:
             self._lines_of(method, method.__code__.co_filename)
         texts = (_class_text(owner.__name__, lines) for lines in reversed(self.lines.values()))

@@ -57,14 +57,13 @@ def winner(ranking: Ranking) -> str:
     lead = f"{named(best)} leads with {_score(ranking)}"
     if not best.measurable or not any(rival.measurable for rival in rivals):
         doubt = f"{lead}, but that may be luck."
+        if ranking.metric:
+            return f'Too few splits to tell by a plug-in metric. {doubt} Try "split.seed=range(5)".'
         if any(e.replicates < FEWEST_REPLICATES and e.hidden is not None for e in ranking.entries):
             return (
                 f"Too few seeds to tell. {doubt} It takes at least {FEWEST_REPLICATES} seeds of "
                 'each; try "seed=range(10)".'
             )
-        if ranking.metric:
-            advice = 'add "split.seed=range(5)"'
-            return f"A winner by {ranking.metric} takes several splits: {advice}. {doubt}"
         if not ranking.has_rows:
             return f"No winner can be named without the table, which is not in the store. {doubt}"
         return f"Too few validation rows to tell. {doubt}"

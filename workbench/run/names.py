@@ -43,6 +43,8 @@ VIEWS = "workbench.views"  # what the UI's Leaderboards were made from
 # Params.
 LABEL = "config"
 REPLICATE_KEYS = ("seed", "split.seed", "split.fold")
+# Equal for runs that differ at most in plug-ins that are no part of a configuration.
+SAME_TRAINING = (CONFIGURATION, SPLIT_DIGEST, "seed")
 
 # Metrics: results, which are logged once, and curves by epoch.
 RESULT_PREFIX, TARGET_PREFIX = "final/", "target/"
