@@ -95,7 +95,8 @@ def _draw_path(
     if model.bands:
         look: dict[str, Any] = {"color": COLOURS[0], "alpha": 0.2}
         look["label"] = f"{model.bands['coverage']:.0%} interval"
+        lower, upper = ends
         if np.isfinite(values).sum() > 1:
-            axes.fill_between(times, *ends, linewidth=0, **look)
+            axes.fill_between(times, lower, upper, linewidth=0, **look)
         else:
-            axes.vlines(times, *ends, linewidth=7, **look)
+            axes.vlines(times, lower, upper, linewidth=7, **look)

@@ -42,11 +42,11 @@ def forecast_sections(
     if not (result and result.baselines):
         return [Section("The forecast", outlook)]
     tests = stored[1] if stored and stored[1].parts else None
-    blocks = [
+    blocks: list[Block | None] = [
         Paragraph(_method(run, findings)),
-        tests and backtests.paths_chart(tests),
+        backtests.paths_chart(tests) if tests else None,
         backtests.steps_chart(findings) if len(findings.estimates) > 1 else None,
-        tests and backtests.autocorrelation_chart(tests.all, season),
+        backtests.autocorrelation_chart(tests.all, season) if tests else None,
         backtests.steps_listing(findings),
     ]
     return [Section("The forecast", outlook), Section("Backtests", list(filter(None, blocks)))]
