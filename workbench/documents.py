@@ -92,7 +92,11 @@ class Clock(TypedDict):
     day: int  # of the month; 31 is its last
 
 
-class Framing(TypedDict):
+class _TimeParts(TypedDict, total=False):
+    time_parts: dict[str, str]  # by column, such as year or hour, where `time` is joined from them
+
+
+class Framing(_TimeParts):
     """The columns that make a table's rows into series."""
 
     target: str

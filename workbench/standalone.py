@@ -74,6 +74,9 @@ def networks(model: ModelDocument | NetworkDocument) -> Sequence[NetworkDocument
     return cast(Sequence[NetworkDocument], model.get("members", [model]))
 
 
+_PART_KINDS: dict[str, Kind] = {"date": "date", "hour": "number"}  # of a joined time
+
+
 def input_kinds(model: ModelDocument | NetworkDocument) -> dict[str, Kind]:
     """Each input's name, in order, and whether it is a `number`, `date` or `word`.
 
@@ -81,7 +84,9 @@ def input_kinds(model: ModelDocument | NetworkDocument) -> dict[str, Kind]:
     """
     if recipe := networks(model)[0].get("forecast"):
         kinds: dict[str, Kind] = {recipe["series"]: "word"} if recipe["series"] else {}
-        if recipe["time"]:
+        if parts := recipe.get("time_parts"):
+            kinds |= {name: _PART_KINDS.get(part, "word") for name, part in parts.items()}
+        elif recipe["time"]:
             kinds[recipe["time"]] = "number" if recipe["clock"]["unit"] == "numbers" else "date"
         return kinds | recipe["known"] | recipe["past_only"] | {recipe["target"]: "number"}
     return {entry["name"]: entry["kind"] for net in networks(model) for entry in net["inputs"]}

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from workbench.documents import Clock, Framing, Holiday
 from workbench.standalone import Columns, Floats, is_missing
+from workbench.standalone_times import with_time
 
 Ints = NDArray[np.int64]
 
@@ -179,7 +180,7 @@ def _spread(column: NDArray[Any], places: Ints, size: int) -> NDArray[Any]:
 
 def on_grid(framing: Framing, columns: Columns) -> SeriesGrid:
     """Sorts the rows, adds empty ones for absent times, and averages a repeated night hour."""
-    time, clock = framing["time"], framing["clock"]
+    time, clock, columns = framing["time"], framing["clock"], with_time(framing, columns)
     names, series = series_of(framing, columns)
     unplaced = {framing["series"]: series < 0} | (
         {time: ~np.isfinite(columns[time])} if time else {}

@@ -74,6 +74,11 @@ def test_the_name_mse_is_never_given_to_a_scaled_curve(swept):
     assert "One-step loss" in chart and "MSE" not in chart
 
 
+def test_the_answer_says_what_future_it_was_given(swept):
+    page = (swept / "reports/s/report.md").read_text(encoding="utf-8")
+    assert "given the true future of temperature, the model beats" in page
+
+
 def test_a_goal_is_refused(workbench, folder):
     done = workbench("run", "data=demand", "forecast.horizon=7", "stop.goal=1", status=2)
     assert "stop.goal does not apply to a forecast" in done.stderr

@@ -7,8 +7,9 @@ from workbench.data.spec import MOST_LAG, MOST_STEPS
 from workbench.documents import Bands, Clock, Encoding, Recipe
 from workbench.standalone import TRANSFORMS
 from workbench.standalone_steps import cycle_names
+from workbench.standalone_times import PART_FORMS
 
-_SHARED = ("target", "time", "series", "clock", "horizon", "known", "past_only")
+_SHARED = ("target", "time", "time_parts", "series", "clock", "horizon", "known", "past_only")
 
 
 def _require(holds: object, part: str) -> None:
@@ -33,6 +34,7 @@ def _check_clock(clock: Clock) -> None:
 
 def _check_recipe(recipe: Recipe, inputs: set[str]) -> None:
     _check_clock(recipe["clock"])
+    _require({"date", *PART_FORMS}.issuperset(recipe.get("time_parts", {}).values()), "times")
     _require(type(recipe["horizon"]) is int and 0 < recipe["horizon"] <= MOST_STEPS, "horizon")
     kinds = recipe["known"] | recipe["past_only"] | {recipe["target"]: "number"}
     _require(set(kinds.values()) <= {"number", "word"}, "inputs")
@@ -74,7 +76,7 @@ def check_forecast(networks: Sequence[Encoding], bands: Bands | None) -> None:
         recipe = network["forecast"]
         _check_recipe(recipe, {entry["name"] for entry in network["inputs"]})
         _require(network["targets"] == [recipe["target"]] and not network["classes"], "targets")
-        _require(all(dict(recipe)[key] == dict(first)[key] for key in _SHARED), "members")
+        _require(all(recipe.get(key) == first.get(key) for key in _SHARED), "members")
     if bands is not None:
         numbers = [*bands["half_widths"], *bands["scales"].values(), bands["usual_scale"]]
         _require(len(bands["half_widths"]) == first["horizon"], "bands")

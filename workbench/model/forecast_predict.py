@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from workbench.arrays import FloatArray
 from workbench.data.columns import abridge, counted
 from workbench.data.forecast.series import naming_series_rows
 from workbench.data.load import Rows
-from workbench.documents import Recipe
-from workbench.model.series_evaluation import STEP_COLUMN, written_times
+from workbench.documents import Clock, Recipe
+from workbench.model.series_evaluation import STEP_COLUMN, latest_offset, written_times
 from workbench.notes import Note
 from workbench.standalone import Columns
 from workbench.standalone_forecast import Continuation, continued
@@ -55,11 +56,18 @@ def _frame(recipe: Recipe, rows: Rows, result: Continuation) -> pd.DataFrame:
     if name := recipe["series"]:
         frame[name] = result.series
     if name := recipe["time"]:
-        frame[name] = written_times(recipe["clock"], result.times)
-        if name in rows.frame and pd.api.types.is_datetime64_any_dtype(rows.frame[name]):
-            dates, zone = pd.to_datetime(frame[name], format="ISO8601"), rows.frame[name].dt.tz
-            frame[name] = dates.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else dates
+        frame[name] = _times_like(rows, name, recipe["clock"], result.times)
     return frame
+
+
+def _times_like(rows: Rows, name: str, clock: Clock, times: FloatArray) -> np.ndarray | pd.Series:
+    """In the type and the time zone of the table's own."""
+    if name not in rows.frame or name not in rows.columns:
+        return written_times(clock, times)
+    if not pd.api.types.is_datetime64_any_dtype(own := rows.frame[name]):
+        return written_times(clock, times, latest_offset(own.to_numpy(), rows.columns[name]))
+    dates = pd.to_datetime(pd.Series(written_times(clock, times)), format="ISO8601")
+    return dates.dt.tz_localize("UTC").dt.tz_convert(own.dt.tz) if own.dt.tz else dates
 
 
 def _outside(

@@ -1,5 +1,7 @@
 """Forecasts from plain Python values. A forecast's exports are this code and its imports."""
 
+import re
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -7,34 +9,52 @@ from numpy.typing import NDArray
 
 from workbench.data.reading.dates import spell_days
 from workbench.documents import Clock, ModelDocument, Recipe
-from workbench.model.plain_table import read_columns
+from workbench.model.plain_table import by_name, read_columns
 from workbench.standalone import Floats
 from workbench.standalone_forecast import Continuation, continued
 from workbench.standalone_steps import recipe_of
 
 STEP_COLUMN = "step"
+_OFFSET = re.compile(r":[\d.]+ ?([-+][01]\d):?([0-5]\d)?$")
 
 
-def written_times(clock: Clock, times: Floats) -> NDArray[Any]:
+def latest_offset(cells: NDArray[Any], times: Floats) -> str:
+    """Such as +01:00, if the latest time was written with one. Such times are held in UTC."""
+    found = _OFFSET.search(str(cells[np.nanargmax(times)]).strip())
+    return f"{found[1]}:{found[2] or '00'}" if found else ""
+
+
+def written_times(clock: Clock, times: Floats, offset: str = "") -> NDArray[Any]:
     """Numbers without the noise of rounding, or dates as ISO text that all have one form."""
     if clock["unit"] == "numbers":
         return np.array([float(f"{time:.12g}") for time in times])
+    if offset:
+        zone = datetime.strptime(offset, "%z").tzinfo
+        moments = (datetime.fromtimestamp(round(days * 86_400, 3), zone) for days in times.tolist())
+        return np.array([moment.isoformat(" ") for moment in moments], object)
     texts = [spell_days(days) for days in times.tolist()]
     timed = any(" " in text for text in texts)
     return np.array([text + " 00:00:00" * (timed and " " not in text) for text in texts], object)
 
 
-def named_columns(recipe: Recipe, result: Continuation) -> dict[str, NDArray[Any]]:
+def named_columns(
+    recipe: Recipe, result: Continuation, offset: str = ""
+) -> dict[str, NDArray[Any]]:
     """Each row's series and time, if the model has such columns, then its step and forecast."""
     added = {STEP_COLUMN: result.steps, **result.named}
     own: dict[str, NDArray[Any]] = {}
     if name := recipe["series"]:
         own[name] = np.array(result.series, dtype=object)
     if name := recipe["time"]:
-        own[name] = written_times(recipe["clock"], result.times)
+        own[name] = written_times(recipe["clock"], result.times, offset)
     return {name + "_input" * (name in added): cells for name, cells in own.items()} | added
 
 
 def evaluate(model: ModelDocument, table: Any) -> dict[str, NDArray[Any]]:
     """Continue the series in a dict of columns, a DataFrame, a list of dicts, or rows."""
-    return named_columns(recipe_of(model), continued(model, read_columns(model, table)))
+    recipe, columns = recipe_of(model), read_columns(model, table)
+    result, time = continued(model, columns), recipe["time"]
+    if time not in columns:
+        return named_columns(recipe, result)
+    offset = latest_offset(by_name(list(columns), table)[time], columns[time])
+    return named_columns(recipe, result, offset)

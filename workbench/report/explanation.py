@@ -56,7 +56,8 @@ def _on_sweep(findings: Findings) -> Iterator[str]:
             yield f"The chosen model is a run of “{chosen.label}” ({ranking.title})." * bool(
                 ranking.title
             )
-            yield winner.against_regression(ranking)
+            # A forecast is set against the naive ones below, on all of its backtests.
+            yield "" if findings.forecast else winner.against_regression(ranking)
             break
     else:
         yield f"The study’s model is run {chosen.run_id}, “{chosen.label}”."

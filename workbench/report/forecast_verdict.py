@@ -8,6 +8,7 @@ import numpy as np
 
 from workbench.analysis.findings import BaselineScore, Findings, ForecastResult
 from workbench.analysis.forecast_baselines import NAIVE
+from workbench.data.columns import abridge
 from workbench.report.numbers import counted, format_number, format_share
 from workbench.report.score_text import scores_text
 from workbench.report.wording import listed
@@ -31,7 +32,9 @@ def claim(findings: Findings) -> str:
     if not result.baselines:
         return "no rows were held out, so the forecast is not tested"
     if findings.beats_guessing:
-        return f"the model beats {_named(result.baselines, 'and')}"
+        relied = [n.columns for n in findings.cautions if n.kind == "future_inputs"]
+        given = f"given the true future of {abridge(relied[0])}, " if relied else ""
+        return f"{given}the model beats {_named(result.baselines, 'and')}"
     if better := [score for score in result.baselines if score.wins]:
         best = min(better, key=lambda score: score.value)
         return f"the model does worse than {_named([best], '')}"

@@ -13,6 +13,7 @@ from workbench.arrays import IntArray
 from workbench.data.columns import abridge, counted, find_column
 from workbench.data.encoder import naming_rows
 from workbench.data.forecast.clock import ROW_CLOCK, find_clock, step_name
+from workbench.data.forecast.time_parts import find_time_parts, joined_name
 from workbench.data.spec import ForecastSpec, SplitSpec
 from workbench.data.splitting import order
 from workbench.data.splitting.kinds import KINDS, Pool
@@ -23,8 +24,10 @@ from workbench.errors import InputError
 from workbench.notes import Note
 from workbench.standalone import is_missing
 from workbench.standalone_grid import SeriesError, SeriesGrid, on_grid, series_of
+from workbench.standalone_times import with_time
 
 _SPARE_VALUES = 10  # beside two horizons
+_ON_INPUTS = ("columns_left_out", "categories")
 
 
 @contextmanager
@@ -57,8 +60,10 @@ def _regular(dataset: Dataset, series: str | None, time: str | None) -> Dataset:
     series = series and find_column(list(table.columns), series, "forecast.series")
     framing = Framing(target=target, series=series, time=None, clock=ROW_CLOCK)
     numbers = series_of(framing, table.columns)[1]
-    if time := _time_column(dataset, numbers, time):
-        times, dated = table.columns[time], time in table.dates
+    if parts := find_time_parts(dataset, numbers, series) if time == AUTO else {}:
+        framing |= {"time": joined_name(parts), "time_parts": parts}
+    if time := framing["time"] or _time_column(dataset, numbers, time):
+        times, dated = with_time(framing, table.columns)[time], bool(parts) or time in table.dates
         known = np.isfinite(times)
         if len(set(zip(numbers[known], times[known], strict=True))) == len(set(numbers[known])):
             raise InputError(f"No series has two different times in {time!r}.")
@@ -70,13 +75,20 @@ def _regular(dataset: Dataset, series: str | None, time: str | None) -> Dataset:
         grid = on_grid(framing, table.columns)
     row_numbers = np.zeros(len(grid.ticks), np.int64)  # 0 for a time that the file lacks
     row_numbers[grid.places[grid.places >= 0][::-1]] = table.row_numbers[grid.places >= 0][::-1]
+    columns = {name: grid.columns[name] for name in table.columns}
     regular = replace(
         dataset,
-        table=_shared(table, make_table(grid.columns, row_numbers, table.dates)),
-        inputs=tuple(n for n in dataset.inputs if n not in (time, series, *table.dates)),
+        table=_shared(table, make_table(columns, row_numbers, table.dates)),
+        inputs=tuple(n for n in dataset.inputs if n not in (time, series, *parts, *table.dates)),
         framing=framing,
     )
-    notes = [note for note in dataset.notes if note.kind not in ("summary", "task")]
+    notes = [
+        note
+        for note in dataset.notes
+        if note.kind not in ("summary", "task")
+        # The columns that frame the series are not inputs, but nor are they left out.
+        and not (note.kind in _ON_INPUTS and {series, *parts}.issuperset(note.columns))
+    ]
     summary, *others = _notes(regular, grid, table.row_numbers)
     return replace(regular, notes=(summary, *notes, *others))
 
@@ -117,7 +129,7 @@ def _time_column(dataset: Dataset, series: IntArray, asked: str | None) -> str |
 
 def _series_advice(dataset: Dataset, framing: Framing) -> str:
     """Names a column that tells rows of equal times apart."""
-    columns, time = dataset.table.columns, framing["time"]
+    columns, time = with_time(framing, dataset.table.columns), framing["time"]
     if framing["series"] or not time or len(np.unique(columns[time])) > 0.6 * len(dataset.table):
         return ""
     for name, column in columns.items():
@@ -125,7 +137,10 @@ def _series_advice(dataset: Dataset, framing: Framing) -> str:
         apart = len(set(zip(cells, columns[time].tolist(), strict=True))) == len(cells)
         if apart and name not in dataset.targets and len(set(cells)) <= len(cells) / 5:
             return f"If {name!r} names several series, set forecast.series to it."
-    return "If the table holds several series, forecast.series names their column."
+    return (
+        "If the table holds several series, forecast.series names their column. If it is one "
+        "series in the order of the file, set split.time=none."
+    )
 
 
 def _notes(dataset: Dataset, grid: SeriesGrid, row_numbers: IntArray) -> Iterator[Note]:
@@ -178,7 +193,7 @@ def _stored(table: Table, framing: str, inputs: tuple[str, ...]) -> Dataset:
 
 def series_for(recipe: Recipe, table: Table) -> Dataset:
     """The series that a model trained on, from the table that its study keeps."""
-    framing = json.dumps({key: dict(recipe)[key] for key in Framing.__annotations__})
+    framing = json.dumps({k: own for k, own in recipe.items() if k in Framing.__annotations__})
     return _stored(table, framing, (*recipe["known"], *recipe["past_only"]))
 
 
@@ -206,4 +221,5 @@ def series_layout(dataset: Dataset, spec: SplitSpec) -> Layout:
         np.maximum.at(ends, grid.series[rows], ticks[rows])
         ticks = ticks - ends[grid.series]
     pool = Pool(dataset, rows, "later dates", ticks - ticks.min() if grid.series.any() else None)
-    return Layout(pool, kind, None, time, ())
+    # A joined time is no column that a stored setting could name.
+    return Layout(pool, kind, None, AUTO if "time_parts" in dataset.framing else time, ())

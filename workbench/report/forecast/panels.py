@@ -24,7 +24,7 @@ class SeriesPanels:
         """`series` are places in the grid's names. Only the first few get a panel."""
         assert dataset.framing
         self._framing, self._grid = dataset.framing, grid_of(dataset)
-        self._dated = self._framing["time"] in dataset.table.dates
+        self._dated = self._framing["clock"]["unit"] in ("seconds", "months")
         shown = series[:_MOST_PANELS]
         self.figure: Figure
         self.figure, panels = new_figure(
