@@ -12,19 +12,12 @@ from playwright.sync_api import Page, sync_playwright
 _PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 _FLAGS = [
     "--disable-gpu",
-    "--disable-software-rasterizer",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-# Without a graphics card, a spinner takes a whole core for as long as it turns.
-_NO_ANIMATION = """
-const still = new CSSStyleSheet();
-still.replaceSync("*, ::before, ::after {animation: none !important; transition: none !important}");
-document.adoptedStyleSheets.push(still);
-"""
 
 
 @dataclass
@@ -61,9 +54,7 @@ def chromium():
 @contextmanager
 def visit(browser, address, width=1400, height=900):
     """Open an address, such as `path.as_uri()`, in a fresh profile."""
-    viewport = {"width": width, "height": height}
-    with browser.new_context(viewport=viewport) as context:
-        context.add_init_script(_NO_ANIMATION)
+    with browser.new_context(viewport={"width": width, "height": height}) as context:
         seen = Visit(context.new_page())
         seen.page.on("console", seen.note_message)
         seen.page.on("pageerror", lambda error: seen.errors.append(str(error)))
