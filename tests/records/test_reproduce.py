@@ -42,7 +42,7 @@ def flattened(value, path=""):
     return {path: f"{value:.7g}" if isinstance(value, float) else value}
 
 
-def reproduced(*studies, first=lambda: None):
+def reproduced(*studies, first=lambda: None, but=()):
     """Checks that the block gives the same findings, and gives it."""
     block, findings = written(command("report", *studies).out)
     Path("../empty").mkdir()
@@ -51,7 +51,10 @@ def reproduced(*studies, first=lambda: None):
         for words in map(shlex.split, block.split("\n")):
             assert words[0] == "workbench"
             out = command(shlex.join(words[1:])).out
-        assert written(out)[1] == findings
+        again = written(out)[1]
+    for found in (findings, again):
+        found.update({key: None for key in found if key.endswith(but)})
+    assert again == findings
     return block
 
 
@@ -173,7 +176,9 @@ def test_a_dataframe_must_first_be_saved(fit):
         workbench.AutoRegressor(0.1, workers=1, study="table").fit(frame[["a", "b"]], frame["y"])
     else:
         workbench.sweep(*SWEEP.split(), data=frame, workers=1, quiet=True)
-    reproduced("table", first=lambda: shutil.copy("../home/t.csv", "table.csv"))
+    # A fitted model's identity covers how its file was read, and the frame had no file.
+    but = ("/configuration",) if fit else ()
+    reproduced("table", first=lambda: shutil.copy("../home/t.csv", "table.csv"), but=but)
     assert "The table was given in Python. First save it as table.csv." in caveats("table")
 
 
