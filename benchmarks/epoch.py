@@ -1,6 +1,6 @@
-"""One epoch of lm and of gd beside the peers, on one core in float64, and the gain from a second.
+"""One epoch of lm, gd and adam beside peers, on one core in float64, and the gain from a second.
 
-python -m benchmarks.epoch [--peers numpy jax …] [--seed N]
+python -m benchmarks.epoch [--trainers lm …] [--peers numpy jax …] [--seed N]
 
 All but the NumPy baseline and scikit-learn need the `peers` extra. An epoch's time is the
 difference between a long and a one-epoch training, the fastest of several each, so nobody is
@@ -44,6 +44,15 @@ SHAPES = [
 # Wider layers, where BLAS narrows the gap.
 WIDE = [(1030, (40, 12, 1)), (1030, (10, 30, 20, 1))]
 LARGE = [*SHAPES[-2:], (50_000, (8, 20, 10, 1))]
+# What `fit` trains with adam, with the batch size. Inputs in pieces make the wide first layers.
+BATCHED = [
+    (256, (6, 32, 32, 1), 32),
+    (832, (8, 32, 32, 1), 32),
+    (832, (8, 64, 64, 1), 32),
+    (832, (80, 32, 32, 1), 32),
+    (8000, (9, 64, 64, 1), 64),
+    (8000, (36, 32, 32, 1), 64),
+]
 PEERS = {
     "lm": {
         "numpy": "with_numpy.lm",
@@ -52,6 +61,7 @@ PEERS = {
         "jax": "with_jax.lm",
     },
     "gd": {"numpy": "with_numpy.gd", "sklearn": "with_numpy.scikit_learn_gd", "jax": "with_jax.gd"},
+    "adam": {"torch": "with_torch.adam", "jax": "with_jax.adam"},
 }
 CHECKED_EPOCHS = 4  # rounding differences grow along an LM path
 SECONDS_EACH = 0.3
@@ -93,6 +103,8 @@ def operations(method: str, case: Case) -> int:
 def timed_epochs(method: str, case: Case) -> int:
     if method == "lm":
         return 50 if operations(method, case) < 2e6 else 10
+    if method == "adam":
+        return 20_000 // len(case.x)
     return int(np.clip(1e9 / operations(method, case), 50, 1000))
 
 
@@ -101,7 +113,10 @@ def matrix_product_rate() -> float:
     return 2e9 / fastest(lambda: a @ b)
 
 
-def check_agreement(peer: str, case: Case, theirs: Trainer, mine: Trainer) -> None:
+def check_agreement(peer: str, case: Case, *makers: Callable[[Case], Trainer]) -> None:
+    if case.batch:  # each shuffles in its own way, so only one whole batch can agree
+        case = case._replace(batch=len(case.x))
+    theirs, mine = (make(case) for make in makers)
     if peer == "optimistix":
         agrees = case.mse(theirs(timed_epochs("lm", case) + 1)) < case.mse(case.weights)
     else:
@@ -131,23 +146,23 @@ def compare(method: str, peers: list[str], cases: list[Case], rate: float) -> No
     )
     print_header(title, ["Ours, µs", *peers])
     for case in cases:
-        mine, epochs = getattr(ours, method)(case), timed_epochs(method, case)
-        floor, seconds = operations(method, case) / rate, epoch_seconds(mine, epochs)
+        mine, epochs = getattr(ours, method), timed_epochs(method, case)
+        floor, seconds = operations(method, case) / rate, epoch_seconds(mine(case), epochs)
         cells = [label(case), f"{seconds * 1e6:,.1f} ({floor / seconds:.0%})"]
         for peer in peers:
             module, name = PEERS[method][peer].split(".")
-            theirs = getattr(importlib.import_module(f"benchmarks.peers.{module}"), name)(case)
+            theirs = getattr(importlib.import_module(f"benchmarks.peers.{module}"), name)
             check_agreement(peer, case, theirs, mine)
-            taken = epoch_seconds(theirs, epochs)
+            taken = epoch_seconds(theirs(case), epochs)
             cells.append(f"{taken / seconds:,.1f}× ({floor / taken:.1%})")
         print_row(cells)
 
 
-def compare_threads() -> None:
-    print_header("**Two threads**: the gain over one", list(PEERS))
+def compare_threads(methods: list[str]) -> None:
+    print_header("**Two threads**: the gain over one", methods)
     for case in (make_case(*shape) for shape in LARGE):
         cells = [label(case)]
-        for method in PEERS:
+        for method in methods:
             trainers = (getattr(ours, method)(case, threads) for threads in (1, 2))
             epochs = timed_epochs(method, case)
             one, two = (epoch_seconds(t, epochs, time.perf_counter) for t in trainers)
@@ -158,19 +173,22 @@ def compare_threads() -> None:
 def main() -> None:
     everyone = sorted({peer for peers in PEERS.values() for peer in peers})
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--trainers", nargs="*", choices=list(PEERS), default=list(PEERS))
     parser.add_argument("--peers", nargs="*", choices=everyone, default=everyone)
     parser.add_argument("--seed", type=int, default=0, help="draws the five random shapes")
     options = parser.parse_args()
 
-    compare_threads()
+    if threaded := [method for method in options.trainers if method != "adam"]:
+        compare_threads(threaded)
     process = psutil.Process()
     if hasattr(process, "cpu_affinity"):  # macOS has none
         process.cpu_affinity(process.cpu_affinity()[-1:])
     rate = matrix_product_rate()
     print(f"\nOne core multiplies matrices at {rate / 1e9:.0f} GFLOP/s.")
     cases = [make_case(*shape) for shape in (*SHAPES, *random_shapes(options.seed), *WIDE)]
-    for method, peers in PEERS.items():
-        compare(method, [peer for peer in peers if peer in options.peers], cases, rate)
+    for method in options.trainers:
+        own = [make_case(*shape) for shape in BATCHED] if method == "adam" else cases
+        compare(method, [peer for peer in PEERS[method] if peer in options.peers], own, rate)
 
 
 if __name__ == "__main__":

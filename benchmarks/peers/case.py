@@ -15,6 +15,7 @@ class Case(NamedTuple):
     x: np.ndarray
     y: np.ndarray
     weights: np.ndarray
+    batch: int = 0  # for adam, which trains relu networks, as in `fit`
 
     @property
     def matrices(self) -> list[np.ndarray]:
@@ -30,10 +31,10 @@ class Case(NamedTuple):
 Trainer = Callable[[int], np.ndarray]
 
 
-def make_case(rows: int, sizes: tuple[int, ...]) -> Case:
+def make_case(rows: int, sizes: tuple[int, ...], batch: int = 0) -> Case:
     """A noisy smooth function, which no contender finishes within the timed epochs."""
     random = np.random.default_rng(rows)
     x = random.uniform(-1, 1, (rows, sizes[0]))
     mixed = x @ random.normal(size=(sizes[0], sizes[-1])) / np.sqrt(sizes[0])
     y = np.sin(3 * mixed + x[:, :1] ** 2) / 2 + random.normal(0, 0.05, mixed.shape)
-    return Case(sizes, x, y, random.uniform(-0.5, 0.5, numpy_net.n_weights(sizes)))
+    return Case(sizes, x, y, random.uniform(-0.5, 0.5, numpy_net.n_weights(sizes)), batch)

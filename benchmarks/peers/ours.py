@@ -16,7 +16,7 @@ def _trainer(case: Case, spec: TrainerSpec, threads: int) -> Trainer:
     units = TargetUnits(ones, 0 * ones, "none", ones)
     problem = Problem(case.x, case.y, len(case.x), 0, False, units)
     layers = as_layers(case.weights, case.sizes)
-    activations = (*["tansig"] * (len(layers) - 1), "purelin")
+    activations = (*["relu" if case.batch else "tansig"] * (len(layers) - 1), "purelin")
 
     def run(epochs: int) -> np.ndarray:
         stop = StopSpec(epochs, None, None, None, restore="last")
@@ -34,3 +34,9 @@ def lm(case: Case, threads: int = 1) -> Trainer:
 
 def gd(case: Case, threads: int = 1) -> Trainer:
     return _trainer(case, TrainerSpec("gd", (("learning_rate", LEARNING_RATE),)), threads)
+
+
+def adam(case: Case, threads: int = 1) -> Trainer:
+    settings = {"learning_rate": LEARNING_RATE, "batch_size": case.batch, "rate_decay": 1.0}
+    settings |= {"beta1": 0.9, "beta2": 0.999, "epsilon": 1e-8}
+    return _trainer(case, TrainerSpec("adam", tuple(settings.items())), threads)

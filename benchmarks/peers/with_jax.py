@@ -15,13 +15,13 @@ jax.config.update("jax_enable_x64", True)
 jax.config.update("jax_cpu_enable_async_dispatch", False)
 
 
-def _outputs(weights, sizes, x):
+def _outputs(weights, sizes, x, activation=jnp.tanh):
     start = 0
     for inputs, neurons in pairwise(sizes):
         matrix = weights[start : start + neurons * (inputs + 1)].reshape(neurons, -1)
         start += matrix.size
         x = x @ matrix[:, :-1].T + matrix[:, -1]
-        x = x if start == len(weights) else jnp.tanh(x)
+        x = x if start == len(weights) else activation(x)
     return x
 
 
@@ -34,6 +34,29 @@ def gd(case: Case) -> Trainer:
     def train(start, x, y, epochs):
         slope = jax.grad(lambda w: jnp.mean((_outputs(w, case.sizes, x) - y) ** 2))
         return lax.fori_loop(0, epochs, lambda _, w: w - LEARNING_RATE * slope(w), start)
+
+    return _compiled(case, train)
+
+
+def adam(case: Case) -> Trainer:
+    """Unlike ours, it does not score the rows after each epoch."""
+
+    def train(start, x, y, epochs):
+        def loss(w, rows):
+            return jnp.mean((_outputs(w, case.sizes, x[rows], jax.nn.relu) - y[rows]) ** 2)
+
+        def step(state, rows):
+            w, mean, square, t = state
+            slope = jax.grad(loss)(w, rows)
+            mean, square = 0.9 * mean + 0.1 * slope, 0.999 * square + 0.001 * slope**2
+            scale = jnp.sqrt(square / (1 - 0.999**t)) + 1e-8
+            return (w - LEARNING_RATE / (1 - 0.9**t) * mean / scale, mean, square, t + 1), None
+
+        def epoch(number, state):
+            order = jax.random.permutation(jax.random.key(number), len(x))
+            return lax.scan(step, state, order.reshape(-1, case.batch))[0]
+
+        return lax.fori_loop(0, epochs, epoch, (start, 0 * start, 0 * start, 1.0))[0]
 
     return _compiled(case, train)
 
