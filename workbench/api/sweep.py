@@ -74,7 +74,7 @@ def _reports(
 
 def sweep(
     *arguments: str | Path | Mapping[str, Any],
-    data: pd.DataFrame | str | Path | None = None,
+    data: pd.DataFrame | pd.Series | str | Path | None = None,
     report: bool = False,
     quiet: bool = False,
     **settings: Any,
@@ -86,6 +86,8 @@ def sweep(
     DataFrame, a file or a built-in table's name. With `report`, the verdict and the page's path
     are in the result's `attrs`.
     """
+    if isinstance(data, pd.Series):
+        data = data.to_frame(data.name or "value")
     frame = data if isinstance(data, pd.DataFrame) else None
     if frame is not None:
         settings["data.path"] = _FRAME_NAME

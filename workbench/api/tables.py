@@ -117,6 +117,11 @@ class TableEstimator(BaseEstimator):
             table = make_table(table.columns | {name: codes(labels)}, dates=table.dates)
             settings = settings | {"split.group": name}
         request = single_request(settings)
+        if request.spec.forecast:
+            raise InputError(
+                "An estimator predicts single rows, so it cannot forecast. Use workbench.sweep "
+                "with forecast.horizon, or the command workbench fit."
+            )
         named = named_columns(request.spec.split)
         taken = {find_column(list(table.columns), name, key) for name, key in named.items()}
         inputs = tuple(name for name in dataset.inputs if name not in taken)

@@ -6,7 +6,7 @@ from pathlib import Path
 from workbench.cli.arguments import CommandParser
 
 _USES = {
-    "json": "workbench predict and init=file read it",
+    "json": "workbench predict and workbench.load read it",
     "python": "import it and call predict(table); it needs only NumPy",
     "onnx": "its metadata lists the columns of the inputs `numbers` and `words`",
     "mat": "in MATLAB or Octave, call workbench_predict(load(FILE), X), which is beside it",

@@ -16,7 +16,7 @@ from workbench.data.columns import counted, index_names, look_up
 from workbench.data.reading.content import Content, content_of_columns, read_content
 from workbench.data.reading.conventions import Conventions
 from workbench.data.reading.files import read_file
-from workbench.data.reading.frames import source_from_frame
+from workbench.data.reading.frames import source_from_frame, with_index_of_times
 from workbench.data.reading.matching import Match, match_columns
 from workbench.data.reading.source import Source
 from workbench.data.reading.values import NOTHING_LEARNT, ColumnReader, Values
@@ -96,6 +96,7 @@ def dataset_from_frame(
 ) -> Dataset:
     """The table keeps every row of the frame, in order."""
     with _about(name):
+        frame = with_index_of_times(frame) if forecast else frame
         content = read_content(source_from_frame(frame), spec, from_file=False)
         return settle_roles(content, spec, name, reserved, forecast)
 

@@ -15,6 +15,7 @@ from workbench.data.columns import abridge, counted
 from workbench.data.encoder import naming_rows
 from workbench.data.load import Rows, read_rows, rows_from_frame
 from workbench.data.missing_codes import USUAL_CODES
+from workbench.data.reading.frames import with_index_of_times
 from workbench.data.reading.numbers import spell_number
 from workbench.data.reading.source import ROWS_LEFT_OUT
 from workbench.data.spec import DataSpec
@@ -69,6 +70,10 @@ def predict_table(model: "Ensemble", table: Any) -> pd.DataFrame:
             if note.kind == ROWS_LEFT_OUT:
                 warnings.warn(f"{table}: {note.text}", stacklevel=3)
         return predict_rows(model, rows).frame
+    if (recipe := model.forecast) and isinstance(table, pd.Series):
+        table = table.to_frame(recipe["target"])
+    if recipe and recipe["time"] and isinstance(table, pd.DataFrame):
+        table = with_index_of_times(table, recipe["time"])
     if not isinstance(table, pd.DataFrame):
         try:
             table = pd.DataFrame(by_name(list(kinds), table)).infer_objects()

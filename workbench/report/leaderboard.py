@@ -13,7 +13,7 @@ from workbench.analysis.curves import Band, CurveReader, ceiling
 from workbench.analysis.findings import AcrossTables, Findings, Ranking, Standing
 from workbench.analysis.study import Study
 from workbench.errors import InputError, StoreError
-from workbench.report import across_text
+from workbench.report import across_text, forecast_verdict
 from workbench.report.numbers import format_number
 from workbench.report.score_text import scores_text
 from workbench.report.wording import capitalised
@@ -63,6 +63,10 @@ def _headline(findings: Findings, ranking: str) -> str:
     )
     if findings.estimates:
         text += f" {capitalised(scores_text(findings.headline))} on {findings.holds_for}."
+    if result := findings.forecast:
+        reach = forecast_verdict.ahead(result, result.horizon)
+        claim = forecast_verdict.claim(findings)
+        text = f"{text[:-1]}, {'up to ' * (result.horizon > 1)}{reach}. {capitalised(claim)}."
     return text
 
 

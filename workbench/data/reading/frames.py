@@ -32,6 +32,16 @@ def source_from_frame(frame: pd.DataFrame, usual: DecimalMark | None = None) -> 
     return replace(source, categorical=tuple(categorical))
 
 
+def with_index_of_times(frame: pd.DataFrame, name: str = "time") -> pd.DataFrame:
+    """pandas keeps a series' dates in its index. They become the first column."""
+    index = frame.index
+    if isinstance(index, pd.PeriodIndex):
+        index = index.to_timestamp()
+    if not isinstance(index, pd.DatetimeIndex) or (index.name or name) in frame.columns:
+        return frame
+    return frame.set_axis(index).reset_index(names=[index.name or name])
+
+
 def read_parquet(path: Path, usual: DecimalMark | None) -> Source:
     import pyarrow.parquet as pq
 

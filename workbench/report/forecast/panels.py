@@ -33,9 +33,10 @@ class SeriesPanels:
         self.axes = dict(zip(shown, panels, strict=True))
         total = len(self._grid.names)
         self.note = f" Of {total:,} series, {len(shown)} are drawn." * (total > len(shown))
-        titles = shortened([self._grid.names[number] for number in shown], 80)
+        titles = shortened([self._grid.names[number] for number in shown], 60)
         for number, axes in self.axes.items():
-            axes.set_title(titles[self._grid.names[number]])
+            if column := self._framing["series"]:
+                axes.set_title(f"{plain(column, 20)}: {titles[self._grid.names[number]]}")
             axes.set_ylabel(axis_title(self._framing["target"], [], 30 if len(shown) == 1 else 18))
             self._tick_times(axes)
         panels[-1].set_xlabel(plain(self._framing["time"] or "Place in the series", 80))
