@@ -22,6 +22,7 @@ def test_the_notebook_runs_and_shows_its_verdicts_and_figures(folder, monkeypatc
     assert "across 6 tables" in outputs["rivals"][-1].data["text/html"]
     assert "trainer.shrink" in outputs['tuning.figures["search"]'][-1].data["image/svg+xml"]
     assert ">sign<" in outputs['rivals.figures["critical-difference"]'][-1].data["image/svg+xml"]
+    assert "image/png" in notebook.cells[-2].outputs[-1].data  # the user's own plots still show
     printed = [each.get("text", "") for own in outputs.values() for each in own or ()]
     assert "Warning" not in "".join(printed)
 

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.image import imread
 
 import workbench
-from tests.records.commands import findings_in
+from tests.records.commands import command, findings_in
 from tests.studies import stored_file, write_table
 from workbench.run import names
 
@@ -96,6 +96,13 @@ def test_it_stays_as_it_was_opened(folder):
     workbench.sweep(QUICK, {"network.hidden": 2}, data="wave", split="none", quiet=True)
     assert study.tables["results"]["Configuration"].tolist() == ["1-10-1 lm"]
     assert study.curves["run_id"].nunique() == 1
+
+
+def test_a_run_that_is_not_ranked_has_a_label_of_its_own(folder):
+    workbench.sweep(QUICK, data="wave", quiet=True)
+    command("run data=wave stop.epochs=3")
+    labels = workbench.study("wave").runs["label"]
+    assert labels.tolist() == ["1-10-1 lm", "1-10-1 lm, 3 epochs (not ranked)"]
 
 
 def test_a_study_of_several_tables_has_a_joint_ranking_and_no_model(folder):

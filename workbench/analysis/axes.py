@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from workbench.analysis.contests import Entry
+from workbench.analysis.contests import Contest, Entry
+from workbench.run import names
 from workbench.run.settings import HIDDEN
 
 _FEWEST_SAMPLES = 8
@@ -48,11 +49,14 @@ def setting_axes(entries: Iterable[Entry]) -> list[Axis]:
     return sorted((a for a in axes if len(a.values) > 1), key=lambda axis: -len(axis.values))
 
 
-def searched_axes(entries: Sequence[Entry]) -> list[Axis]:
-    """The numeric settings of a search; none if the configurations are a small grid.
+def searched_axes(contest: Contest) -> list[Axis]:
+    """The numeric settings of a search; none for a small grid, or for what `fit` tried.
 
     A search is known by its many values, so that it may come from several sweeps or any sweeper.
     """
+    if (contest.runs[names.ORIGIN] == "fit").all() or any(e.fitted for e in contest.entries):
+        return []
+    entries = contest.entries
     settings, width = setting_axes(entries), width_axis(entries)
     has_width = len(width.places) == len(entries) and len(width.values) > 1
     axes = [*settings, width] if settings and has_width else settings

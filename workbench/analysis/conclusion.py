@@ -63,11 +63,10 @@ def findings_on(
 def _chosen_by_table(contests: Sequence[Contest], asked: Collection[str]) -> dict[str, ChosenModel]:
     models = {}
     for table in dict.fromkeys(contest.table for contest in contests):
-        if run_id := choose(contests, table, asked):
-            run = next(
-                r for c in contests for _, r in c.runs[c.runs["run_id"] == run_id].iterrows()
-            )
-            contest, entry = next(_entries_with(run, contests))
+        own = [contest for contest in contests if contest.table == table]
+        if run_id := choose(own, table, asked):
+            run = pd.concat([c.runs[c.runs["run_id"] == run_id] for c in own]).iloc[0]
+            contest, entry = next(_entries_with(run, own))
             models[data_title(contest, contests)] = ChosenModel(run_id, entry.label, run[STUDY])
     return models
 

@@ -25,9 +25,10 @@ def ranking_frame(findings: Findings) -> pd.DataFrame:
 
 
 def labelled(runs: pd.DataFrame, findings: Findings) -> pd.DataFrame:
-    """With each run's label as in the ranking, or as it was stored if it is not ranked."""
+    """With each run's label as in the ranking, which a run outside it must never share."""
     labels = {e.configuration: e.label for ranking in findings.rankings for e in ranking.entries}
-    return runs.assign(label=runs[names.CONFIGURATION].map(labels).fillna(runs[names.LABEL]))
+    others = runs[names.LABEL] + " (not ranked)"  # such as a plug-in's earlier version
+    return runs.assign(label=runs[names.CONFIGURATION].map(labels).fillna(others))
 
 
 def curves_frame(study: Study, runs: pd.DataFrame) -> pd.DataFrame:

@@ -16,7 +16,6 @@ from workbench.analysis.findings import SettingEffect
 from workbench.analysis.rank_tests import TOLERANCE, ranks_of
 from workbench.analysis.statistics import ALPHA, adjust_for_many, log_of
 from workbench.arrays import FloatArray
-from workbench.run import names
 
 _FEWEST_SPARE = 4  # degrees of freedom, to measure the scatter with
 _SAMPLES_PER_TERM = 4
@@ -28,7 +27,7 @@ _END = 0.25  # of the values tried
 def setting_effects(contest: Contest) -> list[SettingEffect]:
     """Empty unless the contest is a search, with enough configurations to judge its settings."""
     entries = contest.entries
-    if (contest.runs[names.ORIGIN] == "fit").all() or not (axes := searched_axes(entries)):
+    if not (axes := searched_axes(contest)):
         return []
     numbers = {a.key: np.array([a.places.get(entry, np.nan) for entry in entries]) for a in axes}
     choices = {

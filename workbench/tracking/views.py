@@ -19,7 +19,7 @@ _LEADERBOARD, _CURVES, _RUNS = "leaderboard", "curves", "runs"  # navigation.js 
 _OWN_VIEW = re.compile(rf"{re.escape(_SAVED_VIEW)}({_LEADERBOARD}|{_CURVES}|{_RUNS})(-\d+)?")
 _OWN_LINE = re.compile(r"^.*\[Single runs\]\(.*\n*", re.MULTILINE)
 _RUN_NAME = "attributes.`Run Name`"
-_MOST_LINKED = 4  # rankings in a study's description; the menu has them all
+_MOST_LINKED = 2  # with more rankings, links to all would push the headline out of sight
 _LONGEST_HEADLINE = 400
 _COLOURS = (  # MLflow's own are drawn at random, and neighbours often look alike
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"),
@@ -100,7 +100,7 @@ def experiment_tags(
         if board.charts:
             own[_CURVES + suffix] = (f"Curves{title}", _curves(board, number))
         states |= own
-        if number <= _MOST_LINKED:
+        if number == 1 or len(boards) <= _MOST_LINKED:
             links += [_link(name, experiment_id, key) for key, (name, _) in own.items()]
     states[_RUNS] = ("Single runs", _single_runs())
     links.append(_link("Single runs", experiment_id, _RUNS))

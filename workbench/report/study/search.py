@@ -28,7 +28,7 @@ _WILD = 100  # times the median; a worse result is drawn at the top edge
 
 
 def search_charts(comparison: Comparison, ranking: Ranking) -> list[Chart]:
-    axes = searched_axes(comparison.entries)
+    axes = searched_axes(comparison.contest)
     if not axes or not np.isfinite(comparison.best.estimate.value):
         return []
     order = [effect.key for effect in ranking.settings] or [axis.key for axis in axes]
