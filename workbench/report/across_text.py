@@ -92,4 +92,5 @@ def _leader_against_rivals(across: AcrossTables) -> str:
             "narrow the doubt."
         )
     beaten = f"every other method, even {named(closest)}," if len(rivals) > 1 else named(closest)
-    return f"{named(leader)} beats {beaten} {test}."
+    doubt = "" if across.winner else ", but a win takes Friedman’s test too"
+    return f"{named(leader)} beats {beaten} {test}{doubt}."
