@@ -89,8 +89,9 @@ def classification(study):
 
 
 def forecasting(study):
-    errors = medians(study, VAL, "network.hidden", "forecast.lags")
-    assert errors["4"].max() < errors["0"].min() / 2
+    errors = medians(study, VAL, "network.hidden", "forecast.effects")
+    assert errors["0", "false"] > 5 * errors["4"].max()
+    assert errors["0", "true"] < 1.25 * errors["4"].min()
 
 
 @pytest.fixture(scope="module")
