@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from workbench import metrics
-from workbench.analysis.baseline import further_baselines, lesson_of, plain_regression
+from workbench.analysis.baseline import lesson_of, plain_regression
 from workbench.analysis.findings import (
     FEWEST_ROWS_TO_JUDGE,
     GUESSING,
@@ -57,6 +57,17 @@ def judging_folds(split: Split, folds: Sequence[Split]) -> list[tuple[IntArray, 
     used = folds if _needs_validation(split, len(folds), 0) else []
     tested = [(split.train, split.test)] if len(split.test) else []
     return [*((fold.train, fold.val) for fold in used), *tested]
+
+
+def further_baselines(
+    dataset: Dataset, encoder: Encoder, folds: Sequence[tuple[IntArray, IntArray]]
+) -> dict[str, FloatArray]:
+    """By name, scikit-learn's predictions for the second rows of each fold, from its first."""
+    from workbench.analysis.learners import further_predictions
+
+    lessons = [lesson_of(dataset, encoder, *fold) for fold in folds]
+    with np.errstate(all="ignore"):
+        return dict(further_predictions(lessons, classes=bool(encoder.classes)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """What a network has to beat: guessing and plain regression, on the table's own inputs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -34,17 +34,6 @@ def lesson_of(dataset: Dataset, encoder: Encoder, train: IntArray, rows: IntArra
     plain = replace(plain, document=plain.document | {"inputs": inputs})
     new = plain.encode(SomeRows(dataset.table, rows))
     return Lesson(plain.encode(training), encoder.actual(training), new)
-
-
-def further_baselines(
-    dataset: Dataset, encoder: Encoder, folds: Sequence[tuple[IntArray, IntArray]]
-) -> dict[str, FloatArray]:
-    """By name, scikit-learn's predictions for the second rows of each fold, from its first."""
-    from workbench.analysis.learners import further_predictions
-
-    lessons = [lesson_of(dataset, encoder, *fold) for fold in folds]
-    with np.errstate(all="ignore"):
-        return dict(further_predictions(lessons, classes=bool(encoder.classes)))
 
 
 def plain_regression(model: Model) -> Learner:

@@ -9,8 +9,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from workbench.analysis.assessment import judging_folds
-from workbench.analysis.baseline import further_baselines
+from workbench.analysis.assessment import further_baselines, judging_folds
 from workbench.analysis.held_out import HeldOut, Predicted
 from workbench.arrays import FloatArray
 from workbench.config.request import Request
