@@ -63,3 +63,8 @@ def test_the_next_times_have_the_tables_offset(workbench, folder):
     result, _ = forecast(workbench, "zoned", series("h", tz="-03:30"))
     right = [f"1998-01-05 0{hour}:00:00-03:30" for hour in (4, 5, 6)]
     assert result["time"].tolist() == exported(workbench, "zoned")["time"].tolist() == right
+
+
+def test_the_next_times_have_one_form(workbench, folder):
+    result, _ = forecast(workbench, "quick", series("500ms"))
+    assert [text[-6:] for text in result["time"]] == ["50.000", "50.500", "51.000"]

@@ -1,13 +1,12 @@
 """Forecasts from plain Python values. A forecast's exports are this code and its imports."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench.data.reading.dates import spell_days
 from workbench.documents import Clock, ModelDocument, Recipe
 from workbench.model.plain_table import by_name, read_columns
 from workbench.standalone import Floats
@@ -28,13 +27,14 @@ def written_times(clock: Clock, times: Floats, offset: str = "") -> NDArray[Any]
     """Numbers without the noise of rounding, or dates as ISO text that all have one form."""
     if clock["unit"] == "numbers":
         return np.array([float(f"{time:.12g}") for time in times])
-    if offset:
-        zone = datetime.strptime(offset, "%z").tzinfo
-        moments = (datetime.fromtimestamp(round(days * 86_400, 3), zone) for days in times.tolist())
-        return np.array([moment.isoformat(" ") for moment in moments], object)
-    texts = [spell_days(days) for days in times.tolist()]
-    timed = any(" " in text for text in texts)
-    return np.array([text + " 00:00:00" * (timed and " " not in text) for text in texts], object)
+    zone = datetime.strptime(offset, "%z").tzinfo if offset else None
+    start = datetime.fromtimestamp(0, zone) if zone else datetime(1970, 1, 1)
+    moments = [start + timedelta(milliseconds=round(days * 86_400_000)) for days in times.tolist()]
+    precision = "milliseconds" if any(moment.microsecond for moment in moments) else "seconds"
+    texts = [moment.isoformat(" ", precision) for moment in moments]
+    if all(text.endswith(" 00:00:00") for text in texts):
+        texts = [text.partition(" ")[0] for text in texts]
+    return np.array(texts, object)
 
 
 def named_columns(
