@@ -125,9 +125,7 @@ def test_a_wheel_carries_its_configs_and_its_sweeper(folder):
     )
     zipfile.ZipFile(next(folder.glob("*.whl"))).extractall("site")
     assert (folder / "site/hydra_plugins/workbench_sweeper/plugin.py").exists()
-    script = (
-        "import workbench.config.folders as f, workbench.cli.main as m; print(f.CONF); m.main()"
-    )
+    script = "import workbench.folders as f, workbench.cli.main as m; print(f.CONF); m.main()"
     done = subprocess.run(
         [sys.executable, "-c", script, "sweep", "depth", "--dry-run"],
         env=os.environ | {"PYTHONPATH": str(folder / "site")},

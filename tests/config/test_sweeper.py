@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from workbench.config.compose import job_tree, shipped_composer, single_request
 from workbench.config.experiment import experiment_names, load_experiment
-from workbench.config.folders import CONF
 from workbench.config.grid import Grid
 from workbench.errors import InputError
+from workbench.folders import CONF
 
 OVERRIDES = [
     "trainer=lm,gd",

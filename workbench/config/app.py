@@ -21,7 +21,6 @@ from workbench.config.compose import (
     shipped_composer,
 )
 from workbench.config.experiment import ExperimentFile
-from workbench.config.folders import CONF
 from workbench.config.grid import Grid
 from workbench.config.options import hydra_parser
 from workbench.config.other_sweepers import other_sweeper, returned, sweep_with
@@ -29,6 +28,7 @@ from workbench.config.quoting import NAME_LIST_KEYS, quote_override
 from workbench.config.request import Request
 from workbench.config.validate import Validator
 from workbench.errors import InputError
+from workbench.folders import CONF
 
 # Runs requests through a stock Hydra launcher, and gives each one's result or exception.
 Launch = Callable[[Sequence[Request]], list[Any]]

@@ -22,7 +22,6 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError, safe_load
 
 from workbench.config.advice import advise_key, advise_value
-from workbench.config.folders import CONF
 from workbench.config.grid import Grid, Setting
 from workbench.config.plugin_options import offer_plugins, plugin_files
 from workbench.config.quoting import quote_override, written
@@ -30,6 +29,7 @@ from workbench.config.request import Request
 from workbench.config.tree import Tree, UnknownKeyError, applied, leaf_keys
 from workbench.config.validate import Validator
 from workbench.errors import InputError
+from workbench.folders import CONF
 from workbench.plugins import registry
 from workbench.plugins.registry import Definition
 from workbench.run.spec import RunSpec
@@ -79,7 +79,7 @@ class Composer:
         self.options = cache(self._list_options)
         self._plugins: tuple[Definition, ...] = ()
 
-    def take_in_plugins(self) -> None:
+    def _take_in_plugins(self) -> None:
         """Forgets what it has composed if the plug-ins have changed since."""
         if (known := offer_plugins()) != self._plugins:
             self._plugins = known
@@ -154,10 +154,6 @@ class Composer:
         shared: dict[tuple[str, ...], tuple[Tree, list[bool]]] = {}
         with plain_errors():
             for number, settings in enumerate(grid):
-                if not number:
-                    given = [setting.value for setting in settings if setting.key == "plugins"]
-                    registry.load_files(name for value in given for name in plugin_files(value))
-                    self.take_in_plugins()
                 seeds = [setting for setting in settings if setting.key == "seed"]
                 seed = seeds[0] if len(seeds) == 1 and not seeds[0].prefix else None
                 lines = [setting.line for setting in settings]
@@ -166,6 +162,12 @@ class Composer:
                     config, kept = shared[rest]
                     yield tuple(compress(lines, kept)), config, seed
                     continue
+                named = [f for s in settings if s.key == "plugins" for f in plugin_files(s.value)]
+                if not number:
+                    registry.load_files(files := named)
+                    self._take_in_plugins()
+                elif named != files:
+                    raise InputError("plugins cannot be swept. Name all the files for all runs.")
                 groups = [setting for setting in settings if self.options(setting.key)]
                 config, interpolates = self._base(groups)
                 kept = []
@@ -205,7 +207,7 @@ class Composer:
             for group in groups:
                 if group.value not in self.options(group.key):
                     registry.load_installed()
-                    self.take_in_plugins()
+                    self._take_in_plugins()
                 options = self.options(group.key)
                 if group.prefix != "~" and group.value not in options:
                     raise _unknown_option(group, options)

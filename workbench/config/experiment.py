@@ -9,10 +9,10 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from workbench.config.compose import plain_errors
-from workbench.config.folders import EXPERIMENTS
 from workbench.config.grid import Case
 from workbench.config.quoting import quote_override, swept, written
 from workbench.errors import InputError
+from workbench.folders import EXPERIMENTS
 from workbench.spelling import suggest
 
 _REPORT_KEYS = ("question", "rank_by", "hold")

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 
 from workbench.bounds import Bounds, Count, NonNegative
 from workbench.config.advice import advise_key, advise_value
-from workbench.config.plugin_options import check_table_settings, metrics_in_use, plugin_files
+from workbench.config.plugin_options import PluginsInUse, TypedSettings, plugin_files
 from workbench.config.request import Execution, Request
 from workbench.config.tree import Tree
 from workbench.data.builtin import BUILT_IN
@@ -19,10 +19,8 @@ from workbench.data.spec import DataSpec, ForecastSpec
 from workbench.engine.spec import InitSpec, NetworkSpec, SearchSpec, StopSpec, TrainerSpec
 from workbench.engine.trainers import settings_class, trainer_names
 from workbench.errors import InputError
-from workbench.metrics import RANKINGS
 from workbench.plugins import registry
-from workbench.plugins.plugin import Kind, Plugin, PluginSettings
-from workbench.plugins.registry import Definition
+from workbench.plugins.plugin import PluginSettings
 from workbench.run.spec import RunSpec
 
 MOST_LAYERS = 20
@@ -133,51 +131,11 @@ def _network(key: str, value: Any) -> NetworkSpec:
     return network
 
 
-class _Plugins:
-    """Each plug-in as it stood when a command first used it."""
-
-    def __init__(self) -> None:
-        self.version = cache(Definition.as_it_stands)
-        self.metrics = cache(self._metrics)
-
-    def take(
-        self,
-        key: str,
-        kind: Kind,
-        name: str,
-        built_in: Collection[str],
-        given: dict[str, Any],
-        common: Collection[str] = (),
-    ) -> tuple[Plugin, PluginSettings]:
-        """Removes its settings from `given`. Only a stored config has a version."""
-        stored, found = given.pop("version", None), registry.find(kind, name)
-        plugin = self.version(found) if found else None
-        if stored is not None and not (plugin and plugin.version == stored):
-            own = {setting: given.pop(setting) for setting in list(given) if setting not in common}
-            kinds = {k: type(v) if type(v) in _KINDS else str for k, v in own.items()}
-            plugin = Plugin(kind, name, str(stored))
-        elif found and plugin:
-            if kind == "table":
-                check_table_settings(found)
-            own = {setting: given.pop(setting, usual) for setting, usual in found.defaults.items()}
-            kinds = {setting: type(usual) for setting, usual in found.defaults.items()}
-            kinds |= _annotations(found.code) if isinstance(found.code, type) else {}
-        else:
-            known = [*built_in, *registry.names_of(kind)]
-            raise InputError(f"{key} cannot be {name}. {advise_value(name, known)}")
-        return plugin, tuple((k, _checked(f"{key}.{k}", kinds[k], v)) for k, v in own.items())
-
-    def _metrics(self, files: tuple[str, ...], rank_by: str) -> tuple[Plugin, ...]:
-        used = metrics_in_use(registry.load_files(files))
-        if rank_by not in RANKINGS:
-            if not (ranking := registry.find("metric", rank_by)):
-                advice = advise_value(rank_by, [*RANKINGS, *registry.names_of("metric")])
-                raise InputError(f"report.rank_by cannot be {rank_by}. {advice}")
-            used.append(ranking)
-        return tuple(sorted(set(map(self.version, used)), key=lambda metric: metric.name))
+def _settings(key: str, typed: TypedSettings) -> PluginSettings:
+    return tuple((name, _checked(f"{key}.{name}", *own)) for name, own in typed.items())
 
 
-def _trainer(key: str, value: Any, plugins: _Plugins) -> TrainerSpec:
+def _trainer(key: str, value: Any, plugins: PluginsInUse) -> TrainerSpec:
     given = _mapping(key, value)
     name = str(given.pop("name", None))
     decay = _checked(f"{key}.weight_decay", NonNegative | None, given.pop("weight_decay", None))
@@ -187,31 +145,33 @@ def _trainer(key: str, value: Any, plugins: _Plugins) -> TrainerSpec:
         own = _fields(key, settings_class(name), off | given).items()
         return TrainerSpec(name, tuple(item for item in own if item not in off.items()), decay)
     plugin, settings = plugins.take(key, "trainer", name, trainer_names(), given)
-    _refuse_others(key, given, dict(settings))
-    return TrainerSpec(name, settings, decay, plugin)
+    _refuse_others(key, given, settings)
+    return TrainerSpec(name, _settings(key, settings), decay, plugin)
 
 
-def _init(key: str, value: Any, plugins: _Plugins) -> InitSpec:
+def _init(key: str, value: Any, plugins: PluginsInUse) -> InitSpec:
     given, built_in = _mapping(key, value), get_args(_annotations(InitSpec)["name"])
     if given.get("name", built_in[0]) in built_in:
         return InitSpec(**_fields(key, InitSpec, given))
     name: Any = str(given.pop("name"))
     plugin, settings = plugins.take(key, "init", name, built_in, given)
-    _refuse_others(key, given, dict(settings))
-    return InitSpec(name, settings=settings, plugin=plugin)
+    _refuse_others(key, given, settings)
+    return InitSpec(name, settings=_settings(key, settings), plugin=plugin)
 
 
-def _data(key: str, value: Any, plugins: _Plugins) -> DataSpec:
+def _data(key: str, value: Any, plugins: PluginsInUse) -> DataSpec:
     given = _mapping(key, value)
     name = str(given.get("name"))
     is_plugin = "version" in given or (name not in BUILT_IN and registry.find("table", name))
     if given.get("path") or not is_plugin:
         return DataSpec(**_fields(key, DataSpec, given))
     plugin, settings = plugins.take(key, "table", name, (), given, _annotations(DataSpec))
-    return DataSpec(**_fields(key, DataSpec, given), settings=settings, plugin=plugin)
+    return DataSpec(
+        **_fields(key, DataSpec, given), settings=_settings(key, settings), plugin=plugin
+    )
 
 
-def _search(key: str, value: Any, plugins: _Plugins) -> SearchSpec | None:
+def _search(key: str, value: Any, plugins: PluginsInUse) -> SearchSpec | None:
     if not value:
         return None
     given = _mapping(key, value)
@@ -244,7 +204,7 @@ _BUILDERS: dict[str, Callable[[str, Any], Any]] = {
     "stop": _stop,
     "forecast": _forecast,
 }
-_PLUGIN_BUILDERS: dict[str, Callable[[str, Any, _Plugins], Any]] = {
+_PLUGIN_BUILDERS: dict[str, Callable[[str, Any, PluginsInUse], Any]] = {
     "data": _data,
     "init": _init,
     "search": _search,
@@ -265,11 +225,11 @@ class Validator:
     def __init__(self) -> None:
         self._built: dict[tuple[str, str], Any] = {}
         self._accepted = {*_annotations(RunSpec), *_annotations(Execution), "plugins"}
-        self._plugins = _Plugins()
+        self._plugins = PluginsInUse()
 
     def forget_plugins(self) -> None:
         """They may be edited between two commands of one session."""
-        self._plugins = _Plugins()
+        self._plugins = PluginsInUse()
         self._built = {k: own for k, own in self._built.items() if k[0] not in _PLUGIN_BUILDERS}
 
     def run_spec(self, config: Mapping[str, Any]) -> RunSpec:

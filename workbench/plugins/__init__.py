@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, get_type_hints
 
-from workbench.config.folders import CONF
+from workbench.folders import CONF
 from workbench.metrics import METRICS, RANKINGS
 from workbench.plugins import registry
 from workbench.plugins.plugin import GROUPS, Kind, PluginError

@@ -226,6 +226,6 @@ def _class_text(name: str, lines: Sequence[str]) -> str:
     with suppress(SyntaxError):
         for node in ast.walk(ast.parse("".join(lines))):
             if isinstance(node, ast.ClassDef) and node.name == name:
-                first = (node.decorator_list or [node])[0].lineno
+                first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
                 return "".join(lines[first - 1 : node.end_lineno]).rstrip()
     return ""
