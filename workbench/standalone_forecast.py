@@ -29,6 +29,7 @@ class Continuation(NamedTuple):
     times: Floats  # dates in days since 1970-01-01; without a time column, places from 1
     steps: Ints  # from 1
     named: dict[str, Floats]  # predicted_<target> and any lower_ and upper_; NaN past the horizon
+    short: NDArray[np.bool_]  # whether its series is shorter than the lags
 
 
 def _in_phase(model: ModelDocument, grid: SeriesGrid) -> SeriesGrid:
@@ -49,22 +50,21 @@ def _in_phase(model: ModelDocument, grid: SeriesGrid) -> SeriesGrid:
     return grid._replace(ticks=ticks)
 
 
-def _origins(model: ModelDocument, grid: SeriesGrid) -> Ints:
-    """Each series' last row with a value, once its history is found to be long enough."""
+def _origins(model: ModelDocument, grid: SeriesGrid) -> tuple[Ints, NDArray[np.bool_]]:
+    """Each series' last row with a value, and whether its history is shorter than the lags."""
     target = recipe_of(model)["target"]
     features = (feature for net in networks(model) for feature in net["forecast"]["features"])
     needed = max(min(feature["lags"]) for feature in features)
     origins = last_known(grid, grid.columns[target])[grid.bounds[1:] - 1]
     lengths = (origins - grid.bounds[:-1] + 1) * ~is_missing(grid.columns[target][origins])
-    # A series that was short in training is no worse off now.
-    trained = [name in recipe_of(model)["scalings"] and name != "" for name in grid.names]
-    if (short := lengths < np.where(trained, 1, needed)).any():
+    # Among several series, a young one must not keep the others from their forecasts.
+    if (short := lengths < (1 if recipe_of(model)["series"] else needed)).any():
         name = grid.names[short.argmax()] or target
         raise SeriesError(
             f"The forecast looks back {needed:,} steps, but {name!r} has {lengths[short][0]:,} "
             "before the rows to forecast. Put more of its history in the table."
         )
-    return origins
+    return origins, lengths < needed
 
 
 def _check_known(recipe: Recipe, columns: Columns, rows: Ints) -> None:
@@ -91,7 +91,7 @@ def continued(model: ModelDocument, columns: Columns) -> Continuation:
         if kind != "word":
             check_domain(name, columns[name], "none")
     grid = on_grid(recipe, columns)
-    origins = _origins(model, grid)
+    origins, short = _origins(model, grid)
     ahead = (grid.places >= 0) & (grid.places > origins[grid.series[grid.places]])
     rows = np.flatnonzero(ahead)
     series = grid.series[grid.places[rows]]
@@ -117,4 +117,5 @@ def continued(model: ModelDocument, columns: Columns) -> Continuation:
         times_of(recipe["clock"], grid.ticks[origins[series]] + steps),
         steps,
         {f"{key}_{target}": np.where(beyond, np.nan, own[picked]) for key, own in paths.items()},
+        short[series],
     )

@@ -20,7 +20,7 @@ from workbench.standalone_steps import band_ends, forecasts
 _FORECASTS_PER_PART = 12_000  # origins × steps
 _FEWEST_ORIGINS, _MOST_ORIGINS = 200, 2_000
 _FEWEST_ERRORS = 3  # at a step, to measure it
-_LEAST_FREEDOM = 3.0
+_LEAST_FREEDOM = 12.0  # backtests err on the wide side already: their models had fewer rows
 _POWERS = {"none": 0.0, "sqrt": 0.5, "log": 1.0}  # of the level, that errors grow with
 
 
@@ -180,7 +180,7 @@ def fit_bands(test: Backtest) -> Bands | None:
     spread = np.sqrt(_rising(np.square(sizes).sum(axis=0) / counts, counts * 1.0)) + 1e-12
     quantile = np.quantile((sizes / spread)[known], COVERAGE, method="weibull")
     shared = 1 - (spread[0] / spread) ** 2
-    freedom = np.maximum(counts / (2 + (steps - 1) * shared), _LEAST_FREEDOM)
+    freedom = np.minimum(np.maximum(counts / (2 + (steps - 1) * shared), _LEAST_FREEDOM), counts)
     level = (1 + COVERAGE) / 2
     widths = quantile * spread * special.stdtrit(freedom, level) / special.ndtri(level)
     every = np.arange(1, test.horizon + 1)

@@ -1,6 +1,9 @@
 """Continues the series in a user's table."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,7 +11,7 @@ import pandas as pd
 
 from workbench.arrays import FloatArray
 from workbench.data.columns import abridge, counted
-from workbench.data.forecast.series import naming_series_rows
+from workbench.data.forecast.series import naming_series_rows, with_blank_lines
 from workbench.data.load import Rows
 from workbench.documents import Clock, Recipe
 from workbench.model.series_evaluation import STEP_COLUMN, latest_offset, written_times
@@ -19,7 +22,7 @@ from workbench.standalone_forecast import Continuation, continued
 if TYPE_CHECKING:
     from workbench.model.ensemble import Ensemble
 
-_BEYOND, _UNSEEN = "past the horizon", "unseen series"
+_BEYOND, _UNSEEN, _SHORT = "past the horizon", "unseen series", "short history"
 
 
 def forecast_rows(
@@ -28,6 +31,10 @@ def forecast_rows(
     """The rows that are forecast, the columns to add to them, their warnings, and notes."""
     recipe = model.forecast
     assert recipe
+    if rows.frame.shape[1] == 1:
+        columns, numbers = with_blank_lines(rows.columns, rows.row_numbers)
+        frame = rows.frame.set_axis(rows.row_numbers).reindex(numbers)
+        rows = replace(rows, frame=frame, columns=dict(columns), row_numbers=numbers)
     with naming_series_rows(rows.row_numbers), np.errstate(all="ignore"):
         result = continued(model.document, rows.columns)
     warnings = forecast_warnings(model, rows.columns, result)
@@ -41,6 +48,7 @@ def forecast_warnings(model: "Ensemble", columns: Columns, result: Continuation)
     warnings = np.full(len(result.rows), "", dtype=object)
     for name, marked in _outside(model, columns, result):
         warnings[marked] = f"outside the training range: {name}"
+    warnings[result.short] = _SHORT
     warnings[[name not in recipe["scalings"] for name in result.series]] = _UNSEEN
     warnings[result.steps > recipe["horizon"]] = _BEYOND
     return warnings

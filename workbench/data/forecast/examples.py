@@ -23,6 +23,7 @@ from workbench.standalone_steps import History, last_known
 
 _CLIPPED_AT = 1.5  # standard deviations
 _CLIPPING_ROUNDS = 10
+_NO_NOISE = 1e-9
 
 
 def forecastable(grid: SeriesGrid, target: str, rows: IntArray) -> IntArray:
@@ -55,12 +56,14 @@ def prepare_forecast(
     rows = np.concatenate(parts)
     features, outputs = History(recipe, grid).examples(rows - 1)
 
+    train, val, test = np.split(np.arange(len(rows)), np.cumsum([len(own) for own in parts[:2]]))
+    if len(train) < 2:
+        raise InputError(f"{dataset.name} leaves too few training rows: hold fewer out.")
+    if np.ptp(outputs[train]) < _NO_NOISE:
+        # A straight line or an exact season leaves a constant, which cannot be scaled.
+        outputs[train] += _NO_NOISE * (-1) ** train
     table = make_table({**features, target: outputs}, dataset.table.row_numbers[rows])
     examples = Dataset(dataset.name, table, tuple(features), (target,), "regression")
-    train, val, test = np.split(np.arange(len(rows)), np.cumsum([len(own) for own in parts[:2]]))
-    if len(train) < 2 or np.ptp(outputs[train]) < 1e-9:
-        # A straight line, or a season that repeats exactly: the scaling alone forecasts it.
-        outputs[train] += 1e-9 * (-1) ** np.arange(len(train))
     inner = prepare(
         examples, Split(train, val, test), scale, replace(transform, target="none"), output
     )

@@ -10,7 +10,7 @@ from workbench.standalone_steps import profile_at
 _FEWEST_CYCLES = 2
 _MOST_SLOTS = 2_016  # of a profile: a week of five minutes
 _YEAR_HARMONICS = 20  # of a season that is no whole number of steps
-_SEASONAL = 1.5  # the least ratio of a profile's power to what noise would give it
+_SEASONAL = 3.0  # standard errors by which a profile's power has to pass that of noise
 _SURE = 4.0  # standard errors of an autocorrelation
 _NEARLY = 0.75
 
@@ -91,8 +91,8 @@ def _profile(values: FloatArray, ticks: IntArray, period: float) -> FloatArray:
     ratios = power / noise
     kept = len(ratios) if period == slots else _YEAR_HARMONICS
     # Either the harmonics stand out together, or one of the first does by itself.
-    together = ratios[:kept].mean() > _SEASONAL + 1 / (count - 1)
-    if not (together or ratios[:2].max() > 4 + 8 / (count - 1)):
+    together = ratios[:kept].mean() > (1 + _SEASONAL / np.sqrt(kept)) * (1 + 1 / (count - 1))
+    if not (together or ratios[:2].max() > 5 + 12 / (count - 1)):
         return np.zeros(1)
     order = np.arange(1, len(mean) + 1)
     shrunk = mean * np.maximum(1 - 1 / np.maximum(ratios, 1e-9), 0) * (order <= kept)

@@ -22,7 +22,7 @@ from workbench.data.table import Dataset, Table, holds_words, make_table
 from workbench.documents import Framing, Recipe
 from workbench.errors import InputError
 from workbench.notes import Note
-from workbench.standalone import is_missing
+from workbench.standalone import Columns, is_missing
 from workbench.standalone_grid import SeriesError, SeriesGrid, on_grid, series_of
 from workbench.standalone_times import with_time
 
@@ -56,6 +56,9 @@ def _regular(dataset: Dataset, series: str | None, time: str | None) -> Dataset:
             f"A forecast has one target, but data.target names {abridge(dataset.targets)}. Stack "
             "them in one column, and name each row's series in another: forecast.series."
         )
+    if len(dataset.table.columns) == 1:
+        columns, numbers = with_blank_lines(dataset.table.columns, dataset.table.row_numbers)
+        dataset = replace(dataset, table=make_table(columns, numbers))
     table, (target,) = dataset.table, dataset.targets
     series = series and find_column(list(table.columns), series, "forecast.series")
     framing = Framing(target=target, series=series, time=None, clock=ROW_CLOCK)
@@ -91,6 +94,17 @@ def _regular(dataset: Dataset, series: str | None, time: str | None) -> Dataset:
     ]
     summary, *others = _notes(regular, grid, table.row_numbers)
     return replace(regular, notes=(summary, *notes, *others))
+
+
+def with_blank_lines(columns: Columns, row_numbers: IntArray) -> tuple[Columns, IntArray]:
+    """In a file of one column a missing value is a blank line, which the reader passes over."""
+    places = row_numbers - row_numbers[0]
+    if len(places) < 2 or np.median(np.diff(places)) != 1:
+        return columns, row_numbers
+    spread = {name: np.full(places[-1] + 1, np.nan) for name in columns}
+    for name, column in columns.items():
+        spread[name][places] = column
+    return spread, row_numbers[0] + np.arange(places[-1] + 1)
 
 
 def _shared(source: Table, table: Table) -> Table:
@@ -213,6 +227,8 @@ def series_layout(dataset: Dataset, spec: SplitSpec) -> Layout:
             f"A forecast is tested on later times, which {setting} does not hold out. Leave it "
             "unset, or use split=block or split=rolling; forecast.series names several series."
         )
+    if spec.balance:
+        raise InputError("split.balance needs classes, but a forecast is of numbers.")
     assert dataset.framing
     grid, rows, time = grid_of(dataset), dataset.answered, dataset.framing["time"]
     ticks = grid.ticks
