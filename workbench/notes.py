@@ -22,6 +22,7 @@ _CAUTIONS = (
     "few_dates",
     "mixed_groups",
     "mixed_dates",
+    "unread_times",
     "trained_start",
 )
 

@@ -99,6 +99,11 @@ def test_the_verdict_names_the_input_whose_future_it_relies_on():
     assert caution.columns == ("heat",) and caution.text in verdict(findings).cautions
 
 
+def test_beating_the_naive_forecast_on_noise_comes_with_a_caution():
+    findings = fitted(pd.DataFrame({"y": np.random.default_rng(0).normal(size=90)}), 2).findings()
+    assert [note.kind for note in findings.cautions] == ["no_pattern"]
+
+
 def test_random_walks_are_not_claimed_to_be_beaten():
     answers = []
     for seed in range(10):

@@ -140,7 +140,7 @@ def test_rows_past_the_horizon_and_strange_inputs_are_flagged(with_inputs):
     [
         (lambda f: f, "needs the future values of heat. Add up to 3 rows"),
         (lambda f: f.assign(y=f.y[:297], heat=f.heat.drop(298)), "'heat' is empty in row 299,"),
-        (lambda f: f.assign(y=f.y[:297])[294:], "looks back [0-9] steps, but 'y' has 3"),
+        (lambda f: f.assign(y=f.y[:297])[294:], "looks back [0-9]+ steps, but 'y' has 3"),
     ],
 )
 def test_what_predict_lacks_is_named(with_inputs, change, message):

@@ -62,6 +62,29 @@ def test_numbers_can_tell_the_time(times, following):
     assert next_times(seasonal().assign(time=times))[0] == pytest.approx(following, abs=0.002)
 
 
+def test_the_values_may_come_before_the_dates():
+    assert asked(seasonal()[["y", "time"]], 3)[1].targets == ("y",)
+
+
+def test_a_measured_or_falling_column_is_not_taken_for_the_time():
+    frame = seasonal()[["y"]]
+    frame.insert(0, "T", np.random.default_rng(0).normal(size=96))
+    frame.insert(0, "dose", np.linspace(9, 1, 96))
+    dataset = asked(frame, 3)[1]
+    assert (dataset.framing["time"], dataset.inputs) == (None, ("dose", "T"))
+
+
+def test_rows_that_may_run_backward_are_refused_or_cautioned():
+    frame = seasonal()[::-1]
+    in_parts = pd.DataFrame(
+        {"Year": frame.time.dt.year, "Week": frame.time.dt.month, "y": frame.y}
+    )
+    with pytest.raises(InputError, match="'Year' falls from 2017 to 2010"):
+        asked(in_parts, 3)
+    unread = frame.assign(time=frame.time.dt.strftime("week %V of %Y"))
+    assert asked(unread, 3)[1].notes[-1].kind == "unread_times"
+
+
 def test_the_order_of_rows_and_the_form_of_a_gap_change_nothing():
     frame = shops()
     blank, absent = frame.assign(y=frame.y.drop(index=[7, 70])), frame.drop(index=[7, 70])

@@ -17,7 +17,7 @@ from workbench.analysis.findings import (
     ForecastResult,
     Score,
 )
-from workbench.analysis.forecast_baselines import baselines_beside, naive_season
+from workbench.analysis.forecast_baselines import baselines_beside, mean_so_far, naive_season
 from workbench.analysis.held_out import HeldOut, Predicted
 from workbench.analysis.statistics import ALPHA, chance_of_gain
 from workbench.analysis.study import Study
@@ -25,6 +25,7 @@ from workbench.arrays import FloatArray, IntArray
 from workbench.data.columns import abridge, counted
 from workbench.data.forecast.clock import step_name
 from workbench.data.forecast.series import series_for
+from workbench.data.forecast.time_column import is_calendar_name
 from workbench.data.splitting.split import Split, stretches
 from workbench.data.table import Dataset
 from workbench.model.backtest import Backtest, backtest_from, backtests, fit_bands, joined
@@ -150,7 +151,12 @@ class ForecastAssessor:
             estimates=estimates,
             baselines=[self._against(n, own, step) for n, own in rivals.items() for step in steps],
             beats_guessing=all(score.beaten for score in overall),
-            cautions=[*self._reliance(), *self._untested(steps), *self._misses(intervals)],
+            cautions=[
+                *self._no_pattern(),
+                *self._reliance(),
+                *self._untested(steps),
+                *self._misses(intervals),
+            ],
             evidence=Evidence(origins, len(held.origins) - origins, self.folds > 1, stretch_count),
             errors=errors,
             intervals=intervals,
@@ -217,6 +223,16 @@ class ForecastAssessor:
             )
             yield Note("interval_misses", text, self.dataset.targets)
 
+    def _no_pattern(self) -> Iterator[Note]:
+        """On mere noise even a useless model beats the naive forecast."""
+        ours, theirs = self._held.mse, mean_so_far(self._held).mse
+        if (1 - _LEAST_GAIN) * theirs <= ours:
+            text = (
+                f"The mean of all earlier values does as well (RMSE {math.sqrt(theirs):.3g} to "
+                f"the model's {math.sqrt(ours):.3g}), so the model has found no pattern."
+            )
+            yield Note("no_pattern", text, self.dataset.targets)
+
     def _untested(self, steps: list[int]) -> Iterator[Note]:
         if steps[-1] < self._horizon:
             text = (
@@ -228,7 +244,7 @@ class ForecastAssessor:
     def _reliance(self) -> Iterator[Note]:
         """What the latest forecasts lose when an input's last season stands in for its future."""
         assert self.model.forecast
-        if not (known := list(self.model.forecast["known"])):
+        if not (known := [n for n in self.model.forecast["known"] if not is_calendar_name(n)]):
             return
         origins = list(self.parts.values())[-1].origins
         origins = np.random.default_rng(0).permutation(origins)[:_ORIGINS_FOR_RELIANCE]

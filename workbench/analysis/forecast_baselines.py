@@ -27,6 +27,15 @@ def repeated(dataset: Dataset, origins: IntArray, horizon: int, season: int) -> 
     return Backtest(dataset, origins, paths)
 
 
+def mean_so_far(test: Backtest) -> Backtest:
+    """The mean of each series up to the origin, in place of the forecasts."""
+    grid = grid_of(test.dataset)
+    values, firsts = grid.columns[test.dataset.targets[0]], grid.bounds[test.series]
+    sums, counts = (np.r_[0, np.nancumsum(own)] for own in (values, ~np.isnan(values)))
+    means = (sums[test.origins + 1] - sums[firsts]) / (counts[test.origins + 1] - counts[firsts])
+    return replace(test, values=np.tile(means[:, None], test.horizon))
+
+
 def naive_season(dataset: Dataset, train: IntArray, horizon: int) -> int:
     """Of several seasons, the one that repeats best on the training rows; 1 if there is none."""
     origins = origins_for(dataset, train[len(train) // 2 :], horizon)

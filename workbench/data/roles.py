@@ -44,7 +44,8 @@ def settle_roles(
     categorical = find_columns(content.names, spec.categorical, "data.categorical")
     words = {*categorical, *content.categorical} & content.values.keys()
 
-    targets = targets or _default_targets(content, {*left_out, *inputs})
+    dates = [n for n, values in content.values.items() if forecast and values.kind == "date"]
+    targets = targets or _default_targets(content, {*left_out, *inputs, *dates})
     _raise_faults(content, targets, set(targets) if spec.task == "classification" else words)
     known = ~np.logical_or.reduce([is_missing(content.values[target].column) for target in targets])
     _refuse_codes(content, targets, known, spec)

@@ -1,9 +1,7 @@
 """Continues the series in a user's table."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -60,7 +60,7 @@ def table(findings: Findings) -> Iterator[tuple[str, str]]:
     assert result
     title = "Expected error" if result.baselines else "Training error"
     span = ahead(result, findings.estimates[-1].step or 1)
-    yield title, f"{scores_text([result.overall])} {'up to ' * (result.horizon > 1)}{span}"
+    yield title, f"{scores_text([result.overall])}, {'up to ' * (result.horizon > 1)}{span}"
     for score in result.baselines:
         what = "the last value" if score.name == NAIVE else f"a season of {result.season:,} steps"
         text = f"RMSE {format_number(score.value)}, by repeating {what}"

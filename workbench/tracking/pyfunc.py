@@ -54,7 +54,9 @@ def _forecast_outputs(model: Model) -> dict[str, NDArray[Any]]:
     ends = ("predicted", "lower", "upper") if model.bands else ("predicted",)
     numbers, places = np.empty(0), np.empty(0, np.int64)
     named = {f"{end}_{model.forecast['target']}": numbers for end in ends}
-    return named_columns(model.forecast, Continuation(places, [], numbers, places, named))
+    return named_columns(
+        model.forecast, Continuation(places, [], numbers, places, named, places > 0)
+    )
 
 
 def _signature(model: Model, outputs: Mapping[str, NDArray[Any]]) -> ModelSignature:

@@ -39,7 +39,7 @@ def fit_effects(recipe: Recipe, grid: SeriesGrid, spans: dict[str, slice]) -> di
     effects, start = {}, 0
     for name, own in knots.items():
         part = slice(start, start := start + len(own) - 1)
-        sureness = np.mean(np.square(rises[part]) / np.maximum(variances[part], 1e-200))
+        sureness = float(np.mean(np.square(rises[part]) / np.maximum(variances[part], 1e-200)))
         heights = np.r_[0, np.cumsum(rises[part])] * (1 - _DOUBTFUL / max(sureness, _DOUBTFUL))
         effects[name] = Effect(knots=own.tolist(), values=(heights - heights.mean()).tolist())
     return effects
@@ -77,6 +77,6 @@ def _cochrane_orcutt(now: FloatArray, before: FloatArray) -> tuple[FloatArray, F
         inverse = np.linalg.pinv(rest[:, 1:].T @ rest[:, 1:], rcond=1e-10, hermitian=True)
         slopes = inverse @ (rest[:, 0] @ rest[:, 1:])
         errors, earlier = (own[:, 0] - own[:, 1:] @ slopes for own in (now, before))
-        persistence = float(np.clip(errors @ earlier / max(earlier @ earlier, 1e-200), 0, 1))
+        persistence = float(np.clip(errors @ earlier / (earlier @ earlier + 1e-200), 0, 1))
     noise = np.square(rest[:, 0] - rest[:, 1:] @ slopes).sum() / (len(rest) - len(slopes))
     return slopes, noise * np.diag(inverse)

@@ -13,9 +13,9 @@ from workbench.arrays import IntArray
 from workbench.data.columns import abridge, counted, find_column
 from workbench.data.encoder import naming_rows
 from workbench.data.forecast.clock import ROW_CLOCK, find_clock, step_name
+from workbench.data.forecast.time_column import on_file_order, time_column
 from workbench.data.forecast.time_parts import find_time_parts, joined_name
 from workbench.data.spec import ForecastSpec, SplitSpec
-from workbench.data.splitting import order
 from workbench.data.splitting.kinds import KINDS, Pool
 from workbench.data.splitting.settle import AUTO, Layout
 from workbench.data.table import Dataset, Table, holds_words, make_table
@@ -44,6 +44,8 @@ def as_series(dataset: Dataset, forecast: ForecastSpec | None, split: SplitSpec)
     """With its rows on a regular grid, if there is a forecast. A second call changes nothing."""
     if forecast is None:
         return dataset
+    if split.balance:
+        raise InputError("split.balance needs classes, but a forecast is of numbers.")
     series = _regular(dataset, forecast.series, split.time)
     _check_length(series, forecast.horizon)
     return series
@@ -65,7 +67,7 @@ def _regular(dataset: Dataset, series: str | None, time: str | None) -> Dataset:
     numbers = series_of(framing, table.columns)[1]
     if parts := find_time_parts(dataset, numbers, series) if time == AUTO else {}:
         framing |= {"time": joined_name(parts), "time_parts": parts}
-    if time := framing["time"] or _time_column(dataset, numbers, time):
+    if time := framing["time"] or time_column(dataset, numbers, time):
         times, dated = with_time(framing, table.columns)[time], bool(parts) or time in table.dates
         known = np.isfinite(times)
         if len(set(zip(numbers[known], times[known], strict=True))) == len(set(numbers[known])):
@@ -93,6 +95,7 @@ def _regular(dataset: Dataset, series: str | None, time: str | None) -> Dataset:
         and not (note.kind in _ON_INPUTS and {series, *parts}.issuperset(note.columns))
     ]
     summary, *others = _notes(regular, grid, table.row_numbers)
+    others += () if time else on_file_order(dataset, numbers)
     return replace(regular, notes=(summary, *notes, *others))
 
 
@@ -115,30 +118,6 @@ def _shared(source: Table, table: Table) -> Table:
 @lru_cache(maxsize=4)
 def _tables_from(source: Table) -> dict[str, Table]:
     return {}
-
-
-def _time_column(dataset: Dataset, series: IntArray, asked: str | None) -> str | None:
-    columns = dataset.table.columns
-    if asked in (None, "none"):
-        return None
-    if asked != AUTO:
-        name = find_column(list(columns), str(asked), "split.time")
-        if holds_words(columns[name]) or name in dataset.targets:
-            raise InputError(f"split.time needs a column of dates or numbers; {name} is not one.")
-        return name
-    if dates := order.date_column(dataset, dataset.answered):
-        return dates
-    for name, column in columns.items():
-        if name in dataset.targets or holds_words(column) or not np.isfinite(column).all():
-            continue
-        steps = np.diff(column)[np.diff(series) == 0]
-        counts = (
-            len(steps) > 1 and steps[0] != 0 and np.allclose(steps, steps[0], rtol=0.02, atol=0)
-        )
-        distinct = len(set(zip(series, column, strict=True))) > 0.9 * len(column)
-        if counts or (distinct and order.names_a_clock(name)):
-            return name
-    return None
 
 
 def _series_advice(dataset: Dataset, framing: Framing) -> str:
@@ -227,8 +206,6 @@ def series_layout(dataset: Dataset, spec: SplitSpec) -> Layout:
             f"A forecast is tested on later times, which {setting} does not hold out. Leave it "
             "unset, or use split=block or split=rolling; forecast.series names several series."
         )
-    if spec.balance:
-        raise InputError("split.balance needs classes, but a forecast is of numbers.")
     assert dataset.framing
     grid, rows, time = grid_of(dataset), dataset.answered, dataset.framing["time"]
     ticks = grid.ticks

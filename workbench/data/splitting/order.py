@@ -35,10 +35,6 @@ def date_column(dataset: Dataset, rows: IntArray) -> str | None:
     return None
 
 
-def names_a_clock(name: str) -> bool:
-    return bool(_CLOCK.fullmatch(fold(name)))
-
-
 def moments(column: FloatArray) -> IntArray:
     """Numbers that rise with time. Undated rows come first, so that none is ever held out."""
     return np.unique(np.nan_to_num(column, nan=-np.inf), return_inverse=True)[1]
@@ -103,7 +99,9 @@ def _is_designed(dataset: Dataset, rows: IntArray) -> bool:
 
 def _settings(dataset: Dataset) -> list[str]:
     """The inputs, but for any that only tell the time beside them."""
-    return [name for name in dataset.inputs if not names_a_clock(name)] or [*dataset.inputs]
+    return [name for name in dataset.inputs if not _CLOCK.fullmatch(fold(name))] or [
+        *dataset.inputs
+    ]
 
 
 def _turns(column: Column) -> tuple[int, int]:

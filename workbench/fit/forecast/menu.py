@@ -15,6 +15,7 @@ _ROWS_FOR_NETWORKS, _ROWS_FOR_WIDE_NETWORKS = 70, 100
 _MOST_BR_WEIGHTS = 500  # an epoch's cost grows with their square
 _BR_EPOCHS, _ADAM_EPOCHS = 40, 60
 _LAST_SHARE_OF_RATE = 0.02
+_SHORT_MEMORY = 0.5
 _SMOOTHING = {"lags": 1, "averages": True}  # as in exponential smoothing
 
 
@@ -24,6 +25,7 @@ class SeriesMenu:
     inputs: int  # of a network with the usual lags
     lowest: float  # of the target
     seasonal: bool
+    memory: float  # the autocorrelation at lag 1
     driven: bool  # by inputs that are known ahead
     effort: float
 
@@ -42,6 +44,8 @@ class SeriesMenu:
         yield self._br(0, own, changes=False)
         # The others trust the seasons' shapes, the inputs' effects and the clipping of outliers.
         yield self._br(0, "none", robust=False, **({"effects": False} if self.driven else {}))
+        if self.memory < _SHORT_MEMORY:  # such as rain or rare events, whose mean is hard to beat
+            yield self._br(0, "none", changes=False, robust=False, **_SMOOTHING)
         if self.seasonal:
             yield self._br(0, own, deseasonalise=False)
 

@@ -13,6 +13,7 @@ from workbench.arrays import IntArray
 from workbench.config.request import Request
 from workbench.data.encoder import Encoder
 from workbench.data.forecast.examples import prepare_forecast
+from workbench.data.forecast.seasons import autocorrelations
 from workbench.data.forecast.series import series_layout
 from workbench.data.splitting.kinds import Fold, Folds
 from workbench.data.table import Dataset
@@ -87,11 +88,13 @@ class ForecastSearch:
             dataset, first, spec.forecast, spec.scale, spec.transform, "purelin"
         )
         recipe = usual.encoder.document["forecast"]
+        values = dataset.table.columns[dataset.targets[0]][first.train]
         menu = SeriesMenu(
             rows=len(first.train),
             inputs=usual.problem.inputs.shape[1],
-            lowest=float(dataset.table.columns[dataset.targets[0]][first.train].min()),
+            lowest=float(values.min()),
             seasonal=bool(recipe["seasons"]),
+            memory=float(autocorrelations(values)[1]),
             driven=bool(recipe["known"]),
             effort=request.execution.fit.effort,
         )
