@@ -74,7 +74,10 @@ def _check_known(recipe: Recipe, columns: Columns, rows: Ints) -> None:
             f"{recipe['horizon']:,} rows at the end that have them and an empty "
             f"{recipe['target']}, or train with forecast.past_only."
         )
-    for name in recipe["known"]:
+    past = ~is_missing(columns[recipe["target"]])
+    for name, kind in recipe["known"].items():
+        if kind == "word" and is_missing(columns[name][past]).mean() > 0.5:
+            continue  # it names events, and most rows have none
         if (empty := is_missing(columns[name][rows])).any():
             raise SeriesError(
                 f"The future value of {name!r} is empty in {{rows}}, and the forecast needs it. "

@@ -153,10 +153,10 @@ class History:
         values = grid.columns[target]
         seasonal = self._seasonal(series, grid.ticks)
         rest = (warped(recipe, values) - self._levels[series]) / self._scales[series] - seasonal
-        self.columns = {
-            name: grid.columns[name][last_known(grid, grid.columns[name])]
-            for name in (*recipe["known"], *recipe["past_only"])
-        }
+        self.columns = {name: grid.columns[name] for name in recipe["known"] | recipe["past_only"]}
+        for name, column in self.columns.items():
+            if column.dtype != object:  # an empty word may well mean none, as of holidays
+                self.columns[name] = column[last_known(grid, column)]
         for name, effect in recipe["effects"].items():
             rest -= effect_at(effect, self.columns[name])
         self.columns[target] = rest[last_known(grid, values)] + seasonal * (not recipe["adjusted"])

@@ -47,7 +47,7 @@ def _table(cases: dict[str, Case], cache: Path) -> pd.DataFrame:
 
 
 def _geometric_mean(ratios: pd.Series) -> float:
-    return float(np.exp(np.log(ratios).mean()))
+    return float(np.exp(np.log(ratios.to_numpy(float)).mean()))
 
 
 def _coverage(scores: pd.DataFrame) -> str:

@@ -38,6 +38,8 @@ def _arima(frame: pd.DataFrame, case: Case, starts: range) -> list[np.ndarray]:
 
 
 def peer_forecasts(frame: pd.DataFrame, case: Case, only_quick: bool) -> dict[str, list[float]]:
+    # They take no gaps, so each gets the value of one longest season before.
+    frame = frame.assign(y=frame.y.groupby(frame.index % case.seasons[-1]).ffill())
     y, season = frame.y.to_numpy(float), case.seasons[0]
     starts = case.starts(len(y))
     peers = {

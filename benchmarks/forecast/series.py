@@ -15,7 +15,7 @@ M3_SERIES = 100
 class Case(NamedTuple):
     load: Callable[[], pd.DataFrame]
     horizon: int
-    origins: int  # the last `origins` × `horizon` rows are forecast, one horizon at a time
+    origins: int  # the last `origins` × `horizon` rows are forecast, a horizon at a time
     seasons: tuple[int, ...]  # for the peers; `fit` is told nothing but the horizon
     tuned: bool  # whether it was looked at while `fit` was designed
     long_or_driven: bool = True
@@ -63,11 +63,12 @@ def _seatbelts() -> pd.DataFrame:
 
 
 def _calls() -> pd.DataFrame:
-    """Weekdays from 7 to 21 o'clock."""
+    """Weekdays from 7 to 21 o'clock. Holidays are empty, and it ends before the last one."""
     raw = _r("fpp3", "bank_calls")
     hours = pd.to_datetime(raw.DateTime).dt.tz_localize(None).dt.floor("h")
     calls = raw.Calls.groupby(hours).sum()
-    calls = calls[calls.index.hour < 21]
+    every = pd.date_range(calls.index[0], "2003-10-14", freq="h")
+    calls = calls.reindex(every[(every.day_of_week < 5) & (every.hour >= 7) & (every.hour < 21)])
     return pd.DataFrame({"time": calls.index, "y": calls.to_numpy()})
 
 

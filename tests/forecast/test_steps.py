@@ -57,6 +57,17 @@ def test_a_past_only_input_helps_only_as_far_as_it_leads():
     assert 1.5 < errors[2:].min() < errors.max() < 2.7
 
 
+def test_an_empty_word_means_no_event():
+    random = np.random.default_rng(0)
+    events = random.choice(np.array(["fair", "strike", None]), 200, p=[0.1, 0.1, 0.8])
+    events[-3:] = ["fair", None, "strike"]
+    values = 20 + 9.0 * (events == "fair") - 6 * (events == "strike") + random.normal(0, 0.3, 200)
+    frame = pd.DataFrame({"event": events, "y": values})
+    table = frame.assign(day=np.arange(200), y=frame.y[:197])[["day", "event", "y"]]
+    forecast = trained(table, 3)[0].predict(table).predicted_y
+    assert forecast.tolist() == pytest.approx([29, 20, 14], abs=1)
+
+
 def test_each_series_is_forecast_at_its_own_size_and_an_unseen_one_is_flagged():
     whole = shops(66)
     known = whole[whole.time < "2015"]

@@ -76,9 +76,7 @@ def test_a_measured_or_falling_column_is_not_taken_for_the_time():
 
 def test_rows_that_may_run_backward_are_refused_or_cautioned():
     frame = seasonal()[::-1]
-    in_parts = pd.DataFrame(
-        {"Year": frame.time.dt.year, "Week": frame.time.dt.month, "y": frame.y}
-    )
+    in_parts = pd.DataFrame({"Year": frame.time.dt.year, "Week": frame.time.dt.month, "y": frame.y})
     with pytest.raises(InputError, match="'Year' falls from 2017 to 2010"):
         asked(in_parts, 3)
     unread = frame.assign(time=frame.time.dt.strftime("week %V of %Y"))
