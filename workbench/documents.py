@@ -1,4 +1,4 @@
-"""The parts of a model.json, as types. docs/models.md says what each key means.
+"""The parts of a model.json, as types. docs/model-file.md says what each key means.
 
 The Python export carries this code and runs on Python 3.10, which lacks `NotRequired`. So the keys
 that a part may leave out are declared in a class of their own, with `total=False`.

@@ -1,4 +1,4 @@
-"""Reads and checks model.json. docs/models.md describes the format."""
+"""Reads and checks model.json. docs/model-file.md describes the format."""
 
 import json
 import math
