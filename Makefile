@@ -36,13 +36,11 @@ $(VENV)/dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --prefer-binary --editable ".[dev]"
 	touch $@ $(VENV)/product
 
+# As overrides, the lowest versions hold even where a test tool or mat-io asks for a later one.
 $(OLDEST)/dev: pyproject.toml
 	python3.11 -m venv --clear $(OLDEST)
 	$(OLDEST)/bin/python -m pip install --quiet uv
-	$(OLDEST)/bin/python -m uv pip install --quiet --resolution lowest-direct \
-		--requirement pyproject.toml --extra cluster --extra onnx --extra postgres
-	$(OLDEST)/bin/python -m uv pip install --quiet --editable ".[dev]"
-# mat-io asks for a newer NumPy than ours, and works with ours.
-	$(OLDEST)/bin/python -m uv pip install --quiet --resolution lowest-direct \
-		--requirement pyproject.toml --upgrade-package numpy
+	$(OLDEST)/bin/python -m uv pip compile --quiet --resolution lowest-direct --no-deps --no-strip-extras \
+		--extra cluster --extra onnx --extra postgres --output-file $(OLDEST)/lowest.txt pyproject.toml
+	$(OLDEST)/bin/python -m uv pip install --quiet --overrides $(OLDEST)/lowest.txt --editable ".[dev]"
 	touch $@
