@@ -8,14 +8,16 @@ from contextlib import closing, suppress
 
 import psutil
 
+from workbench.run import names
+
 
 def stored():
     with (
         suppress(sqlite3.Error),
         closing(sqlite3.connect("file:mlflow.db?mode=ro", uri=True)) as connection,
     ):
-        query = "SELECT count(*) FROM tags WHERE key = 'workbench.identity'"
-        return connection.execute(query).fetchone()[0]
+        query = "SELECT count(*) FROM tags WHERE key = ?"
+        return connection.execute(query, [names.STOP_REASON]).fetchone()[0]
 
 
 launcher = subprocess.Popen([sys.executable, "-m", "workbench", *sys.argv[1:]])
@@ -24,8 +26,8 @@ while not stored():
     time.sleep(0.1)
 # A virtual environment's python.exe only starts the real one.
 (sweep,) = psutil.Process(launcher.pid).children()
-workers = sweep.children()
-assert len(workers) >= 2
+workers = [child for child in sweep.children() if "--multiprocessing-fork" in child.cmdline()]
+assert len(workers) == 2
 sweep.kill()
 alive = psutil.wait_procs(workers, timeout=60)[1]
 for worker in alive:

@@ -84,10 +84,17 @@ def test_a_store_on_a_network_drive(wine, folder):
     (folder / "drive").mkdir()
     wine.share(folder / "drive", "lab", "results")
     store = r'"tracking.uri=\\lab\results\my runs"'
-    sweep = f'workbench sweep "seed=range(2)" stop.epochs=5 workers=1 --no-report {store}'
+    # Wine resolves a server's name to a local path, where Windows keeps it.
+    (folder / "start.py").write_text(
+        "import pathlib, sys\n"
+        "from workbench.cli.main import main\n"
+        "pathlib.Path.resolve = pathlib.Path.absolute\n"
+        "sys.exit(main())\n"
+    )
+    sweep = f'python start.py sweep "seed=range(2)" stop.epochs=5 workers=1 --no-report {store}'
     wine.cmd(sweep, folder)
     assert "Study triangle: 2 already stored." in wine.cmd(sweep, folder)
-    wine.cmd(f"workbench export triangle -o model.json {store}", folder)
+    wine.cmd(f"python start.py export triangle -o model.json {store}", folder)
     with closing(sqlite3.connect(folder / "drive/my runs/mlflow.db")) as connection:
         assert connection.execute("PRAGMA journal_mode").fetchall() == [("delete",)]
         (location,) = connection.execute("SELECT artifact_uri FROM runs").fetchone()
