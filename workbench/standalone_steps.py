@@ -33,6 +33,7 @@ from workbench.standalone import (
 from workbench.standalone_grid import Calendar, Ints, SeriesGrid, times_of
 
 _MOST_CELLS = 2_000_000  # of past values that are held at once
+_EMPTY = "(empty)"
 
 
 def scaling_of(recipe: Recipe, name: str) -> Scaling:
@@ -155,7 +156,9 @@ class History:
         rest = (warped(recipe, values) - self._levels[series]) / self._scales[series] - seasonal
         self.columns = {name: grid.columns[name] for name in recipe["known"] | recipe["past_only"]}
         for name, column in self.columns.items():
-            if column.dtype != object:  # an empty word may well mean none, as of holidays
+            if column.dtype == object:  # an empty word is a category, such as no holiday
+                self.columns[name] = np.where(is_missing(column), _EMPTY, column)
+            else:
                 self.columns[name] = column[last_known(grid, column)]
         for name, effect in recipe["effects"].items():
             rest -= effect_at(effect, self.columns[name])
