@@ -15,6 +15,11 @@ def join(words: Iterable[str]) -> str:
     return " ".join(map(quote, words))
 
 
+def setting(key: str, value: object) -> str:
+    """For a message's advice, so that it can be pasted."""
+    return quote(f"{key}={value}")
+
+
 def quote(word: str) -> str:
     """The rare word that no spelling suits everywhere is written for this system's own shell."""
     if _BARE.fullmatch(word):

@@ -89,6 +89,7 @@ def test_spellings_of_hidden_layers(typed, hidden):
         ("+stop.epoch=3", "Did you mean stop.epochs"),
         ("+netwrok.hidden=3", "Did you mean network"),
         ("data=table.csv", "write data.path=table.csv"),
+        ("my table (2).csv", 'write "data.path=my table '),
         ("init=file", "init.path needs a value"),
         ("table.csv", "data.path=table.csv"),
         ("seed=1:5", "range.START"),

@@ -21,6 +21,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError, safe_load
 
+from workbench import shell
 from workbench.config.advice import advise_key, advise_value
 from workbench.config.grid import Grid, Setting
 from workbench.config.plugin_options import offer_plugins, plugin_files
@@ -238,7 +239,11 @@ class Composer:
 def _unknown_option(group: Setting, options: list[str]) -> InputError:
     value = str(group.value)
     is_file = group.key == "data" and Path(value).suffix
-    advice = f"For a file, write data.path={value}." if is_file else advise_value(value, options)
+    advice = (
+        f"For a file, write {shell.setting('data.path', value)}."
+        if is_file
+        else advise_value(value, options)
+    )
     if group.key in ("trainer", "init") and not registry.definitions():
         advice += " For one of your own, add plugins=FILE."
     return InputError(f"There is no {group.key} {value}. {advice}")

@@ -8,6 +8,7 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
+from workbench import shell
 from workbench.config.compose import plain_errors
 from workbench.config.grid import Case
 from workbench.config.quoting import quote_override, swept, written
@@ -63,7 +64,8 @@ def _find(name: str) -> Path:
     if not Path(name).is_file():
         raise InputError(f"There is no experiment {name}. {suggest(name, experiment_names())}")
     if Path(name).suffix.lower() not in (".yaml", ".yml"):
-        raise InputError(f"{name} is not a YAML experiment. For a table, write data.path={name}.")
+        setting = shell.setting("data.path", name)
+        raise InputError(f"{name} is not a YAML experiment. For a table, write {setting}.")
     return Path(name)
 
 

@@ -9,6 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
+from workbench import shell
 from workbench.errors import InputError
 
 NAME_LIST_KEYS = frozenset({
@@ -65,7 +66,11 @@ def quote_override(typed: str) -> str:
     prefixed_key, equals, value = typed.partition("=")
     key = prefixed_key.lstrip("+~")
     if not (equals or typed.startswith("~")):
-        hint = f" For a table, write data.path={typed}." if Path(typed).suffix else ""
+        hint = (
+            f" For a table, write {shell.setting('data.path', typed)}."
+            if Path(typed).suffix
+            else ""
+        )
         raise InputError(f"Settings are written KEY=VALUE; found {typed!r}.{hint}")
     if key == "plugins" and os.path.isfile(value):  # noqa: PTH113
         value = _quoted(value)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from workbench import shell
 from workbench.arrays import FloatArray
 from workbench.data.columns import abridge
 from workbench.data.load import Rows
@@ -69,9 +70,8 @@ def optimum(
     across_interval: bool = False,
 ) -> Answer:
     if not (goal.aims or goal.constraints(model)):
-        raise InputError(
-            f"Say what to seek, such as --maximize {output_names(model)[0]}, or a limit on it."
-        )
+        column = shell.quote(output_names(model)[0])
+        raise InputError(f"Say what to seek, such as --maximize {column}, or a limit on it.")
     if across_interval and not model.interval:
         raise InputError(f"--across-interval cannot be used. {_no_interval(model)}")
     space = space_for(model, goal, measured, beyond=extrapolate)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from workbench import standalone
+from workbench import shell, standalone
 from workbench.arrays import BoolArray, FloatArray
 from workbench.data.calendar import dates_like
 from workbench.data.reading.dates import spell_days
@@ -179,6 +179,6 @@ def _number_variable(model: Model, name: str, goal: Goal, column: Any, beyond: b
     if not len(levels):
         raise InputError(
             f"{name} takes no value from {spelled(model, name, low)} to "
-            f"{spelled(model, name, high)}. Add --continuous {name} if it can."
+            f"{spelled(model, name, high)}. Add --continuous {shell.quote(name)} if it can."
         )
     return Variable.among(name, levels)

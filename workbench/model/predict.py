@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from workbench import standalone
+from workbench import shell, standalone
 from workbench.arrays import IntArray
 from workbench.data.columns import abridge, counted
 from workbench.data.encoder import naming_rows
@@ -93,7 +93,7 @@ def _code_notes(rows: Rows, flags: Flags) -> Iterator[Note]:
             text = (
                 f"{spelling} is taken as a real value of {abridge(names)} in "
                 f"{counted(len(numbers), 'row')}, first in row {numbers[0]}. If it stands for no "
-                f"value, set data.missing={spelling}."
+                f"value, set {shell.setting('data.missing', spelling)}."
             )
             yield Note("missing_code", text, names, numbers)
 

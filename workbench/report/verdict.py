@@ -170,7 +170,8 @@ def _next_steps(findings: Findings) -> Iterator[tuple[str, str]]:
     if not (chosen and chosen.run_id):
         return
     studies = {name for r in findings.rankings for entry in r.entries for name in entry.studies}
-    model = chosen.run_id if len(studies) > 1 else shell.quote(chosen.study)
+    by_name = len(studies) <= 1 and not chosen.study.startswith("-")
+    model = shell.quote(chosen.study) if by_name else chosen.run_id
     yield "Predict with the chosen model", f"workbench predict {model} FILE"
     single = findings.search.single if findings.search else None
     if single:

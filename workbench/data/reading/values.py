@@ -8,6 +8,7 @@ from itertools import filterfalse, islice
 import numpy as np
 import pyarrow as pa
 
+from workbench import shell
 from workbench.arrays import FloatArray, IntArray
 from workbench.data.columns import counted
 from workbench.data.reading import numbers
@@ -148,7 +149,7 @@ class ColumnReader:
         row = int(infinite.argmax())
         fault = (
             f"{self._place(row, name)}: the value is infinite. Correct it, or set "
-            f"data.missing={column[row]} to treat it as missing."
+            f"{shell.setting('data.missing', column[row])} to treat it as missing."
         )
         return Values(column, "number", fault=fault)
 
