@@ -152,7 +152,7 @@ class Recipe(Framing):
     known: dict[str, Kind]  # the inputs whose future is known
     past_only: dict[str, Kind]
     continuations: dict[str, Autoregression]  # of the numbers in `past_only`
-    transform: str  # of max(target + shift, floor)
+    transform: str  # of target + shift, or of floor where that is not above 0
     shift: float
     floor: float
     stops_at_zero: bool

@@ -43,7 +43,8 @@ def scaling_of(recipe: Recipe, name: str) -> Scaling:
 def warped(recipe: Recipe, values: Floats) -> Floats:
     """The target's logarithm or root, if the recipe takes one."""
     if recipe["transform"] in ("log", "sqrt"):
-        values = np.maximum(values + recipe["shift"], recipe["floor"])
+        shifted = values + recipe["shift"]
+        values = np.where(shifted <= 0, recipe["floor"], shifted)
     return TRANSFORMS[recipe["transform"]](values)
 
 

@@ -62,7 +62,7 @@ def test_one_column_points_to_the_horizon_and_keeps_its_blank_lines(workbench, f
     (folder / "one.csv").write_text("\n".join(["y", *lines]))
     assert "set forecast.horizon" in workbench("run", "data.path=one.csv", status=2).stderr
     done = workbench("run", "data.path=one.csv", "forecast.horizon=2", "network.hidden=0", *QUICK)
-    assert "no value at 2 times" in done.stderr and "seasons of 12 steps" in done.stderr
+    assert "no value at 2 times" in done.stderr and "a season of 12 steps" in done.stderr
     rows = pd.read_csv(io.StringIO(workbench("predict", "one", "one.csv").stdout))
     assert rows.predicted_y.tolist() == pytest.approx(seasonal(98).y[96:].tolist(), abs=1.5)
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.forecast.made_up import driven, seasonal, shops, trained
+from workbench.analysis.forecast_assessment import Backtests
 from workbench.analysis.forecast_baselines import repeated
 from workbench.data.forecast.seasons import undated_seasons
 from workbench.errors import InputError
@@ -112,6 +113,20 @@ def test_a_series_without_noise_goes_on_exactly(values):
     frame = pd.DataFrame({"y": values})
     forecast = trained(frame[:36], 4)[0].predict(frame[:36]).predicted_y
     assert forecast.tolist() == pytest.approx(values[36:].tolist(), abs=1e-3)
+
+
+def test_a_logarithm_follows_a_series_far_below_its_training_range():
+    frame = pd.DataFrame({"y": 1000 * 0.9 ** np.arange(83.0)})
+    model = trained(frame[:40], 3, {"transform.target": "log"})[0]
+    assert model.predict(frame[:80]).predicted_y.tolist() == pytest.approx(frame.y[80:].tolist())
+
+
+def test_stored_backtests_come_back_whole_and_do_not_hold_the_series():
+    frame = seasonal().assign(y=lambda own: own.y.drop([70, 71, 90]) + 1000)
+    model, dataset, split, _ = trained(frame, 4)
+    made = Backtests(*backtests(model, dataset, split, ["val", "test"]).values())
+    assert np.abs(json.loads(made.to_json())["test"][1]).max() < 50
+    assert Backtests.from_json(made.to_json(), dataset).all.values == pytest.approx(made.all.values)
 
 
 def test_bands_are_those_of_a_random_walk_in_theory():

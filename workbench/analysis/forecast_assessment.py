@@ -24,7 +24,7 @@ from workbench.analysis.study import Study
 from workbench.arrays import FloatArray, IntArray
 from workbench.data.columns import abridge, counted
 from workbench.data.forecast.clock import step_name
-from workbench.data.forecast.series import series_for
+from workbench.data.forecast.series import grid_of, series_for
 from workbench.data.forecast.time_column import is_calendar_name
 from workbench.data.splitting.split import Split, stretches
 from workbench.data.table import Dataset
@@ -32,6 +32,7 @@ from workbench.model.backtest import Backtest, backtest_from, backtests, fit_ban
 from workbench.model.model import Model
 from workbench.notes import Note
 from workbench.run import names
+from workbench.standalone_steps import last_known
 
 _FEWEST_STRETCHES, _MOST_STRETCHES = 3, 20
 _SHORTEST_STRETCH = 4  # steps
@@ -60,7 +61,11 @@ class Backtests:
         return joined(list(self.parts.values()))
 
     def to_json(self) -> bytes:
-        parts = {p: [own.origins.tolist(), own.values.tolist()] for p, own in self.parts.items()}
+        """Forecasts would give the series away, so a store gets their distances from it."""
+        parts = {
+            part: [own.origins.tolist(), (own.values - _filled(own)).tolist()]
+            for part, own in self.parts.items()
+        }
         return json.dumps(parts, separators=(",", ":")).encode()
 
     @classmethod
@@ -68,7 +73,16 @@ class Backtests:
         parts = {
             p: Backtest(dataset, *map(np.array, own)) for p, own in json.loads(content).items()
         }
+        parts = {p: replace(own, values=own.values + _filled(own)) for p, own in parts.items()}
         return cls(parts.get("val"), parts.get("test"))
+
+
+def _filled(test: Backtest) -> FloatArray:
+    """The actual values, with the latest earlier one where there is none."""
+    grid = grid_of(test.dataset)
+    values, ends = grid.columns[test.dataset.targets[0]], grid.bounds[test.series + 1, None] - 1
+    rows = np.minimum(test.origins[:, None] + 1 + np.arange(test.horizon), ends)
+    return values[last_known(grid, values)[rows]]
 
 
 def stored_backtests(

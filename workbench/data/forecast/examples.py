@@ -99,19 +99,32 @@ def _well_founded(grid: SeriesGrid, recipe: Recipe, rows: IntArray) -> IntArray:
     return rows
 
 
-def _described(recipe: Recipe) -> Note:
-    target = recipe["target"]
-    own = [feature["lags"] for feature in recipe["features"] if feature["column"] == target]
-    lags = sorted(
+def own_lags(recipe: Recipe) -> list[int]:
+    """The single lags of the target that a network sees."""
+    own = (
+        feature["lags"] for feature in recipe["features"] if feature["column"] == recipe["target"]
+    )
+    return sorted(
         {lags[0] for lags in own if len(lags) == 1} | ({1} if recipe["changes"] else set())
     )
+
+
+def seasons_text(recipe: Recipe) -> str:
+    """The end of a sentence; empty if there is nothing to say."""
+    seasons = " and ".join(f"{period:.5g}" for period in recipe["seasons"])
+    holidays = max(len(own["holidays"]) for own in recipe["scalings"].values())
+    several = len(recipe["seasons"]) > 1
+    found = [f"{'seasons' if several else 'a season'} of {seasons} steps"] * bool(seasons)
+    found += [f"{counted(holidays, 'special day')} a year"] * bool(holidays)
+    return f", with {' and '.join(found)}" if found else ""
+
+
+def _described(recipe: Recipe) -> Note:
+    target, lags = recipe["target"], own_lags(recipe)
     text = f"The network learns {'changes' if recipe['changes'] else 'levels'} of {target}"
-    text += f" from lag{'s' * (len(lags) > 1)} {abridge(lags)}" * bool(lags)
-    text += f" {'and' if lags else 'from'} moving averages" * any(len(each) > 1 for each in own)
-    if seasons := recipe["seasons"]:
-        text += f", with seasons of {' and '.join(f'{period:.5g}' for period in seasons)} steps"
-    if holidays := max(len(own["holidays"]) for own in recipe["scalings"].values()):
-        text += f" and {counted(holidays, 'special day')} a year"
+    text += f" from lag{'s' * (len(lags) > 1)} {abridge(lags)}"
+    text += " and moving averages" * any(len(each["lags"]) > 1 for each in recipe["features"])
+    text += seasons_text(recipe)
     if recipe["shift"]:
         text += f"; {recipe['shift']:.3g} is added before taking the {recipe['transform']}"
     return Note("lags", f"{text}.", (target,))
