@@ -111,7 +111,7 @@ def test_daily_demand_is_tested_on_later_dates_and_not_extrapolated(command):
     frame[:730][::-1].to_csv("t.csv", index=False)
     said = command("fit", "t.csv", *QUICK)
     assert "sees its weekday and season instead" in said
-    assert re.search(r"It holds \d+% of the 110 test rows", said)
+    assert re.search(r"It covers \d+% of the 110 test rows", said)
     assert (findings().holds_for, findings().beats_guessing) == ("later dates", True)
     assert holds(frame[730:], within=1.4)
     assert not api.load("t").predict(frame[730:])["warning"].str.contains("date").any()

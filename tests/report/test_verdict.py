@@ -30,7 +30,7 @@ def said(*frames):
 
 def test_without_row_losses_the_seeds_alone_name_no_winner():
     text = said_of(study_of(runs_of("8", near(1)), runs_of("4", near(2))), compare=compare)
-    assert text.startswith("“2-8-1 lm” leads, but that may be luck.")
+    assert text.startswith("“2-8-1 lm” leads, but that may be chance.")
     assert "No winner can be named without the table" in text
 
 

@@ -99,7 +99,7 @@ def read_goal(
             raise InputError(f"{name} cannot be both maximized and minimized.")
     for name in held:
         if name in signs or name in least or name in most:
-            raise InputError(f"{name} is held, so it cannot also have an aim or a bound.")
+            raise InputError(f"{name} is held, so it cannot also have an objective or a bound.")
     for name in least:
         if least[name] > most.get(name, np.inf):
             raise InputError(f"--at-least is above --at-most for {name}.")

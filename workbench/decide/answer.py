@@ -120,7 +120,7 @@ def _described(optimizer: Optimizer, point: FloatArray) -> str:
 def _headline(optimizer: Optimizer, points: FloatArray, found: bool) -> Note:
     first, goal = _described(optimizer, points[0]), optimizer.goal
     if found and len(points) > 1:
-        text = f"The aims conflict: {len(points)} rows show the trade-off, the best for "
+        text = f"The objectives conflict: {len(points)} rows show the trade-off, the best for "
         return Note("trade_off", f"{text}{goal.aims[0].column} first: {first}.")
     if found:
         return Note("best", f"{'Best' if goal.aims else 'The most central answer'}: {first}.")

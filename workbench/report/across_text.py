@@ -70,7 +70,7 @@ def _any_difference(across: AcrossTables) -> str:
     if math.isnan(p_value := across.friedman_p_value):
         return ""
     if p_value >= ALPHA:
-        return f"By Friedman’s test, luck could explain the mean ranks{evidence(None, p_value)}."
+        return f"By Friedman’s test, chance could explain the mean ranks{evidence(None, p_value)}."
     return (
         f"By Friedman’s test, the methods differ{evidence(None, p_value)}. Mean ranks more than "
         f"{across.critical_difference:.2f} apart differ clearly (Nemenyi’s critical difference)."
@@ -89,7 +89,7 @@ def _leader_against_rivals(across: AcrossTables) -> str:
     if closest.p_value >= ALPHA:
         return (
             f"{named(leader)} is not shown to beat {named(closest)} {test}. More tables would "
-            "narrow the doubt."
+            "reduce the uncertainty."
         )
     beaten = f"every other method, even {named(closest)}," if len(rivals) > 1 else named(closest)
     doubt = "" if across.winner else ", but a win takes Friedman’s test too"

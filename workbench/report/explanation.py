@@ -98,7 +98,7 @@ def _expectation(findings: Findings) -> str:
     elif evidence.rows_ahead:
         basis += ", all later than the rows that trained, and allows for any drift in their errors"
     if evidence.validation_rows and not findings.search:
-        basis += "; picking the best flatters validation errors"
+        basis += "; the validation errors are optimistic, since they picked the model"
     text = f"{where}, expect {scores_text(findings.estimates)}. {basis}."
     if test and (evidence.validation_rows or evidence.rows_ahead):
         text += f" The test rows alone give {scores_text(test)}."
@@ -114,7 +114,7 @@ def _against_guessing(findings: Findings) -> str:
     if rows < FEWEST_ROWS_TO_JUDGE:
         return f"Too few rows were held out ({rows}) to test the model against guessing: {figures}."
     if not findings.beats_guessing:
-        claim = f"Nothing beats {guess} by more than luck could"
+        claim = f"Nothing beats {guess} by more than chance could explain"
         claim = claim if findings.search else "The chosen model is not shown to beat guessing"
         return f"{claim}: {figures}. These rows do not show that the inputs predict the target."
     trained = {score.target: score.value for score in findings.errors["train"] if not classes}
@@ -127,7 +127,7 @@ def _against_guessing(findings: Findings) -> str:
     claim = "beats guessing, though it fits its training rows more closely than new ones"
     text = f"The chosen model {claim if close else 'generalises'}: {figures}."
     if unbeaten := [score.target for score in scores if not score.beaten]:
-        text += f" For {listed(unbeaten)} the gain may be luck."
+        text += f" For {listed(unbeaten)} the gain may be chance."
     return text
 
 
@@ -152,5 +152,5 @@ def _intervals(findings: Findings) -> str:
         shares = listed(
             [format_share(each.on_test_rows) for each in intervals], most=len(intervals)
         )
-        text += f" It holds {shares} of the {counted(rows, 'test row')}."
+        text += f" It covers {shares} of the {counted(rows, 'test row')}."
     return text

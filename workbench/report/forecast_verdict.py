@@ -87,15 +87,15 @@ def statistics(findings: Findings) -> Iterator[str]:
             "chosen model was then trained again on all rows."
         )
     elif evidence.validation_rows:
-        text += " Picking the best flatters validation errors."
+        text += " The validation errors are optimistic, since they picked the model."
     if evidence.validation_rows and (test := findings.errors.get("test")):
         text += f" The test rows alone give {scores_text(test)}."
     yield text
     for score in result.baselines:
         yield _against(score, [own for own in findings.baselines if own.name == score.name])
     yield (
-        "Forecasts from neighbouring origins share their errors, so limits and tests count "
-        f"{counted(evidence.units, 'stretch').replace('stretchs', 'stretches')} of time."
+        "Forecasts from neighbouring origins have similar errors, so limits and tests count only "
+        f"{counted(evidence.units, 'independent period')}."
     )
     tested = [each for each in findings.intervals if not math.isnan(each.on_test_rows)]
     if tested:
@@ -103,16 +103,16 @@ def statistics(findings: Findings) -> Iterator[str]:
             f"{format_share(each.on_test_rows)} at step {each.step}"
             for each in dict.fromkeys((tested[0], tested[-1]))
         )
-        yield f"Of the test rows' values, the interval held {shares}."
+        yield f"Of the test rows' values, the interval covered {shares}."
 
 
 def _against(overall: BaselineScore, steps: Sequence[BaselineScore]) -> str:
     ours, theirs = format_number(overall.model_value), format_number(overall.value)
     text = f"Against the {overall.name} forecast: RMSE {ours} to its {theirs}"
     if overall.beaten or overall.wins:
-        text += f", {'better' if overall.beaten else 'worse'} by more than luck"
+        text += f", which is clearly {'better' if overall.beaten else 'worse'}"
     else:
-        text += ", a difference that may be luck"
+        text += ", a difference that may be chance"
     # One step of many can lead by luck, so they are named only beside a lead overall.
     won = [score.step or 1 for score in steps if score.beaten]
     if overall.beaten and won and len(steps) > 1:

@@ -160,7 +160,8 @@ def _table(findings: Findings) -> Iterator[tuple[str, str]]:
         rows = "test" if part == "test" else "validation"
         yield "Gap", f"{trained} on the training rows, {held} on the {rows} rows"
     if findings.pure_errors:
-        yield "Pure error", f"{scores_text(findings.pure_errors)} among replicates, the floor"
+        scatter = scores_text(findings.pure_errors)
+        yield "Pure error", f"{scatter} among replicates; no model can expect less"
 
 
 def _next_steps(findings: Findings) -> Iterator[tuple[str, str]]:

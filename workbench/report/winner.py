@@ -34,7 +34,7 @@ def headline(ranking: Ranking) -> str:
     if not rivals:
         return f"{named(best)} ends with {ranking.measure} {rounded(best.estimate.value)}"
     if not best.measurable or not any(rival.measurable for rival in rivals):
-        return f"{named(best)} leads, but that may be luck"
+        return f"{named(best)} leads, but that may be chance"
     return (
         f"no clear winner, though {named(best)} leads" if _tied(ranking) else f"{named(best)} wins"
     )
@@ -50,13 +50,13 @@ def winner(ranking: Ranking) -> str:
     if best.standing == "no result":
         return "No run gave a result, so there is nothing to rank."
     if math.isinf(best.estimate.value):
-        least = f"; {named(best)} breaks down least often" if rivals else ""
+        least = f"; {named(best)} does so least often" if rivals else ""
         return f"Too many runs diverge or fail to give a typical error{least}."
     if not rivals:
         return f"{named(best)} ends with {_score(ranking)}."
     lead = f"{named(best)} leads with {_score(ranking)}"
     if not best.measurable or not any(rival.measurable for rival in rivals):
-        doubt = f"{lead}, but that may be luck."
+        doubt = f"{lead}, but that may be chance."
         if ranking.metric:
             return f'Too few splits to tell by a plug-in metric. {doubt} Try "split.seed=range(5)".'
         if any(e.replicates < FEWEST_REPLICATES and e.hidden is not None for e in ranking.entries):
@@ -86,7 +86,7 @@ def _score(ranking: Ranking) -> str:
 def _margin(ranking: Ranking, rival: Standing) -> str:
     ratio, p_value = rival.over_best
     if math.isinf(rival.estimate.value):
-        fate = "never got there" if ranking.cost else "too often diverges or fails"
+        fate = "never reached the goal" if ranking.cost else "too often diverges or fails"
         return f"{fate}{evidence(None, p_value)}."
     times = rounded(ratio.value)
     gap = (
@@ -108,7 +108,7 @@ def _ties(ranking: Ranking) -> str:
         text += f", at {rounded(ratio.value)} times the {ranking.cost or 'error'}{evidence(ratio)}"
     if likely := len(tied) - len(close):
         subject = "One more looks" if likely == 1 else f"Another {likely:,} look"
-        text += f". {subject} worse, though among so many comparisons that may be luck"
+        text += f". {subject} worse, though among so many comparisons that may be chance"
     if len(worse) == 1:
         text += f". {named(worse[0])} is clearly worse"
     elif worse:
@@ -116,8 +116,8 @@ def _ties(ranking: Ranking) -> str:
     if not (doubtful := [entry for entry in tied if not _is_as_good(entry)]):
         return f"{text}."
     if all(entry.limited_by_rows for entry in doubtful):
-        return f"{text}. More seeds would help little: the doubt is mostly in the validation rows."
-    return f"{text}. More seeds would narrow the doubt."
+        return f"{text}. More seeds would help little: it takes more validation rows to tell."
+    return f"{text}. More seeds would reduce the uncertainty."
 
 
 def _goal_hits(ranking: Ranking) -> str:
@@ -266,7 +266,7 @@ def against_regression(ranking: Ranking) -> str:
         side = "lower" if ratio.value < 1 else "higher"
         return f"{capitalised(name)} has a {side} {ranking.measure}: {error}."
     if p_value >= ALPHA:
-        picked = " The best of several can lead that far by luck." if ratio.low > 1 else ""
+        picked = " The best of several can lead that far by chance." if ratio.low > 1 else ""
         return f"{label} is not shown to beat {name}, whose {gap}{evidence(ratio)}.{picked}"
     if ratio.value > 1:
         return f"{label} beats {name}, whose {gap}{evidence(ratio, p_value)}."

@@ -268,7 +268,7 @@ class _Survey:
         if mixed.mean() > _STRAY_REPEATS if held_out.any() else False:
             text = (
                 f"split.column puts {mixed.sum():,} of the {held_out.sum():,} held-out rows in the "
-                "same group as a training row, so their errors flatter the model."
+                "same group as a training row, so their errors are optimistic."
             )
             self._note("mixed_groups", text, self._spec.column)
 

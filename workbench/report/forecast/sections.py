@@ -28,7 +28,7 @@ _OF_SEVERAL_FOLDS = (
 )
 _OF_A_TYPICAL_SEED = (
     " Like the verdict, the errors by step take the validation rows from its configuration’s "
-    "middling seed, if it has several."
+    "median seed, if it has several."
 )
 
 

@@ -95,7 +95,7 @@ def _effects_chart(ranking: Ranking) -> Chart:
     axes.set(xlim=(0, 100), xlabel="Variation in rank explained, %")
     caption = (
         "Which settings matter, within the ranges tried. Grey ones are not shown to. The rest of "
-        "the variation is luck, or comes from settings that act together."
+        "the variation is chance, or comes from settings that act together."
     )
     return Chart("setting-effects", caption, figure)
 

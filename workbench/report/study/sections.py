@@ -90,14 +90,14 @@ def _method(comparison: Comparison) -> str:
     if len(contest.studies) == 1 and (contest.runs[names.ORIGIN] == "fit").all():
         size = (
             "The search made its own choice, which this order need not follow: the best of many "
-            "trials is flattered by luck, while the ensemble is scored on rows that had no say in "
-            f"picking it. The search had {size}"
+            "trials has an optimistic error, while the ensemble is scored on rows that did not "
+            f"help to pick it. The search had {size}"
         )
     if criterion.cost:
         return (
             f"{size}, ranked by the {criterion.cost} that it takes to reach MSE "
             f"{goal_text(contest.goal)}: all that the runs spent, divided by the number that got "
-            "there. The intervals cover the luck of the seeds."
+            "there. The intervals cover variation between seeds."
         )
     text = (
         f"{size}, ranked by typical {criterion.measure}: the geometric mean of the middle half "
@@ -106,14 +106,14 @@ def _method(comparison: Comparison) -> str:
     if contest.horizon:
         text += _about_forecasts(contest)
     if criterion.part == "train":
-        return f"{text}The intervals cover the luck of the seeds, on these rows only."
+        return f"{text}The intervals cover variation between seeds, on these rows only."
     if (result(contest.runs, "val_optimism") > 0).any() and not criterion.metric:
-        text += "It includes an allowance for picking the best epoch. "
+        text += "It is corrected for the optimism of picking the best epoch. "
     several = any(np.ptp(e.scores.folds) or np.ptp(e.scores.split_seeds) for e in contest.entries)
     if comparison.has_rows:
-        rest = "allowing for the splits’ overlap" if several else "but not of the training rows"
-        units = {"new groups": "groups", "later dates": "stretches"}.get(contest.holds_for, "rows")
-        text += f"The intervals cover the luck of the seeds and of the validation {units}, {rest}."
+        rest = "allowing for the splits’ overlap" if several else "but not training rows"
+        units = {"new groups": "groups", "later dates": "periods"}.get(contest.holds_for, "rows")
+        text += f"The intervals cover variation between seeds and validation {units}, {rest}."
     else:
         text += (
             "The metric is a plug-in" if criterion.metric else "The store does not hold the rows"
@@ -123,5 +123,5 @@ def _method(comparison: Comparison) -> str:
         )
         text += f", so {rest}."
     if any(len(e.scores.replicates) < FEWEST_REPLICATES and not e.fitted for e in contest.entries):
-        text += f" With under {FEWEST_REPLICATES} seeds, any interval leaves their luck out."
-    return f"{text} Test rows have no say in the ranking."
+        text += f" With under {FEWEST_REPLICATES} seeds, intervals ignore their variation."
+    return f"{text} Test rows do not affect the ranking."

@@ -72,7 +72,7 @@ def results_table(comparison: Comparison) -> Listing:
                 "Runs": len(entry.runs),
                 "Diverged or failed": comparison.n_broken(entry),
                 **{capitalised(f"{PARTS[part]} {loss}"): errors[part] for part in PARTS},
-                "Validation, no allowance": logged
+                "Validation, uncorrected": logged
                 if not np.isclose(logged, errors["val"], atol=0)
                 else np.nan,
                 "Test / training": errors["test"] / errors["train"],
@@ -84,8 +84,8 @@ def results_table(comparison: Comparison) -> Listing:
         )
     frame = pd.DataFrame(rows).dropna(axis=1, how="all")
     caption = "Typical errors over the seeds, and medians of the other results, in rank order."
-    if "Validation, no allowance" in frame:
-        caption += " The validation error includes the allowance for picking the best epoch."
+    if "Validation, uncorrected" in frame:
+        caption += " The validation error is corrected for the optimism of picking the best epoch."
     if not frame["Diverged or failed"].any():
         frame = frame.drop(columns="Diverged or failed")
     elif frame.isin([np.inf]).any(axis=None):
