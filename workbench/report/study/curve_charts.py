@@ -64,6 +64,6 @@ def _chart(comparison: Comparison, bands: dict[str, Band], part: str, by: str, n
     add_legend(figure)
     caption = (
         f"{capitalised(name)} by {'epoch' if by == 'epoch' else 'time'}: the typical error and "
-        f"the middle half. From its kept epoch on, a run holds the error that is ranked.{note}"
+        f"the middle half. After the epoch that a run keeps, its error stays constant.{note}"
     )
     return Chart(f"curves-{part}-{by}", caption, figure)
