@@ -163,6 +163,7 @@ class Recipe(Framing):
     adjusted: bool  # whether the profiles are taken out
     changes: bool  # whether the target and its lags are measured from the last value
     features: list[Lagged]
+    history: int  # the steps that they reach back, as far as the training rows had them
     cycles: list[float]  # periods whose sine and cosine are inputs
     reach: float  # how far a scaled forecast may move from its origin
     share: float  # its weight in an ensemble
@@ -230,7 +231,11 @@ class ColumnUnit(TypedDict):
     in_cells: bool
 
 
-class Reading(TypedDict):
+class _Offsets(TypedDict, total=False):
+    offsets: dict[str, str]  # such as +01:00: that of a column's latest time, which is held in UTC
+
+
+class Reading(_Offsets):
     """How the training table's cells were read."""
 
     missing: list[str]

@@ -29,7 +29,7 @@ class Continuation(NamedTuple):
     times: Floats  # dates in days since 1970-01-01; without a time column, places from 1
     steps: Ints  # from 1
     named: dict[str, Floats]  # predicted_<target> and any lower_ and upper_; NaN past the horizon
-    short: NDArray[np.bool_]  # whether its series is shorter than the lags
+    short: NDArray[np.bool_]  # whether its series is shorter than the lags and averages
 
 
 def _in_phase(model: ModelDocument, grid: SeriesGrid) -> SeriesGrid:
@@ -51,7 +51,7 @@ def _in_phase(model: ModelDocument, grid: SeriesGrid) -> SeriesGrid:
 
 
 def _origins(model: ModelDocument, grid: SeriesGrid) -> tuple[Ints, NDArray[np.bool_]]:
-    """Each series' last row with a value, and whether its history is shorter than the lags."""
+    """Each series' last row with a value, and whether the model would use a longer history."""
     target = recipe_of(model)["target"]
     features = (feature for net in networks(model) for feature in net["forecast"]["features"])
     needed = max(min(feature["lags"]) for feature in features)
@@ -64,7 +64,7 @@ def _origins(model: ModelDocument, grid: SeriesGrid) -> tuple[Ints, NDArray[np.b
             f"The forecast looks back {needed:,} steps, but {name!r} has {lengths[short][0]:,} "
             "before the rows to forecast. Put more of its history in the table."
         )
-    return origins, lengths < needed
+    return origins, lengths < max(needed, *(net["forecast"]["history"] for net in networks(model)))
 
 
 def _check_known(recipe: Recipe, columns: Columns, rows: Ints) -> None:

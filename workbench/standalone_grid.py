@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from workbench.documents import Clock, Framing, Holiday
 from workbench.standalone import Columns, Floats, is_missing
+from workbench.standalone_calendar import first_days
 from workbench.standalone_times import with_time
 
 Ints = NDArray[np.int64]
@@ -58,10 +59,6 @@ def _dates(days: Floats) -> NDArray[np.datetime64]:
 def months_of(days: Floats) -> Ints:
     """Since January 1970."""
     return _dates(days).astype("datetime64[M]").astype(np.int64)
-
-
-def first_days(months: Ints) -> Floats:
-    return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.float64)
 
 
 class Calendar(NamedTuple):

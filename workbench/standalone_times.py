@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from workbench.documents import Framing
 from workbench.standalone import Columns, Floats, is_missing
+from workbench.standalone_calendar import MONTH_NAMES, first_days, full_year
 
-_MONTH_STEMS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH_STEMS = [name[:3] for name in MONTH_NAMES]
 _STEM = rf"(?P<stem>{'|'.join(_MONTH_STEMS)})[a-z]*\.?"
 _FULL_YEAR, _QUARTER = r"(?P<year>(?:1[6-9]|20)\d\d)", r"(?P<quarter>[1-4])"
 # How each part may be written. A period names a month or a quarter, and its year.
@@ -20,7 +21,7 @@ PART_FORMS = {
         rf"{_FULL_YEAR}[- ]?q{_QUARTER}",
         rf"q{_QUARTER}[- /]?{_FULL_YEAR}",
         rf"{_FULL_YEAR}[- ]{_STEM}",
-        rf"{_STEM}[- ](?P<short_year>\d\d)",
+        rf"{_STEM}[- ](?P<year>\d\d)",
     ),
     "year": (_FULL_YEAR,),
     "quarter": (rf"q?{_QUARTER}",),
@@ -29,7 +30,6 @@ PART_FORMS = {
     "hour": (r"(?P<hour>(?:1?\d|2[0-3])(?:\.\d+)?|24)",),  # 13:30 has been read as 13.5
     "minute": (r"(?P<minute>[0-5]?\d)",),
 }
-_LAST_SHORT_PERIOD = 68  # as for dates, 68 is 2068 and 69 is 1969
 
 
 def _months_and_days(part: str, cell: Any) -> tuple[float, float]:
@@ -39,10 +39,7 @@ def _months_and_days(part: str, cell: Any) -> tuple[float, float]:
     if match is None:
         return np.nan, np.nan
     own = {key: value for key, value in match.groupdict().items() if value}
-    year = int(own.get("year", 1970))
-    if "short_year" in own:
-        year = int(own["short_year"])
-        year += 2000 if year <= _LAST_SHORT_PERIOD else 1900
+    year = full_year(own.get("year", "1970"))
     month = _MONTH_STEMS.index(own["stem"]) + 1 if "stem" in own else int(own.get("month", 1))
     seconds = round(3600 * float(own.get("hour", 0)) + 60 * int(own.get("minute", 0)), 3)
     months = 12 * (year - 1970) + 3 * (int(own.get("quarter", 1)) - 1) + month - 1
@@ -63,8 +60,7 @@ def read_part(part: str, column: NDArray[Any]) -> Floats:
 def joined_times(parts: Mapping[str, str], columns: Columns) -> Floats:
     """In days since 1970-01-01; NaN where a part is missing or unreadable."""
     months, days = np.sum([read_part(part, columns[name]) for name, part in parts.items()], 0).T
-    firsts = np.nan_to_num(months).astype(np.int64).astype("datetime64[M]").astype("datetime64[D]")
-    return np.asarray(firsts.astype(np.float64) + days)
+    return np.asarray(first_days(np.nan_to_num(months).astype(np.int64)) + days)
 
 
 def with_time(framing: Framing, columns: Columns) -> Columns:

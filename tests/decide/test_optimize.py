@@ -146,7 +146,7 @@ def test_no_row_beats_the_answer_in_any_kind_of_model(name, aim):
         ({"maximize": "y", "minimize": "y"}, "both maximized and minimized"),
         ({"maximize": "heat", "hold": {"heat": 1}}, "heat is held"),
         ({"at_least": {"y": 2}, "at_most": {"y": 1}}, "--at-least is above --at-most for y"),
-        ({"at_least": {"y": "much"}}, "--at-least: y needs a number"),
+        ({"at_least": {"y": "much"}}, "--at-least, column 'y': 'much' is not a number"),
         ({"maximize": "y", "hold": {"metal": "zink"}}, "Did you mean zinc"),
         ({"maximize": "y", "hold": {"heat": 20}}, "heat=20 is outside the training range"),
         ({"maximize": "y", "at_least": {"heat": 20}, "extrapolate": True}, "give both"),

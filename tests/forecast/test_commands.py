@@ -56,6 +56,25 @@ def test_lags_are_swept_and_horizons_are_ranked_apart(workbench, folder):
     assert "Horizon 3:" in report and "Horizon 6:" in report and "lags 1, 2 and 12" in report
 
 
+def test_a_sweep_of_horizons_chooses_the_longest_and_says_so(workbench, folder, no_figures):
+    table = seasonal()
+    table.loc[[30, 31, 93, 94, 95], "y"] = np.nan
+    table.to_csv("gaps.csv", index=False)
+    axes = ("forecast.horizon=6,12", "forecast.lags=2,3", "network.hidden=0")
+    done = workbench("sweep", "data.path=gaps.csv", *axes, *QUICK)
+    assert "up to 12 months ahead" in done.stdout and "is for the longest" in done.stdout
+    assert "Only to forecast: 3 rows" in done.stderr and "no value at 2 times" in done.stderr
+    assert "Left out" not in done.stderr and "from lags" not in done.stderr
+    assert "a forecast has none" in workbench("report", "--hold", "y=1", status=2).stderr
+
+
+def test_a_series_in_one_row_points_to_the_setting_that_reads_it(workbench, folder):
+    (folder / "row.txt").write_text(" ".join(f"{value:.2f}" for value in seasonal().y))
+    run = ("run", "data.path=row.txt", "forecast.horizon=2", "network.hidden=0", *QUICK)
+    assert "data.variables=rows" in workbench(*run, status=2).stderr
+    assert "96 values" in workbench(*run, "data.variables=rows").stderr
+
+
 def test_one_column_points_to_the_horizon_and_keeps_its_blank_lines(workbench, folder):
     lines = [f"{value:.2f}" for value in seasonal(noise=0.1).y]
     lines[30] = lines[50] = ""
@@ -77,6 +96,7 @@ def test_one_column_points_to_the_horizon_and_keeps_its_blank_lines(workbench, f
         (["forecast.horizon=3", "split.balance=true"], "split.balance needs classes"),
         (["forecast.horizon=3", "forecast.past_only=hat"], "no column named hat"),
         (["forecast.horizon=3", "data.target=[y,rain]"], "A forecast has one target"),
+        (["forecast.horizon=3", "report.hold=heat=1"], "a forecast has none"),
         (["forecast.horizon=80"], "too short for forecast.horizon=80"),
     ],
 )

@@ -83,6 +83,18 @@ def test_each_series_is_forecast_at_its_own_size_and_an_unseen_one_is_flagged():
     assert set(model.predict(known[-3:]).warning) == {"short history"}
 
 
+def test_a_history_that_changes_the_forecast_is_flagged():
+    whole = seasonal(130)
+    model = trained(whole, 3)[0]
+    usual, flagged = model.predict(whole).predicted_y.tolist(), []
+    for rows in 14, 40, 71, 72, 100:
+        own = model.predict(whole[-rows:])
+        flagged.append(set(own.warning) == {"short history"})
+        assert flagged[-1] == (own.predicted_y.tolist() != pytest.approx(usual, rel=1e-12))
+    assert flagged == [True, True, True, False, False]
+    assert not any(trained(whole[:40], 3)[0].predict(whole[:40]).warning)
+
+
 @pytest.mark.parametrize("periods", [[12], [7], [50], [24, 168], []])
 def test_seasons_are_found_without_dates(periods):
     ticks, noise = np.arange(900), np.random.default_rng(1).normal(size=900)

@@ -63,6 +63,9 @@ def test_the_next_times_have_the_tables_offset(workbench, folder):
     result, _ = forecast(workbench, "zoned", series("h", tz="-03:30"))
     right = [f"1998-01-05 0{hour}:00:00-03:30" for hour in (4, 5, 6)]
     assert result["time"].tolist() == exported(workbench, "zoned")["time"].tolist() == right
+    workbench("report", "zoned")
+    assert pd.read_csv("reports/zoned/tables/forecast.csv")["time"].tolist() == right
+    assert "time (UTC-03:30)" in (folder / "reports/zoned/figures/forecast.svg").read_text("utf-8")
 
 
 def test_the_next_times_have_one_form(workbench, folder):

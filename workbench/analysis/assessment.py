@@ -21,9 +21,10 @@ from workbench.analysis.findings import (
     Findings,
     Score,
 )
+from workbench.analysis.gain import AS_GOOD_IN_RMSE, FEWEST_UNITS, LEAST_GAIN, is_gain, level_for
 from workbench.analysis.held_out import HeldOut, Predicted
 from workbench.analysis.replicates import pure_errors
-from workbench.analysis.statistics import ALPHA, chance_of_gain
+from workbench.analysis.statistics import ALPHA
 from workbench.arrays import FloatArray, IntArray
 from workbench.data.columns import abridge, counted
 from workbench.data.encoder import Encoder
@@ -34,13 +35,11 @@ from workbench.notes import Note
 
 # With fewer independent test rows than this, validation rows that had no say count as well.
 _ENOUGH_ALONE = 50
-_FEWEST_UNITS = 3
-_LEAST_GAIN = 0.02  # in MSE; on many rows even less would be significant, and still useless
 _LEAST_GAIN_IN_TIME = 0.1
 _FLAT = 0.01  # of the target's standard deviation
 _FEWEST_OF_A_CLASS = 7  # with fewer, the default split expects less than one test row of it
 _MISSED_COVERAGE = 0.1
-_AS_GOOD_IN_RMSE, _AS_GOOD_IN_ACCURACY = 1.1, 0.01
+_AS_GOOD_IN_ACCURACY = 0.01
 
 
 def _needs_validation(split: Split, folds: int, picked_among: int) -> bool:
@@ -192,7 +191,7 @@ class Assessor:
             near = (
                 other.value >= own.value - _AS_GOOD_IN_ACCURACY
                 if classes
-                else other.value <= own.value * _AS_GOOD_IN_RMSE
+                else other.value <= own.value * AS_GOOD_IN_RMSE
             )
             wins = self._beats(theirs, values, outputs, False)
             yield BaselineScore(
@@ -209,10 +208,10 @@ class Assessor:
     def _beats(self, ours: FloatArray, theirs: FloatArray, outputs: slice, guessed: bool) -> bool:
         """By squared error, which for classes is the Brier score: one row cannot decide that."""
         held = self.held_out
-        if len(held.rows) < FEWEST_ROWS_TO_JUDGE or held.n_units < _FEWEST_UNITS:
+        if len(held.rows) < FEWEST_ROWS_TO_JUDGE or held.n_units < FEWEST_UNITS:
             return False
         actual, values = held.actual[:, outputs], ours[:, outputs]
-        level = ALPHA / 2 / max(self.picked_among * self._uses_validation, 1)
+        level = level_for(self.picked_among * self._uses_validation)
         if len(self.dataset.targets) > 1:
             level /= len(self.dataset.targets)
 
@@ -221,18 +220,17 @@ class Assessor:
             own, other = (
                 metrics.row_losses(metrics.MSE, actual, v, weights) for v in (values, rival)
             )
-            lower = own.mean() < (1 - least) * other.mean()
-            return bool(lower and chance_of_gain(own, other, held.units) < level)
+            return is_gain(own, other, held.units, level, least)
 
         if not (held.in_time and guessed):
-            return gains_on(theirs[:, outputs], _LEAST_GAIN)
+            return gains_on(theirs[:, outputs], LEAST_GAIN)
         # Where the level wanders, a useless model is often nearer to it than the mean is, for a
         # long while. A real one also follows the target from row to row, or beats its last level.
         order = np.argsort(self.split.groups_of(held.rows), kind="stable")
         if _follows(actual[order], values[order], level):
             return gains_on(theirs[:, outputs], _LEAST_GAIN_IN_TIME, level=1)
         recent = np.concatenate([self._recent(piece)[:, outputs] for piece in held.pieces])
-        return gains_on(theirs[:, outputs], _LEAST_GAIN) and gains_on(recent, 0.5)
+        return gains_on(theirs[:, outputs], LEAST_GAIN) and gains_on(recent, 0.5)
 
     def _recent(self, piece: Predicted) -> FloatArray:
         train = piece.split.train

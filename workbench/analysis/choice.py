@@ -27,13 +27,16 @@ def choose(contests: Sequence[Contest], table: str, own: Collection[str] = ()) -
     """The id of the winner on validation, or else of the winner that fits best.
 
     Where validation meant several things, the identities `own` say which was asked for last.
+    The longest horizon comes first, since its model forecasts the shorter ones too.
     """
 
-    def preference(contest: Contest) -> tuple[bool, bool, int, float]:
+    def preference(contest: Contest) -> tuple[bool, bool, int, int, float]:
         if contest.criterion.part != "val":
-            return True, True, 0, typical(contest.errors[contest.usable(contest.entries[0])])
+            error = typical(contest.errors[contest.usable(contest.entries[0])])
+            return True, True, -contest.horizon, 0, error
         strictness = get_args(HoldsFor).index(contest.holds_for)
-        return False, not contest.runs[names.IDENTITY].isin(own).any(), -strictness, 0
+        asked = contest.runs[names.IDENTITY].isin(own).any()
+        return False, not asked, -contest.horizon, -strictness, 0
 
     hopeful = [c for c in contests if c.table == table and len(c.usable(c.entries[0]))]
     if not hopeful:

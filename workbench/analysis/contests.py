@@ -89,9 +89,9 @@ class Contest:
         return names.table_key(*self.data)
 
     @property
-    def horizon(self) -> str:
-        """Of forecasts; empty for other runs."""
-        return own if isinstance(own := self.runs.iloc[0].get(_HORIZON), str) else ""
+    def horizon(self) -> int:
+        """Of forecasts; 0 for other runs."""
+        return int(_horizons(self.runs[:1]).iloc[0])
 
     @property
     def holds_for(self) -> str:
@@ -144,8 +144,7 @@ def contests_of(
     # Validation can judge a goal like any other setting, but training errors merely obey it.
     # Errors on later dates, on new groups and on rows like the known ones are different things.
     keys = [validated, runs[names.HOLDS_FOR].where(validated, ""), goals.mask(validated, 0)]
-    # So are errors over different horizons.
-    keys += [runs[key].fillna("") for key in [_HORIZON] if key in runs]
+    keys.append(_horizons(runs))  # and so are errors over different horizons
     on_data = [
         (names.table_key(*data) == first, group["started"].max(), group)
         for data, group in runs.groupby(_DATA_KEYS)
@@ -159,6 +158,11 @@ def contests_of(
             own = group.reset_index(drop=True)
             contests.append(Contest(by_name, own, criterion, goal, _entries(own, criterion)))
     return contests
+
+
+def _horizons(runs: pd.DataFrame) -> pd.Series:
+    given = runs.reindex(columns=[_HORIZON])[_HORIZON]
+    return pd.to_numeric(given, errors="coerce").fillna(0)
 
 
 def _pooled_runs(ranked: Mapping[Study, pd.DataFrame]) -> pd.DataFrame:

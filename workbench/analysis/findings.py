@@ -162,6 +162,7 @@ class Ranking:
     baseline: RankedBaseline | None
     settings: list[SettingEffect] = field(default_factory=list)  # the largest share first
     metric: str | None = None  # the plug-in that ranks
+    horizon: int | None = None  # of forecasts
 
     @property
     def best(self) -> Standing:

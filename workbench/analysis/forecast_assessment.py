@@ -18,8 +18,8 @@ from workbench.analysis.findings import (
     Score,
 )
 from workbench.analysis.forecast_baselines import baselines_beside, mean_so_far, naive_season
+from workbench.analysis.gain import AS_GOOD_IN_RMSE, FEWEST_UNITS, LEAST_GAIN, is_gain, level_for
 from workbench.analysis.held_out import HeldOut, Predicted
-from workbench.analysis.statistics import ALPHA, chance_of_gain
 from workbench.analysis.study import Study
 from workbench.arrays import FloatArray, IntArray
 from workbench.data.columns import abridge, counted
@@ -34,10 +34,8 @@ from workbench.notes import Note
 from workbench.run import names
 from workbench.standalone_steps import last_known
 
-_FEWEST_STRETCHES, _MOST_STRETCHES = 3, 20
+_MOST_STRETCHES = 20
 _SHORTEST_STRETCH = 4  # steps
-_LEAST_GAIN = 0.02  # in MSE
-_AS_GOOD = 1.1  # in RMSE
 _RELIANCE = 1.03  # in RMSE, when an input's future is not known
 _MOST_INPUTS_APART = 6
 _ORIGINS_FOR_RELIANCE = 150
@@ -93,7 +91,7 @@ def stored_backtests(
     table, split = study.table(digest), study.split(digest, run[names.SPLIT_DIGEST])
     if table is None or split is None or not model.forecast:
         return None
-    dataset = series_for(model.forecast, table)
+    dataset = replace(series_for(model.forecast, table), reading=model.reading)
     if run[names.ROLE] != names.TRAINING:
         return dataset, Backtests.from_json(study.backtests_file(run["run_id"]), dataset)
     made = backtests(model, dataset, split, ("val", "test"))
@@ -159,7 +157,7 @@ class ForecastAssessor:
         intervals, tested = list(self._intervals()), self.backtests.test
         origins = len(tested.origins) if tested else 0
         stretch_count = int(self._units(self._horizon).max()) + 1
-        judged = stretch_count >= _FEWEST_STRETCHES
+        judged = stretch_count >= FEWEST_UNITS
         return Findings(
             holds_for="later dates",
             estimates=estimates,
@@ -197,16 +195,12 @@ class ForecastAssessor:
         cells = self._cells(step)
         ours, theirs = (np.square(own.errors[cells]) for own in (self._held, rival))
         units = np.unique(self._units(step or self._horizon)[cells[0]], return_inverse=True)[1]
-        level = ALPHA / 2 / max(self.picked_among * bool(self.validation), 1)
-
-        def beats(losses: FloatArray, others: FloatArray, level: float) -> bool:
-            lower = losses.mean() < (1 - _LEAST_GAIN) * others.mean()
-            enough = units.max() + 1 >= _FEWEST_STRETCHES
-            return bool(lower and enough and chance_of_gain(losses, others, units) < level)
-
-        own, other, beaten = ours.mean() ** 0.5, theirs.mean() ** 0.5, beats(ours, theirs, level)
-        as_good = bool(other <= own * _AS_GOOD) and not beaten
-        wins = beats(theirs, ours, ALPHA / 2)
+        level = level_for(self.picked_among * bool(self.validation))
+        enough = bool(units.max() + 1 >= FEWEST_UNITS)
+        beaten = enough and is_gain(ours, theirs, units, level)
+        own, other = ours.mean() ** 0.5, theirs.mean() ** 0.5
+        as_good = bool(other <= own * AS_GOOD_IN_RMSE) and not beaten
+        wins = enough and is_gain(theirs, ours, units, level_for(1))
         target = self.dataset.targets[0]
         return BaselineScore(name, target, "rmse", other, own, beaten, as_good, wins, step)
 
@@ -240,7 +234,7 @@ class ForecastAssessor:
     def _no_pattern(self) -> Iterator[Note]:
         """On mere noise even a useless model beats the naive forecast."""
         ours, theirs = self._held.mse, mean_so_far(self._held).mse
-        if (1 - _LEAST_GAIN) * theirs <= ours:
+        if (1 - LEAST_GAIN) * theirs <= ours:
             text = (
                 f"The mean of all earlier values does as well (RMSE {math.sqrt(theirs):.3g} to "
                 f"the model's {math.sqrt(ours):.3g}), so the model has found no pattern."

@@ -50,7 +50,8 @@ def load_subject(source: Model | str | Path, data: Data, tracking_uri: str | Non
     if isinstance(data, pd.DataFrame):
         columns = rows_from_frame(data, kinds, model.conventions).columns
     elif data is not None:
-        columns = read_rows(DataSpec(path=os.fspath(data)), kinds, learnt=model.conventions).columns
+        rows = read_rows(DataSpec(path=os.fspath(data)), kinds, learnt=model.conventions)
+        columns, described = rows.columns, f"{described}\n{rows.notes[0].text}"
     elif table is not None:
         columns = table.columns
     else:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from workbench.bounds import Bounds
+from workbench.errors import InputError
 from workbench.plugins.plugin import Plugin
 from workbench.run.spec import RunSpec
 
@@ -53,6 +54,10 @@ class Request:
     overrides: tuple[str, ...] = ()  # what a stock Hydra launcher needs to compose it again
     intervals: tuple[str, ...] = ()  # the overrides that its whole sweep was sampled from
     metrics: tuple[Plugin, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.spec.forecast and self.execution.report.hold:
+            raise InputError("report.hold is for response curves, and a forecast has none.")
 
     @property
     def typed(self) -> list[str]:

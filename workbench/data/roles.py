@@ -23,6 +23,7 @@ from workbench.standalone import is_missing
 _MOST_NUMBERED_CLASSES = 10
 _ROWS_PER_CLASS = 5
 _FEW_CLASSES, _MOST_CLASSES = 10, 1000
+_TRANSPOSED = "If each row of the file is a variable, set data.variables=rows."
 
 # Columns that the split uses, as typed, each with the key that named it: {"patient": "split.group"}
 Reserved = Mapping[str, str]
@@ -89,7 +90,8 @@ def settle_roles(
         task_note += " data.target chooses another target."
     if one_hot:  # its own note names these columns
         left_out = {n: why for n, why in left_out.items() if n not in one_hot.columns}
-    return replace(dataset, notes=tuple(_describe(dataset, content, task_note, known, left_out)))
+    notes = _describe(dataset, content, task_note, known, left_out, forecast)
+    return replace(dataset, notes=tuple(notes))
 
 
 def _stated_roles(
@@ -189,7 +191,12 @@ def _listing(key: str, *values: str) -> str:
 
 
 def _describe(
-    dataset: Dataset, content: Content, task_note: str, known: BoolArray, left_out: dict[str, str]
+    dataset: Dataset,
+    content: Content,
+    task_note: str,
+    known: BoolArray,
+    left_out: dict[str, str],
+    forecast: bool,
 ) -> Iterator[Note]:
     inputs, targets = dataset.inputs, dataset.targets
     yield Note(
@@ -200,7 +207,7 @@ def _describe(
     )
     yield Note("task", task_note, targets)
     yield from content.notes
-    if not known.all():
+    if not (known.all() or forecast):  # a series tells its gaps from its future
         yield rows_left_out(content.row_numbers[~known], "no target, so only to predict")
     if left_out:
         text = f"Left out columns: {column_notes.by_reason(left_out)}."
@@ -210,7 +217,7 @@ def _describe(
     yield from column_notes.on_inputs(columns, known, content.row_numbers)
     yield from identities(dataset)
     if content.form and len(content.unnamed) == len(content.names) > len(known):
-        yield Note("orientation", "If each row of the file is a variable, set data.variables=rows.")
+        yield Note("orientation", _TRANSPOSED)
 
 
 def _raise_faults(content: Content, names: Sequence[str], words: set[str]) -> None:
@@ -227,9 +234,10 @@ def _task(
     rows = slice(None) if known.all() else known
     columns = {name: content.values[name].column[rows] for name in targets}
     if known.sum() < 2:
+        wide = content.form and len(content.names) > len(known)
         raise InputError(
             f"{abridge(targets)} has a value in {counted(int(known.sum()), 'row')}, which is too "
-            "few to learn from. Check data.target."
+            f"few to learn from. {_TRANSPOSED if wide else 'Check data.target.'}"
         )
     for name in targets:
         if non_inputs.is_constant_column(content.values[name].column, known):

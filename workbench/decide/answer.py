@@ -49,7 +49,7 @@ def space_notes(model: Model, space: Space, has_rows: bool) -> Iterator[Note]:
     if not has_rows:
         text = (
             "The model comes without its rows, so it is not known which settings were measured or "
-            "which inputs are whole numbers. Name its study, or give the table with --data."
+            "which inputs are whole numbers. Give the table with --data, or name its study, if any."
         )
         yield Note("no_rows", text)
     numbers = [a for a in space.variables if a.whole and model.input_kinds[a.name] == "number"]

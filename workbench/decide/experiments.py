@@ -37,7 +37,8 @@ def next_experiments(
     rows = measured or {name: own[:0] for name, own in space.columns(space.low[None]).items()}
     points = _Planner(model, space, goal, rows).choose(count)
     if goal.aims:
-        purpose = "chosen for what they may gain on the best measured so far"
+        gain = "gain on the best measured so far" if measured else "achieve"
+        purpose = f"chosen for what they may {gain}"
     elif goal.constraints(model):
         purpose = "where least is known and the constraints are likely to hold"
     else:

@@ -34,6 +34,7 @@ from workbench.model.matlab import matlab_file
 from workbench.model.model import Model
 from workbench.model.support import Support
 from workbench.standalone import ACTIVATIONS, TRANSFORMS, networks
+from workbench.standalone_calendar import zone_of
 
 MOST_BYTES = 1024**3
 
@@ -248,6 +249,7 @@ def _checked(reading: Reading) -> Reading:
         type(reading["missing"]) is list
         and all(type(text) is str for text in texts)
         and all(type(unit["in_cells"]) is bool for unit in reading["units"])
+        and all(map(zone_of, reading.get("offsets", {}).values()))
         and reading["decimal"] in (None, *get_args(DecimalMark))
         and reading["dates"] in (None, *get_args(DateOrder))
     )

@@ -36,6 +36,7 @@ def _check_recipe(recipe: Recipe, inputs: set[str]) -> None:
     _check_clock(recipe["clock"])
     _require({"date", *PART_FORMS}.issuperset(recipe.get("time_parts", {}).values()), "times")
     _require(type(recipe["horizon"]) is int and 0 < recipe["horizon"] <= MOST_STEPS, "horizon")
+    _require(type(recipe["history"]) is int, "lags")
     kinds = recipe["known"] | recipe["past_only"] | {recipe["target"]: "number"}
     _require(set(kinds.values()) <= {"number", "word"}, "inputs")
     numbers = [recipe["shift"], recipe["floor"], recipe["reach"], recipe["share"]]

@@ -12,9 +12,10 @@ from workbench.data.columns import abridge, counted
 from workbench.data.forecast.series import naming_series_rows, with_blank_lines
 from workbench.data.load import Rows
 from workbench.documents import Clock, Recipe
-from workbench.model.series_evaluation import STEP_COLUMN, latest_offset, written_times
+from workbench.model.series_evaluation import STEP_COLUMN, written_times
 from workbench.notes import Note
 from workbench.standalone import Columns
+from workbench.standalone_calendar import latest_offset
 from workbench.standalone_forecast import Continuation, continued
 
 if TYPE_CHECKING:

@@ -1,7 +1,5 @@
 """Forecasts from plain Python values. A forecast's exports are this code and its imports."""
 
-import re
-from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -10,26 +8,19 @@ from numpy.typing import NDArray
 from workbench.documents import Clock, ModelDocument, Recipe
 from workbench.model.plain_table import by_name, read_columns
 from workbench.standalone import Floats
+from workbench.standalone_calendar import latest_offset, moment_of, zone_of
 from workbench.standalone_forecast import Continuation, continued
 from workbench.standalone_steps import recipe_of
 
 STEP_COLUMN = "step"
-_OFFSET = re.compile(r":[\d.]+ ?([-+][01]\d):?([0-5]\d)?$")
-
-
-def latest_offset(cells: NDArray[Any], times: Floats) -> str:
-    """Such as +01:00, if the latest time was written with one. Such times are held in UTC."""
-    found = _OFFSET.search(str(cells[np.nanargmax(times)]).strip())
-    return f"{found[1]}:{found[2] or '00'}" if found else ""
 
 
 def written_times(clock: Clock, times: Floats, offset: str = "") -> NDArray[Any]:
     """Numbers without the noise of rounding, or dates as ISO text that all have one form."""
     if clock["unit"] == "numbers":
         return np.array([float(f"{time:.12g}") for time in times])
-    zone = datetime.strptime(offset, "%z").tzinfo if offset else None
-    start = datetime.fromtimestamp(0, zone) if zone else datetime(1970, 1, 1)
-    moments = [start + timedelta(milliseconds=round(days * 86_400_000)) for days in times.tolist()]
+    zone = zone_of(offset)
+    moments = [moment_of(days, zone) for days in times.tolist()]
     precision = "milliseconds" if any(moment.microsecond for moment in moments) else "seconds"
     texts = [moment.isoformat(" ", precision) for moment in moments]
     if all(text.endswith(" 00:00:00") for text in texts):

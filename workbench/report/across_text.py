@@ -50,7 +50,7 @@ def statistics(findings: Findings) -> Iterator[str]:
     if across.pooled:
         yield (
             f"The rankings on {listed(across.pooled)} are averaged, so that a table counts once "
-            "however many targets, sizes or versions it has."
+            "however many targets, sizes, horizons or versions it has."
         )
     left_out = [f"the table {name}" for name in across.tables_left_out]
     left_out += [counted(across.methods_left_out, "method")] * bool(across.methods_left_out)

@@ -110,6 +110,9 @@ def laid_out(
     hold: Sequence[str] = (),
 ) -> tuple[Report, Findings]:
     """The report, and the findings with any cautions that its sections add."""
+    if hold and (findings.forecast or not findings.chosen):
+        subject = "a forecast" if findings.forecast else "no single model"
+        raise InputError(f"--hold is for response curves, and a report on {subject} has none.")
     about_model = []
     if chosen := findings.chosen:
         (study,) = (study for study in studies if study.name == chosen.study)

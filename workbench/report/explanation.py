@@ -43,6 +43,18 @@ def _on_search(findings: Findings) -> Iterator[str]:
     yield _intervals(findings)
 
 
+def _on_horizons(chosen: Ranking, rankings: Sequence[Ranking]) -> str:
+    horizons = {ranking.horizon for ranking in rankings if ranking.horizon}
+    if len(horizons) < 2 or not chosen.horizon:
+        return ""
+    which = (
+        "the longest, whose model forecasts the shorter ones too"
+        if chosen.horizon == max(horizons)
+        else "the one that was asked for last"
+    )
+    return f"Errors over different horizons cannot be compared, so the verdict is for {which}."
+
+
 def _on_sweep(findings: Findings) -> Iterator[str]:
     if findings.across_tables:
         yield from across_text.statistics(findings)
@@ -56,6 +68,7 @@ def _on_sweep(findings: Findings) -> Iterator[str]:
             yield f"The chosen model is a run of “{chosen.label}” ({ranking.title})." * bool(
                 ranking.title
             )
+            yield _on_horizons(ranking, findings.rankings)
             # A forecast is set against the naive ones below, on all of its backtests.
             yield "" if findings.forecast else winner.against_regression(ranking)
             break

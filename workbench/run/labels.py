@@ -79,6 +79,7 @@ _PHRASES = {
 _OWN_PHRASES: dict[tuple[str, Value], str] = {
     (HIDDEN, ()): "no hidden layer",
     ("network.per_target", False): "one network",
+    ("forecast.lags", (1,)): "lag 1",
     ("stop.epochs", None): "no epoch limit",
     ("init", "nguyen_widrow"): "Nguyen–Widrow initial weights",
     ("init", "file"): "weights from a file",

@@ -12,6 +12,7 @@ import numpy as np
 from workbench import __version__
 from workbench.config.compose import default_spec
 from workbench.config.request import Execution, Request
+from workbench.data.forecast.examples import LAGS
 from workbench.data.forecast.series import as_series, series_layout
 from workbench.data.load import load_datasets
 from workbench.data.prepare import Prepared
@@ -253,6 +254,8 @@ class Planner:
             self.prepared[preparation.key] = prepared
             if not self._outlines:
                 self.notes |= dict.fromkeys(prepared.notes)
+            elif preparation.forecast:  # the lags are told only if every run has the same
+                self.notes = {n: None for n in self.notes if n.kind != LAGS or n in prepared.notes}
             self._outlines[preparation.key] = _outline(prepared.problem)
         outline = self._outlines[preparation.key]
         sizes = layer_sizes(spec.network, outline)

@@ -5,7 +5,8 @@ import numpy as np
 from workbench.arrays import FloatArray, IntArray
 from workbench.data.calendar import CYCLES
 from workbench.documents import Clock
-from workbench.standalone_grid import DAY_SECONDS, OFF_GRID, WEEK_SECONDS, first_days, months_of
+from workbench.standalone_calendar import first_days
+from workbench.standalone_grid import DAY_SECONDS, OFF_GRID, WEEK_SECONDS, months_of
 
 ROW_CLOCK = Clock(unit="rows", step=1, start=1, slots=[], day=0)
 _MONTH_DAYS = CYCLES["season"].days / 12

@@ -21,6 +21,7 @@ from workbench.standalone import is_missing
 from workbench.standalone_grid import SeriesGrid
 from workbench.standalone_steps import History, last_known
 
+LAGS = "lags"  # the kind of the note on what a network sees
 _CLIPPED_AT = 1.5  # standard deviations
 _CLIPPING_ROUNDS = 10
 _NO_NOISE = 1e-9
@@ -127,4 +128,4 @@ def _described(recipe: Recipe) -> Note:
     text += seasons_text(recipe)
     if recipe["shift"]:
         text += f"; {recipe['shift']:.3g} is added before taking the {recipe['transform']}"
-    return Note("lags", f"{text}.", (target,))
+    return Note(LAGS, f"{text}.", (target,))

@@ -81,6 +81,7 @@ def fit_recipe(dataset: Dataset, train: IntArray, spec: ForecastSpec, transform:
         adjusted=spec.deseasonalise is not False,
         changes=False,
         features=[],
+        history=0,
         cycles=[],
         continuations={},
         reach=0.0,
@@ -101,6 +102,7 @@ def fit_recipe(dataset: Dataset, train: IntArray, spec: ForecastSpec, transform:
     recipe["changes"] = bool(wanders) if spec.changes is None else spec.changes
     lagging = Lagging(spec, recipe, len(train), len(longest))
     recipe["features"], recipe["cycles"] = lagging.features(), lagging.cycles()
+    recipe["history"] = min(max(max(own["lags"]) for own in recipe["features"]), len(longest))
     for name in past_only:
         if kinds[name] == "number":
             own = [grid.columns[name][span] for span in spans.values()]

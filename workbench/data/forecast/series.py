@@ -150,8 +150,11 @@ def _notes(dataset: Dataset, grid: SeriesGrid, row_numbers: IntArray) -> Iterato
     yield Note("summary", text + f"; inputs {abridge(dataset.inputs)}" * bool(dataset.inputs) + ".")
     ends = np.zeros(len(grid.names), np.int64)
     np.maximum.at(ends, grid.series[dataset.answered], dataset.answered)
-    gaps = is_missing(grid.columns[target]) & (np.arange(len(grid.ticks)) < ends[grid.series])
-    if gaps.any():
+    ahead = np.arange(len(grid.ticks)) > ends[grid.series]
+    if count := np.count_nonzero(ahead & (dataset.table.row_numbers > 0)):
+        text = f"Only to forecast: {counted(int(count), 'row')} after the last value of {target}."
+        yield Note("future_rows", text, (target,))
+    if (gaps := is_missing(grid.columns[target]) & ~ahead).any():
         text = (
             f"{target} has no value at {counted(int(gaps.sum()), 'time')}. As history, such a gap "
             "is filled from earlier values; it is neither learnt nor scored."

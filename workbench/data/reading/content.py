@@ -100,7 +100,7 @@ def _reading(
     """An order of dates on which the columns differ is left open."""
     marks = {each.decimal for each in values.values()} - {None}
     orders = {each.order for each in values.values()} - {None}
-    return Reading(
+    reading = Reading(
         missing=list(map(str, spec.missing)),
         missing_numbers=list(filter(math.isfinite, codes)),
         decimal=source.decimal if len(marks) > 1 else next(iter(marks), None),
@@ -111,6 +111,9 @@ def _reading(
             if each.unit.text
         ],
     )
+    if offsets := {name: each.offset for name, each in values.items() if each.offset}:
+        reading["offsets"] = offsets
+    return reading
 
 
 def _ends_in_totals(columns: list[Column]) -> bool:

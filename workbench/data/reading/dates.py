@@ -7,14 +7,11 @@ import numpy as np
 
 from workbench.arrays import FloatArray
 from workbench.documents import DateOrder
+from workbench.standalone_calendar import EPOCH, MONTH_NAMES, full_year, moment_of
 
-_EPOCH = datetime(1970, 1, 1)
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
-)
 _MONTHS = {
     spelling: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for number, name in enumerate(MONTH_NAMES, 1)
     for spelling in (name, name[:3], name[:4])
 }
 _MONTH = rf"(?P<m>{'|'.join(_MONTHS)})\.?"
@@ -38,7 +35,6 @@ _FORMS = [
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)[t ](\d\d):?(\d\d)(?::?(\d\d(?:\.\d+)?))?(.*)")
 SERIAL_OF_EPOCH = 25_569  # 1970-01-01 in a spreadsheet's calendar
 _SERIALS = (10_000, 73_050)  # from 1927 to 2099
-_LAST_SHORT_YEAR = 68  # as in POSIX, 68 is 2068 and 69 is 1969
 
 
 def read_date(cell: str, order: DateOrder | None) -> float | None:
@@ -55,9 +51,7 @@ def read_date(cell: str, order: DateOrder | None) -> float | None:
         if order is None:
             return None
         parts |= dict(zip(order, (parts["first"], parts["middle"], parts["y"]), strict=True))
-    year = int(parts["y"])
-    if len(parts["y"]) <= 2:
-        year += 2000 if year <= _LAST_SHORT_YEAR else 1900
+    year = full_year(parts["y"])
     hour = int(parts["hour"] or 0)
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"] == "pm")
@@ -68,9 +62,7 @@ def read_date(cell: str, order: DateOrder | None) -> float | None:
         return None
     zone = parts["zone"] or "+0"
     offset = timedelta(hours=int(zone), minutes=int(zone[0] + (parts["zone_minute"] or "0")))
-    return (moment - _EPOCH - offset + timedelta(seconds=float(parts["second"] or 0))) / timedelta(
-        1
-    )
+    return (moment - EPOCH - offset + timedelta(seconds=float(parts["second"] or 0))) / timedelta(1)
 
 
 def days_of_numbers(numbers: FloatArray) -> FloatArray | None:
@@ -95,4 +87,4 @@ def spell_date(moment: datetime) -> str:
 
 
 def spell_days(days: float) -> str:
-    return spell_date(_EPOCH + timedelta(milliseconds=round(days * 86_400_000)))
+    return spell_date(moment_of(days))

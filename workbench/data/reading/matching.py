@@ -46,7 +46,8 @@ def match_columns(
     if unnamed_model:
         raise InputError(
             f"it has {counted(len(names), 'column')}, and the network takes {len(wanted):,} in "
-            "order. Keep only those columns, or name them in data.inputs."
+            f"order: {abridge(wanted)}. Keep only those columns, or give them those names; for "
+            "predict, you can also list them in data.inputs."
         )
     lacking = [name for name, match in zip(wanted, found, strict=True) if match is None]
     lacking = lacking or [name for name in wanted if name not in names]

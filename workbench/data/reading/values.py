@@ -28,6 +28,7 @@ from workbench.data.spec import DataSpec
 from workbench.data.table import Column, holds_words
 from workbench.documents import DateOrder, DecimalMark, Kind
 from workbench.standalone import is_missing
+from workbench.standalone_calendar import latest_offset
 
 _DATE_NAME = re.compile(r"(.*[ _])?(date|datum|fecha)|.*日期", re.IGNORECASE)
 _DATES = "dates, as days since 1970-01-01"
@@ -48,6 +49,7 @@ class Values:
     # What its text was read under, where that had a say.
     decimal: DecimalMark | None = None
     order: DateOrder | None = None
+    offset: str = ""  # of its latest time, such as +01:00
 
 
 class ColumnReader:
@@ -108,7 +110,8 @@ class ColumnReader:
             found[filled] = parsed.found
             column, unit = found[distinct.codes], parsed.unit
             if kind == "date":
-                return Values(column, kind, _ORDER_NOTES[parsed.order] + _DATES, order=parsed.order)
+                note, offset = _ORDER_NOTES[parsed.order], latest_offset(distinct.cells, found)
+                return Values(column, kind, note + _DATES, order=parsed.order, offset=offset)
             values = self._numbers(name, column, _UNIT_NOTES.get(unit, f"numbers in {unit}"))
             return replace(values, unit=Unit(unit, in_cells=bool(unit)), decimal=parsed.decimal)
         words = self._words(distinct)

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from workbench.analysis.diagnostics.chosen import Chosen
 from workbench.analysis.diagnostics.hold import Value
-from workbench.data.table import Column, holds_words
+from workbench.data.non_inputs import is_whole
+from workbench.data.table import holds_words
 from workbench.report.labels import LETTER, axis_title
 from workbench.report.numbers import format_value
 from workbench.report.style import FONT_SIZE
@@ -41,12 +42,8 @@ def label_input(axes: Axes, chosen: Chosen, name: str) -> None:
     if name in chosen.table.dates:
         axes.xaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
         axes.xaxis.set_major_formatter(lambda days, _: _tick_label(written(chosen, name, days)))
-    elif _is_whole(chosen.table.columns[name]):
+    elif not holds_words(column := chosen.table.columns[name]) and is_whole(column):
         axes.locator_params(axis="x", integer=True)
-
-
-def _is_whole(column: Column) -> bool:
-    return not holds_words(column) and not (column % 1 > 0).any()
 
 
 def _tick_label(moment: str) -> str:

@@ -15,7 +15,7 @@ from workbench.model.forecast_predict import forecast_warnings
 from workbench.model.model import Model
 from workbench.model.series_evaluation import named_columns
 from workbench.report.blocks import Block, Chart, Listing, Paragraph
-from workbench.report.forecast.panels import SeriesPanels
+from workbench.report.forecast.panels import SeriesPanels, time_offset
 from workbench.report.style import COLOURS, add_legend
 from workbench.standalone_forecast import Continuation, continued
 from workbench.standalone_steps import last_known
@@ -39,7 +39,7 @@ def outlook_blocks(model: Model, dataset: Dataset, tests: Backtests, season: int
     except InputError as error:
         reason = Paragraph(f"The series cannot be continued from this table. {error}")
         return [reason, *([_latest_chart(model, tests, back)] if tests.parts else [])]
-    named = named_columns(model.forecast, result)
+    named = named_columns(model.forecast, result, time_offset(dataset))
     # A list, since a user's column may be called Warning.
     cells: list[tuple[str, Any]] = list(named.items())
     warnings, reached = forecast_warnings(model, columns, result), result.steps <= horizon

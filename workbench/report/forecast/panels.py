@@ -13,10 +13,18 @@ from workbench.data.forecast.series import grid_of
 from workbench.data.table import Dataset
 from workbench.report.labels import axis_title, plain, shortened
 from workbench.report.style import FULL, INK, new_figure
+from workbench.standalone_calendar import zone_of
 from workbench.standalone_grid import times_of
 
 _MOST_PANELS = 4
 _DATE_FORMATS = {365: "%Y", 30: "%Y-%m", 1: "%Y-%m-%d", 1 / 1440: "%Y-%m-%d\n%H:%M"}  # by days
+
+
+def time_offset(dataset: Dataset) -> str:
+    """In which a report writes the series' times, as `predict` does. Mostly there is none."""
+    assert dataset.framing
+    offsets = dataset.reading.get("offsets", {}) if dataset.reading else {}
+    return offsets.get(dataset.framing["time"] or "", "")
 
 
 class SeriesPanels:
@@ -25,6 +33,7 @@ class SeriesPanels:
         assert dataset.framing
         self._framing, self._grid = dataset.framing, grid_of(dataset)
         self._dated = self._framing["clock"]["unit"] in ("seconds", "months")
+        self._offset = time_offset(dataset)
         shown = series[:_MOST_PANELS]
         self.figure: Figure
         self.figure, panels = new_figure(
@@ -39,14 +48,16 @@ class SeriesPanels:
                 axes.set_title(f"{plain(column, 20)}: {titles[self._grid.names[number]]}")
             axes.set_ylabel(axis_title(self._framing["target"], [], 30 if len(shown) == 1 else 18))
             self._tick_times(axes)
-        panels[-1].set_xlabel(plain(self._framing["time"] or "Place in the series", 80))
+        title = plain(self._framing["time"] or "Place in the series", 80)
+        panels[-1].set_xlabel(f"{title} (UTC{self._offset})" if self._offset else title)
 
     def _tick_times(self, axes: Axes) -> None:
         if not self._dated:
             axes.locator_params(axis="x", nbins=8, integer=self._framing["clock"]["step"] >= 1)
             return
-        locator = dates.AutoDateLocator(minticks=3)
-        formatter = dates.AutoDateFormatter(locator)
+        zone = zone_of(self._offset)
+        locator = dates.AutoDateLocator(zone, minticks=3)
+        formatter = dates.AutoDateFormatter(locator, zone)
         formatter.scaled = {1e-9: "%H:%M:%S.%f", 1 / 86_400: "%H:%M:%S", **_DATE_FORMATS}
         axes.xaxis.set(major_locator=locator, major_formatter=formatter)
 
