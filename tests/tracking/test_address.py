@@ -26,6 +26,11 @@ def test_files_and_folders_become_absolute(folder, given_uri, expected):
     assert resolve_uri(uri) == uri
 
 
+def test_postgresql_gets_our_driver_unless_another_is_named():
+    assert resolve_uri("postgresql://db/runs") == "postgresql+psycopg://db/runs"
+    assert resolve_uri("postgresql+pg8000://db/runs") == "postgresql+pg8000://db/runs"
+
+
 def test_the_environment_gives_the_default(folder, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "http://127.0.0.1:9")
     assert resolve_uri(None) == "http://127.0.0.1:9"

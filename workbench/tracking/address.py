@@ -44,7 +44,8 @@ def resolve_uri(uri: str | None) -> str:
             "The password in tracking.uri holds a character that must be percent-encoded: "
             "write %40 for @, %2F for /, %3F for ?, %23 for # and %20 for a space."
         )
-    return uri
+    # Unless it is told, SQLAlchemy 2.0 looks for psycopg2, which our extra does not install.
+    return re.sub("^postgresql://", "postgresql+psycopg://", uri)
 
 
 def redact(text: str) -> str:
