@@ -137,8 +137,8 @@ def test_a_wheel_carries_its_configs_and_its_sweeper(folder):
     assert len(jobs) == 180
 
 
-def test_a_bad_hold_is_refused_before_training(folder, workbench):
-    assert (
-        "Did you mean ozone" in workbench("sweep", "ozone", "report.hold=ozon=1", status=2).stderr
-    )
+@pytest.mark.parametrize("command", ["sweep", "fit"])
+def test_a_bad_hold_is_refused_before_training(folder, workbench, command):
+    said = workbench(command, "ozone", "report.hold=ozon=1", status=2).stderr
+    assert "Did you mean ozone" in said
     assert not list(folder.iterdir())

@@ -163,6 +163,7 @@ class Ranking:
     settings: list[SettingEffect] = field(default_factory=list)  # the largest share first
     metric: str | None = None  # the plug-in that ranks
     horizon: int | None = None  # of forecasts
+    holds_for: str = ""  # what its validation rows stand for
 
     @property
     def best(self) -> Standing:

@@ -47,6 +47,7 @@ def _ranking(title: str, comparison: Comparison) -> Ranking:
         cost=contest.criterion.cost,
         metric=contest.criterion.metric,
         goal=contest.goal,
+        holds_for=contest.holds_for,
         horizon=contest.horizon or None,
         has_rows=comparison.has_rows,
         diverged=int(broken(contest.runs).sum()) - failed,

@@ -28,7 +28,7 @@ def main(arguments: list[str]) -> int:
     from workbench.report.verdict import verdict
     from workbench.sweeps.loading import load_dataset
     from workbench.sweeps.progress import Progress
-    from workbench.sweeps.studies import writable_store
+    from workbench.sweeps.studies import check_hold, writable_store
 
     first, composer = options.file, shipped_composer()
     if not (Path(first).is_file() or first in composer.options("data")):
@@ -39,6 +39,7 @@ def main(arguments: list[str]) -> int:
         source = f"data.path={written(first)}"
     request = typed_request([source, *options.overrides])
     dataset = load_dataset(request.spec)
+    check_hold(request.execution, dataset)
     kinds: Any = (ForecastSearch, forecast_study) if dataset.framing else (Search, fit_study)
     search_for, in_study = kinds
     search = search_for(request, dataset, command_line("fit", arguments))

@@ -32,7 +32,10 @@ def repeat_lines(
     settings = [_settings(spec) for spec, _ in specs]
     keys = {key: None for own, usual in settings for key in own if own[key] != usual.get(key)}
     keys |= dict.fromkeys(key for key in typed if "." in key)
-    keys |= {} if kind == "fit" else dict.fromkeys(["network.hidden", "trainer"])
+    if kind != "fit":
+        # Starting weights bring their own sizes, which the default would misstate.
+        started = any(spec.init.name in ("file", "run") for spec, _ in specs)
+        keys |= dict.fromkeys(["trainer"] if started else ["network.hidden", "trainer"])
     blocks = [
         {key: (_text(key, value),) for key, value in own.items() if key in keys}
         | {"seed": tuple(map(str, seeds))}

@@ -110,7 +110,7 @@ def _against(overall: BaselineScore, steps: Sequence[BaselineScore]) -> str:
     ours, theirs = format_number(overall.model_value), format_number(overall.value)
     text = f"Against the {overall.name} forecast: RMSE {ours} to its {theirs}"
     if overall.beaten or overall.wins:
-        text += f", which is clearly {'better' if overall.beaten else 'worse'}"
+        text += f", so the model is clearly {'better' if overall.beaten else 'worse'}"
     else:
         text += ", a difference that may be chance"
     # One step of many can lead by luck, so they are named only beside a lead overall.

@@ -58,7 +58,12 @@ def winner(ranking: Ranking) -> str:
     if not best.measurable or not any(rival.measurable for rival in rivals):
         doubt = f"{lead}, but that may be chance."
         if ranking.metric:
-            return f'Too few splits to tell by a plug-in metric. {doubt} Try "split.seed=range(5)".'
+            more = (  # a split in time is the same for every seed
+                'split=rolling "split.fold=range(5)" "seed=range(3)"'
+                if ranking.holds_for == "later dates"
+                else '"split.seed=range(5)"'
+            )
+            return f"Too few splits to tell by a plug-in metric. {doubt} Try {more}."
         if any(e.replicates < FEWEST_REPLICATES and e.hidden is not None for e in ranking.entries):
             return (
                 f"Too few seeds to tell. {doubt} It takes at least {FEWEST_REPLICATES} seeds of "

@@ -11,6 +11,7 @@ from workbench.analysis.commands import CommandKind
 from workbench.config.app import Launch, typed_request
 from workbench.config.request import Execution, Request
 from workbench.data.load import load_datasets
+from workbench.data.table import Dataset
 from workbench.engine.network import count_weights
 from workbench.errors import InputError
 from workbench.run.job import gauss_newton_work, layer_sizes
@@ -41,6 +42,14 @@ def writable_store(execution: Execution) -> Iterator["Store"]:
         yield store
 
 
+def check_hold(execution: Execution, dataset: Dataset) -> None:
+    """Before any training, since the report reads it only at the end."""
+    if execution.report.hold:
+        from workbench.analysis.diagnostics.hold import parse_hold
+
+        parse_hold(execution.report.hold, dataset.table, dataset.conventions)
+
+
 def make_plan(
     requests: Sequence[Request],
     command: str,
@@ -55,11 +64,8 @@ def make_plan(
     concurrent = min(worker_count(execution), len(requests))
     planner = Planner(command, kind, concurrent, metrics=requests[0].metrics)
     plan = plan_requests(requests, planner, load)
-    if execution.report.hold:
-        from workbench.analysis.diagnostics.hold import parse_hold
-
-        for dataset in planner.datasets.values():
-            parse_hold(execution.report.hold, dataset.table, dataset.conventions)
+    for dataset in planner.datasets.values():
+        check_hold(execution, dataset)
     for note in planner.notes:
         progress.notice(note.text)
     return plan
