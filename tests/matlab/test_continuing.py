@@ -54,6 +54,14 @@ def test_training_goes_on_from_there_and_can_be_repeated_without_the_file(workbe
     workbench("rerun", run_id)
 
 
+def test_the_report_repeats_it_without_misstating_its_size(workbench, no_figures):
+    save(net=Network(X, T[:1]))
+    run(workbench, write(u=T[0]), *START)
+    workbench("report")
+    text = Path("reports/t/report.md").read_text(encoding="utf-8")
+    assert "init=file" in text and "network.hidden=10" not in text
+
+
 def test_columns_in_another_order_are_pointed_at_and_the_caution_is_handed_on(workbench):
     save(net=Network(X, T[:1]))
     _, run_id, said = run(workbench, write(u=T[0]), *START, "data.inputs=[b,a,c]")
