@@ -112,7 +112,8 @@ def contest_titles(contests: Sequence[Contest]) -> list[str]:
         same_data = [other for other in contests if other.data == contest.data]
         parts = [f"data {data_title(contest, contests)}"] * (len(same_data) < len(contests))
         horizons = {other.horizon for other in same_data}
-        parts += [f"horizon {contest.horizon}"] * (len(horizons) > 1 and bool(contest.horizon))
+        if len(horizons) > 1:
+            parts.append(f"horizon {contest.horizon}" if contest.horizon else "no forecast")
         same_part = [c for c in same_data if c.criterion.part == contest.criterion.part]
         if len(same_part) < len(same_data):
             parts.append(f"{'with' if contest.criterion.part == 'val' else 'no'} validation rows")
