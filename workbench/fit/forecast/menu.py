@@ -26,7 +26,6 @@ class SeriesMenu:
     lowest: float  # of the target
     seasonal: bool
     memory: float  # the autocorrelation at lag 1
-    driven: bool  # by inputs that are known ahead
     effort: float
 
     def candidates(self) -> list[Candidate]:
@@ -42,9 +41,10 @@ class SeriesMenu:
         yield self._br(0, "none", **_SMOOTHING)
         yield self._br(0, own)
         yield self._br(0, own, changes=False)
-        # The others trust the seasons' shapes, the inputs' effects and the clipping of outliers.
-        yield self._br(0, "none", robust=False, **({"effects": False} if self.driven else {}))
-        if self.memory < _SHORT_MEMORY:  # such as rain or rare events, whose mean is hard to beat
+        # Plain lags, of the inputs too: on few rows the others see only an input's effect.
+        yield self._br(0, "none", robust=False, averages=False)
+        # Such as rain or rare events, whose mean is hard to beat. Few rows always seem forgetful.
+        if self.memory + 1 / math.sqrt(self.rows) < _SHORT_MEMORY:
             yield self._br(0, "none", changes=False, robust=False, **_SMOOTHING)
         if self.seasonal:
             yield self._br(0, own, deseasonalise=False)

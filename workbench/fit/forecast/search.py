@@ -95,7 +95,6 @@ class ForecastSearch:
             lowest=float(values.min()),
             seasonal=bool(recipe["seasons"]),
             memory=float(autocorrelations(values)[1]),
-            driven=bool(recipe["known"]),
             effort=request.execution.fit.effort,
         )
         # What the user has fixed makes some of them the same.

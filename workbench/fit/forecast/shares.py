@@ -8,7 +8,7 @@ from scipy import optimize
 from workbench.arrays import FloatArray
 from workbench.model.backtest import Backtest
 
-_PULL = 10.0  # toward equal shares, over the number of horizons that the origins span
+_PULL = 30.0  # toward equal shares, over the number of horizons that the origins span
 _SMALLEST = 0.02
 _SUM_TO_ONE = 1e4  # the weight of that condition among the least squares
 
