@@ -97,3 +97,12 @@ def test_a_group_s_targets_have_no_say_in_its_own_predictions():
     before, after = (choose_ensemble(each)[1] for each in (field, changed))
     assert (before[own] == after[own]).all()
     assert (before[~own] != after[~own]).any()
+
+
+def test_after_a_wild_input_only_networks_that_level_off_are_averaged():
+    relu = network(9).with_setting("network.activation", "relu")
+    in_pieces = relu.with_setting("transform.pieces", 4)
+    every = (LINEAR, relu, in_pieces, network(2))
+    field = field_of({candidate: noise(seed=k) for k, candidate in enumerate(every)})
+    assert set(blend(field)) == set(every)
+    assert set(blend(replace(field, wild_inputs=True))) == {in_pieces, network(2)}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,8 @@ class Field:
     actual: FloatArray  # (rows, outputs)
     loss: Loss
     units: IntArray  # of each row
+    # A training row had a wild input, so new rows may have too.
+    wild_inputs: bool = False
 
     def lead(self, losses: FloatArray, others: FloatArray) -> float:
         """By how many standard errors `losses` are below `others`."""
@@ -54,13 +56,16 @@ class Field:
         return self.loss(self.predictions, self.actual)
 
     def on(self, rows: IntArray) -> "Field":
-        return Field(
-            self.candidates,
-            self.predictions[:, rows],
-            self.actual[rows],
-            self.loss,
-            self.units[rows],
-        )
+        predictions, actual = self.predictions[:, rows], self.actual[rows]
+        return replace(self, predictions=predictions, actual=actual, units=self.units[rows])
+
+    def fit_to_average(self) -> "Field":
+        """On a wild input, one member that does not level off would carry the average with it."""
+        safe = [k for k, candidate in enumerate(self.candidates) if candidate.levels_off]
+        if not (self.wild_inputs and safe):
+            return self
+        candidates = [self.candidates[k] for k in safe]
+        return replace(self, candidates=candidates, predictions=self.predictions[safe])
 
     def ranked(self) -> list[Candidate]:
         return [self.candidates[k] for k in np.argsort(self.losses().mean(axis=1), kind="stable")]
@@ -83,6 +88,7 @@ class Field:
 
 def blend(field: Field) -> Counter[Candidate]:
     """Forward selection with replacement (Caruana and others, 2004), from the best three."""
+    field = field.fit_to_average()
     shares = Counter(field.ranked()[:_FIRST_SHARES])
     while (count := shares.total()) < SHARES:
         grown = (count * field.averaged(shares) + field.predictions) / (count + 1)
