@@ -137,19 +137,6 @@ def _means(sums: FloatArray, counts: IntArray, groups: IntArray) -> FloatArray:
     return np.bincount(groups, sums) / np.maximum(np.bincount(groups, counts), 1)
 
 
-def _rising(values: FloatArray, weights: FloatArray) -> FloatArray:
-    """Isotonic regression, by pooling adjacent violators."""
-    pools: list[tuple[float, float, int]] = []
-    for value, weight in zip(values, weights, strict=True):
-        size = 1
-        while pools and pools[-1][0] > value:
-            mean, mass, count = pools.pop()
-            value = (mean * mass + value * weight) / (mass + weight)
-            weight, size = weight + mass, size + count
-        pools.append((value, weight, size))
-    return np.repeat([pool[0] for pool in pools], [pool[2] for pool in pools])
-
-
 @np.errstate(all="ignore")
 def fit_bands(test: Backtest) -> Bands | None:
     """Each step's RMS error times a quantile that all steps share. None with too few errors.
@@ -157,6 +144,8 @@ def fit_bands(test: Backtest) -> Bands | None:
     Forecasts from neighbouring origins share their errors, the more so the further ahead. So few
     are independent that Student's factor widens the band.
     """
+    from scipy.optimize import isotonic_regression  # slow to load
+
     known, counts = test.known, test.known.sum(axis=0)
     measured = np.flatnonzero(counts >= _FEWEST_ERRORS)
     if not len(measured) or not np.isfinite(test.mse):
@@ -177,7 +166,8 @@ def fit_bands(test: Backtest) -> Bands | None:
         counts[measured],
         measured + 1,
     )
-    spread = np.sqrt(_rising(np.square(sizes).sum(axis=0) / counts, counts * 1.0)) + 1e-12
+    rising = isotonic_regression(np.square(sizes).sum(axis=0) / counts, weights=counts).x
+    spread = np.sqrt(rising) + 1e-12
     quantile = np.quantile((sizes / spread)[known], COVERAGE, method="weibull")
     shared = 1 - (spread[0] / spread) ** 2
     freedom = np.minimum(np.maximum(counts / (2 + (steps - 1) * shared), _LEAST_FREEDOM), counts)
