@@ -62,7 +62,7 @@ def test_settings_that_every_run_shares_are_left_out(workbench, address):
 
 def test_csv_has_every_column_and_digit_and_no_formula(workbench, address):
     text = workbench("runs", "--csv", STUDY, address).stdout
-    table = pd.read_csv(io.StringIO(text)).set_index("seed")
+    table = pd.read_csv(io.BytesIO(text.encode()), engine="pyarrow").set_index("seed")
     expected = record(10)
     assert table.loc[10, list(expected.results)].to_dict() == expected.results
     assert {*expected.params, *expected.tags} - {"seed"} <= set(table)

@@ -18,11 +18,13 @@ from tests.servers import PASSWORD, free_port
 from tests.tracking.records import identity, record
 from workbench.errors import StoreError
 from workbench.run import names
+from workbench.tracking.database import sqlite_url
 from workbench.tracking.store import open_store
 
 WRITER = """
 import sys
 from tests.tracking.records import identity, record
+from workbench.tracking.database import sqlite_url
 from workbench.tracking.store import open_store
 
 print("starting", flush=True)
@@ -156,7 +158,7 @@ def test_a_moved_or_copied_folder_uses_its_own_files(folder, name, carry):
     assert_holds_exactly(new, 3)
     with open_store(str(new)) as store:
         assert store.shared_file("s", "data/a") == b"shared"
-        stock = MlflowClient(store.uri)
+    stock = MlflowClient(str(sqlite_url(new / "mlflow.db")))
     assert "only-here.txt" in [file.path for file in stock.list_artifacts(first)]
     assert stock.get_experiment("0").artifact_location == (new / "mlruns/0").as_uri()
     if carry is shutil.move:
