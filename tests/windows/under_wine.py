@@ -53,9 +53,9 @@ def test_the_sweep_and_the_fit_end_in_reports_and_leave_nothing_behind(wine, tut
 
 def test_the_export_and_linux_predict_as_windows_did(wine, tutorial, workbench):
     folder, _ = tutorial
-    windows = pd.read_csv(folder / "predicted.csv", sep=None, engine="python")
+    windows = pd.read_csv(folder / "predicted.csv", sep=";", decimal=",")
     workbench("predict", "best", "docs/treatment.csv", "-o", "linux.csv", cwd=folder)
-    linux = pd.read_csv(folder / "linux.csv", sep=None, engine="python")
+    linux = pd.read_csv(folder / "linux.csv", sep=";", decimal=",")
     pd.testing.assert_frame_equal(windows, linux, rtol=1e-9)
     wine.cmd('python -c "import removal"', folder)
 
