@@ -278,11 +278,12 @@ def test_a_code_in_a_column_that_is_left_out_stops_nothing():
 
 def test_predict_flags_a_code_or_reads_it_as_missing(folder, workbench):
     pd.DataFrame({"x": holding(A, -200), "b": B, "y": Y}).to_csv("t.csv", index=False)
-    sweep("data.missing=-200", "stop.epochs=2", data="t.csv")
-    done = workbench("predict", "t", "t.csv")
+    pd.DataFrame({"x": A, "b": B, "y": Y}).to_csv("clean.csv", index=False)
+    sweep("stop.epochs=2", data="clean.csv")
+    done = workbench("predict", "clean", "t.csv")
     assert "first in row 5. If it stands for no value, set data.missing=-200" in done.stderr
     assert "outside the training range: x" in pd.read_csv(io.StringIO(done.stdout))["warning"][3]
-    done = workbench("predict", "t", "t.csv", "data.missing=-200")
+    done = workbench("predict", "clean", "t.csv", "data.missing=-200")
     assert "missing input: x" in pd.read_csv(io.StringIO(done.stdout))["warning"][3]
     assert len(sweep("data.not_missing=-200", "stop.epochs=2", data="t.csv")) == 1
 

@@ -95,7 +95,7 @@ def _importance(chosen: Chosen, rises: pd.DataFrame) -> list[Block]:
         # One wild network would otherwise flatten every bar.
         if top.max(axis=None) > (limit := 4 * top.median().max()) > 0:
             axes.set_xlim(max(min(top.min(axis=None), 0), -limit), limit)
-            caption += f" Dots beyond the axis: {(top > limit).sum(axis=None)}."
+            caption += f" Dots beyond the axis: {(top > limit).to_numpy().sum()}."
     if rises.shape[1] > len(places):
         caption += f" These are the leading {len(places)} of {rises.shape[1]:,} inputs."
     axes.set_yticks(places, list(shortened(rises.columns, 30).values())[: len(places)])
