@@ -139,7 +139,7 @@ class _Lags:
         for number, own in self._medians.items():
             known = window.known[:, places[own]]
             ordered = np.sort(np.where(known, window.cells[:, places[own]], np.nan))
-            middles = (known.sum(axis=1, keepdims=True) - [1, 0]) // 2
+            middles = (known.sum(axis=1, keepdims=True) - [1, 0]).astype(int) // 2
             values[:, number] = np.take_along_axis(ordered, middles, axis=1).mean(axis=1)
         return values
 

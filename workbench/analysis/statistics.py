@@ -58,7 +58,7 @@ def chance_of_gain(losses: FloatArray, others: FloatArray, units: IntArray) -> f
     ours, theirs = (np.bincount(units, own) for own in (losses, others))
     left_out = log_of(theirs.sum() - theirs) - log_of(ours.sum() - ours)
     error = float(left_out.std() * np.sqrt(len(ours) - 1))
-    gain = float(log_of(theirs.sum()) - log_of(ours.sum()))
+    gain = float(np.diff(log_of(np.array([ours.sum(), theirs.sum()])))[0])
     return float(special.stdtr(len(ours) - 1, -gain / max(error, 1e-12)))
 
 

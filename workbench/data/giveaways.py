@@ -179,7 +179,7 @@ def _is_converted(column: FloatArray, target: FloatArray) -> bool:
     misses = dy - slope * dx
     if not np.abs(misses).max() < np.ptp(y) / 10 or len(np.unique(y)) < _FEWEST_LEVELS:
         return False
-    return _is_rounding(misses, y, [abs(slope) / np.ptp(x) * _step(x)])
+    return _is_rounding(misses, y, [float(abs(slope) / np.ptp(x) * _step(x))])
 
 
 def _is_rounded(x: FloatArray, y: FloatArray) -> bool:

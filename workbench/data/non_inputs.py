@@ -131,7 +131,7 @@ def _is_scattered(column: Column) -> bool:
     """Mostly empty with no word twice, as no column of categories or classes is."""
     if _repeats(column[:_PROBED]):
         return False
-    return 2 * is_missing(column).sum() > len(column) and not _repeats(column)
+    return 2 * int(is_missing(column).sum()) > len(column) and not _repeats(column)
 
 
 def _repeats(column: Column) -> bool:

@@ -67,7 +67,8 @@ def _leading_inputs(
     centred = target[fitted] - target[fitted].mean()
 
     def strength(name: str) -> float:
-        return max(abs(squashed(x) @ centred) for x in _numbers(columns[name][rows[fitted]]))
+        numbers = _numbers(columns[name][rows[fitted]])
+        return max(abs(float(squashed(x) @ centred)) for x in numbers)
 
     names = sorted(dataset.inputs, key=strength, reverse=True)[:_MOST_FEATURES]
     scores = [robust_scores(x) for name in names for x in _numbers(columns[name][rows])]

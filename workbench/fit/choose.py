@@ -92,7 +92,8 @@ def blend(field: Field) -> Counter[Candidate]:
     shares = Counter(field.ranked()[:_FIRST_SHARES])
     while (count := shares.total()) < SHARES:
         grown = (count * field.averaged(shares) + field.predictions) / (count + 1)
-        shares[field.candidates[field.loss(grown, field.actual).mean(axis=1).argmin()]] += 1
+        best = int(field.loss(grown, field.actual).mean(axis=1).argmin())
+        shares[field.candidates[best]] += 1
     return shares
 
 

@@ -30,7 +30,7 @@ def find_clock(times: FloatArray, series: IntArray, *, dated: bool) -> Clock:
     near = (counts > 0) & (counts < 5)
     step = float(gaps[near].sum() / counts[near].sum())
     if not dated:
-        start = times.min() + _phase(times - times.min(), step, step * 1e-9)
+        start = float(times.min()) + _phase(times - times.min(), step, step * 1e-9)
         return Clock(unit="numbers", step=float(f"{step:.12g}"), start=start, slots=[], day=0)
     seconds, step = times * DAY_SECONDS, _snapped(step * DAY_SECONDS)
     if DAY_SECONDS < step < WEEK_SECONDS and len(np.unique(np.floor(times) % 7)) < 7:

@@ -124,7 +124,7 @@ class _Random(Kind):
     name = "random"
 
     def parts(self, pool: Pool, spec: SplitSpec) -> Split:
-        parts, _ = _held_out(pool, _shuffled(pool, spec), spec, pool.classes.max() + 1)
+        parts, _ = _held_out(pool, _shuffled(pool, spec), spec, int(pool.classes.max()) + 1)
         return pool.split(parts[pool.group_of_row])
 
     def final(self, pool: Pool, spec: SplitSpec) -> Fold:
@@ -146,7 +146,7 @@ class _KFold(_Random, _Rotating):
     def parts(self, pool: Pool, spec: SplitSpec) -> Split:
         """Deals the groups out class by class. The only group of a class always trains."""
         classes = pool.classes
-        parts, rest = _held_out(pool, _shuffled(pool, spec), spec, classes.max() + 1)
+        parts, rest = _held_out(pool, _shuffled(pool, spec), spec, int(classes.max()) + 1)
         rotating = rest[np.bincount(classes[rest])[classes[rest]] > 1]
         number, folds = _turn(pool, spec, len(rotating))
         parts[_by_class(rotating, classes)[number::folds]] = _VAL
@@ -185,7 +185,7 @@ class _Rolling(_Block, _Rotating):
     def parts(self, pool: Pool, spec: SplitSpec) -> Split:
         """The earlier half always trains, and the later half is cut into the folds' stretches."""
         parts, rest = _held_out(pool, np.arange(len(pool.sizes))[::-1], spec)
-        later = rest[: max(_covering(pool.sizes[rest], pool.sizes[rest].sum() // 2), 1)]
+        later = rest[: max(_covering(pool.sizes[rest], int(pool.sizes[rest].sum()) // 2), 1)]
         later = rest[: min(max(len(later), spec.folds or 0), len(rest) - 1)]
         number, folds = _turn(pool, spec, len(later))
         rows = np.isin(pool.group_of_row, later)

@@ -181,7 +181,7 @@ class _Survey:
         times = order.moments(self._columns[time][self._rows])
         if follows is None:
             held_out = self._given > 0
-            follows = not held_out.any() or times[held_out].min() >= times[~held_out].max()
+            follows = not held_out.any() or bool(times[held_out].min() >= times[~held_out].max())
         if not follows:
             text = (
                 f"Rows are dated by {time}, but split={kind} holds out rows from among the "

@@ -143,7 +143,7 @@ def gaps_chart(comparison: Comparison) -> Chart | None:
     entries, note = leading(comparison, MOST_ROWS)
     parts = comparison.parts
     errors = drawable([[comparison.error(entry, part) for part in parts] for entry in entries])
-    kept = ~np.isnan(errors).all(axis=1) if parts else []
+    kept = ~np.isnan(errors).all(axis=1) if parts else np.zeros(0, bool)
     if len(parts) < 2 or not np.any(kept):
         return None
     errors = errors[kept]
