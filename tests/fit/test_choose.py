@@ -99,10 +99,8 @@ def test_a_group_s_targets_have_no_say_in_its_own_predictions():
     assert (before[~own] != after[~own]).any()
 
 
-def test_after_a_wild_input_only_networks_that_level_off_are_averaged():
-    relu = network(9).with_setting("network.activation", "relu")
-    in_pieces = relu.with_setting("transform.pieces", 4)
-    every = (LINEAR, relu, in_pieces, network(2))
+def test_a_fragile_candidate_is_not_averaged_unless_all_are():
+    every = (LINEAR, network(1), network(2), network(3))
     field = field_of({candidate: noise(seed=k) for k, candidate in enumerate(every)})
-    assert set(blend(field)) == set(every)
-    assert set(blend(replace(field, wild_inputs=True))) == {in_pieces, network(2)}
+    assert set(blend(replace(field, fragile=every))) == set(every)
+    assert set(blend(replace(field, fragile=every[:2]))) == set(every[2:])

@@ -110,3 +110,12 @@ def test_the_verdict_owns_up_when_trees_do_better():
     steps = (np.floor(X * 3) % 2).sum(axis=1)
     model = AutoRegressor(**QUICK).fit(X, steps + X[:, 0])
     assert model.verdict_[0].startswith("Boosted trees do better than the networks")
+
+
+def test_after_one_wild_input_the_ensemble_stays_in_range_on_the_next():
+    X = np.random.default_rng(0).uniform(-1, 1, (90, 2))
+    y = 2 * X[:, 0] + np.abs(X[:, 1]) * 2
+    X[5, 0] = 5000
+    model = AutoRegressor(0.1).fit(X, y)
+    assert len(model.model_.members) > 1
+    assert abs(model.predict([[5000, 0.2]])[0]) < 2 * np.ptp(y)

@@ -54,13 +54,6 @@ class Candidate:
     weights: int
     settings: tuple[tuple[str, Any], ...] = ()
 
-    @property
-    def levels_off(self) -> bool:
-        """Whether its answers stay bounded however far out an input lies."""
-        settings = dict(self.settings)
-        saturates = bool(self.hidden) and settings.get("network.activation") != "relu"
-        return saturates or "transform.pieces" in settings
-
     def with_setting(self, key: str, value: object) -> "Candidate":
         return replace(self, settings=(*self.settings, (key, value)))
 

@@ -1,7 +1,7 @@
 """Choosing among candidates by their out-of-fold predictions."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -42,8 +42,8 @@ class Field:
     actual: FloatArray  # (rows, outputs)
     loss: Loss
     units: IntArray  # of each row
-    # A training row had a wild input, so new rows may have too.
-    wild_inputs: bool = False
+    # Those that a mistyped input throws far out, and that would carry an average with them.
+    fragile: Collection[Candidate] = ()
 
     def lead(self, losses: FloatArray, others: FloatArray) -> float:
         """By how many standard errors `losses` are below `others`."""
@@ -60,9 +60,8 @@ class Field:
         return replace(self, predictions=predictions, actual=actual, units=self.units[rows])
 
     def fit_to_average(self) -> "Field":
-        """On a wild input, one member that does not level off would carry the average with it."""
-        safe = [k for k, candidate in enumerate(self.candidates) if candidate.levels_off]
-        if not (self.wild_inputs and safe):
+        safe = [k for k, candidate in enumerate(self.candidates) if candidate not in self.fragile]
+        if len(safe) in (0, len(self.candidates)):
             return self
         candidates = [self.candidates[k] for k in safe]
         return replace(self, candidates=candidates, predictions=self.predictions[safe])

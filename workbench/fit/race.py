@@ -40,7 +40,14 @@ def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, fit: FitSpe
             raise InputError("No network could be trained; `workbench run` shows why.")
         predictions = [trials.predictions(each, folds, one_seed=one_seed) for each in usable]
         rows = trials.rows(folds)
-        return Field(usable, np.array(predictions), actual[rows], loss, final.units(rows))
+        return Field(
+            usable,
+            np.array(predictions),
+            actual[rows],
+            loss,
+            final.units(rows),
+            frozenset(trials.fragile),
+        )
 
     def stage(candidates: Sequence[Candidate], replicates: int, title: str) -> Field:
         trials.extend(dict.fromkeys(candidates, replicates), title)

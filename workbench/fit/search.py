@@ -78,7 +78,7 @@ class Search:
         used, transform = layout.in_time(dataset, request.spec.transform)
         self._request, self._dataset = request, used
         self._base = spec = replace(request.spec, transform=transform)
-        self._folds, slips, self._wild_inputs = _folds(layout, used, request)
+        self._folds, slips, self._wild = _folds(layout, used, request)
         self.notes = [
             *dataset.notes,
             *layout.notes,
@@ -115,6 +115,7 @@ class Search:
                 runner,
                 store,
                 executor,
+                self._wild,
             )
             actual = encoder.actual(dataset.table.columns)
             menu = Menu(shape, effort, execution.fit.max_weights)
@@ -125,9 +126,7 @@ class Search:
             raced = [fold.split for fold in folds.trials[: result.folds]]
             judging = judging_folds(folds.final.split, raced)
             baselines = executor.meanwhile(partial(further_baselines, dataset, encoder, judging))
-            shares, out_of_fold = choose_ensemble(
-                replace(result.averages, wild_inputs=self._wild_inputs)
-            )
+            shares, out_of_fold = choose_ensemble(result.averages)
             members = _members(shares, seeds)
             smallest = result.singles.as_good_as_best()[0]
             restarts = Counter({smallest: _SINGLE_RESTARTS if smallest.hidden else 1})
@@ -172,8 +171,10 @@ def refuse_fixed_choices(request: Request) -> None:
             )
 
 
-def _folds(layout: Layout, dataset: Dataset, request: Request) -> tuple[Folds, list[Note], bool]:
-    """Without the mistyped rows, a note on each, and whether one is a training row's input."""
+def _folds(
+    layout: Layout, dataset: Dataset, request: Request
+) -> tuple[Folds, list[Note], list[int]]:
+    """Without the mistyped rows, a note on each, and the training rows with such an input."""
     asked = request.spec.split
     final = layout.final(asked).split
     if len(final.train) < FEWEST_ROWS:
@@ -186,18 +187,18 @@ def _folds(layout: Layout, dataset: Dataset, request: Request) -> tuple[Folds, l
         trials = [Fold(layout.settled(asked), own)]
     if final.holds_for == "later dates":
         trials = trials[::-1]  # the latest are the most like what is to come
-    slips, in_inputs = {}, False
+    slips, wild = {}, []
     if not request.execution.fit.keep_outliers:
         # Test rows have no say in which training rows are dropped.
         slips = find_slips(dataset, final.train)
-        in_inputs = any(note.columns[0] in dataset.inputs for note in slips.values())
+        wild = [row for row, note in slips.items() if note.columns[0] in dataset.inputs]
         among_all = find_slips(dataset, dataset.answered) if len(final.test) else {}
         slips |= {row: note for row, note in among_all.items() if row in final.test}
     dropped = np.array(list(slips), dtype=np.int64)
     whole, *trials = (Fold(spec, split.without(dropped)) for spec, split in (whole, *trials))
     ending = "It is left out; fit.keep_outliers=true keeps it."
     notes = [replace(note, text=f"{note.text} {ending}") for note in slips.values()]
-    return Folds([fold for fold in trials if len(fold.split.val)], whole), notes, in_inputs
+    return Folds([fold for fold in trials if len(fold.split.val)], whole), notes, wild
 
 
 def _refit(trials: Trials, seeds: Counter[Candidate]) -> _Refits:

@@ -10,7 +10,7 @@ from workbench.analysis.held_out import Predicted
 from workbench.arrays import FloatArray, IntArray
 from workbench.data.splitting.kinds import Fold, Folds
 from workbench.data.table import Dataset, SomeRows
-from workbench.errors import StoreError
+from workbench.errors import InputError, StoreError
 from workbench.fit.candidates import Candidate
 from workbench.model.file import model_from_json
 from workbench.model.model import Model
@@ -35,7 +35,11 @@ class Trials:
         runner: Runner,
         store: RunStore,
         executor: Executor,
+        wild: Sequence[int] = (),
     ) -> None:
+        """`wild` are training rows that were left out for a mistyped input."""
+        self._wild = np.array(wild, dtype=np.int64)
+        self.fragile: set[Candidate] = set()  # which answer those far outside the target's range
         self.folds = folds
         self._base, self._typed = base, typed
         self.identities: set[str] = set()  # of the runs that validate
@@ -82,6 +86,19 @@ class Trials:
             self._predictions[candidate].append(values if usable else None)
             if model:
                 self.weights[candidate] = max(model.n_weights, self.weights.get(candidate, 0))
+                if len(self._wild) and self._is_thrown_out(model):
+                    self.fragile.add(candidate)
+
+    def _is_thrown_out(self, model: Model) -> bool:
+        training = SomeRows(self._dataset.table, self.folds.final.split.train)
+        actual = model.members[0].encoder.actual(training)
+        middle = (actual.min(axis=0) + actual.max(axis=0)) / 2
+        try:
+            return not (
+                abs(self.values(model, self._wild) - middle) <= np.ptp(actual, axis=0)
+            ).all()
+        except InputError:  # a transform that the user chose refuses the value, as predict will
+            return False
 
     def values(self, model: Model, rows: IntArray) -> FloatArray:
         return model.values(SomeRows(self._dataset.table, rows))
