@@ -15,9 +15,13 @@ from benchmarks.fit.tables import Table, all_tables
 from benchmarks.fit.tools import OURS, PEERS, measured
 
 
+def _rounded(error: float) -> str:
+    return f"{float(f'{error:.4g}'):,g}"
+
+
 def _row(table: Table, results: list[tuple[float, float]], ratio: float) -> str:
-    cells = ["" if np.isnan(error) else f"{error:,.4g} ({s:.0f})" for error, s in results]
-    name, (rows, inputs) = table.name + "*" * table.tuned_on, table.X.shape
+    cells = ["" if np.isnan(error) else f"{_rounded(error)} ({s:.0f})" for error, s in results]
+    name, (rows, inputs) = table.name + " †" * table.tuned_on, table.X.shape
     return f"| {name} | {rows:,} × {inputs} | {' | '.join(cells)} | {ratio:.2f} |"
 
 
@@ -38,7 +42,7 @@ def main() -> None:
         for table in tables
         for tool in (OURS, *PEERS)
     )
-    print(f"| Table | Rows × inputs | {' | '.join((OURS, *PEERS))} | Against the best |")
+    print(f"| Table | Rows × inputs | {' | '.join((OURS, *PEERS))} | Over the best peer |")
     print("|---" + "|--:" * (len(PEERS) + 3) + "|")
     ratios = {}
     for table in tables:
