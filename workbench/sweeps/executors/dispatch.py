@@ -11,7 +11,7 @@ from workbench.run.record import RunRecord, failed_record
 from workbench.sweeps.executors.contract import Executor, WorkerDiedError, on_interrupt
 from workbench.sweeps.progress import Update
 
-_LARGEST_BATCH = 256
+_LARGEST_BATCH = 128
 # A job that was in hand at this many deaths runs alone, and at the last count it has failed.
 _DEATHS_TO_ISOLATE = 2
 _DEATHS_TO_FAIL = 4

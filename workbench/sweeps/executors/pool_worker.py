@@ -17,6 +17,9 @@ from workbench.run.execute import Worker
 from workbench.run.job import Job
 from workbench.sweeps.executors.board import Board
 
+# The process that writes the store shares the cores, and whatever it has left is waited for.
+_BELOW_THE_WRITER = 4
+
 _worker: Worker
 
 
@@ -49,6 +52,8 @@ def start(
         for name in compiled_trainers:
             compile_trainer(name)
     gc.freeze()
+    if sys.platform != "win32":
+        os.nice(_BELOW_THE_WRITER)
 
 
 def answer(work: Callable[[], object], file: Path) -> Path:
