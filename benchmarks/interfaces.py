@@ -130,7 +130,7 @@ def rows() -> Iterator[Row]:
     wide = "run data.path=rows1000.csv study=nodes{size} network.hidden={size} trainer=scg"
     for kind in ("json", "python", "onnx", "mat", "mlflow", "equation", "xlsx"):
         export = f"export nodes{{size}} --format {kind} -o out{{size}}.{kind}"
-        yield f"export {kind}, nodes", 100, command(export, wide)
+        yield f"export {kind}, nodes", 10 if kind == "equation" else 100, command(export, wide)
     yield "fit, rows", 1_000, command(FIT)
     yield "optimize, rows", 1_000, command("optimize fit{size} --maximize y", FIT)
     yield "suggest, rows", 1_000, command("suggest fit{size} -n 4 --maximize y", FIT)
