@@ -1,5 +1,8 @@
 """A study's rankings and curves as tidy DataFrames, for a user's own analysis."""
 
+import io
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 
@@ -39,18 +42,39 @@ def curves_frame(study: Study, runs: pd.DataFrame) -> pd.DataFrame:
     about = runs[["run_id", "data", "label"]].astype("category").join(numbers[varied])
     if runs.empty:
         return about.assign(epoch=0, part="")
-    history = pd.concat(study.histories(runs["run_id"].tolist()), keys=runs.index, names=["run"])
+    history = _histories(study, runs["run_id"].tolist())
     by_part = {
-        part: {c: c.partition("/")[0] for c in history if c.endswith(names.curve("", part))}
+        part: own
         for part in PARTS
+        if (own := {c.partition("/")[0]: c for c in history if c.endswith(names.curve("", part))})
     }
-    shared = history.drop(columns=[column for own in by_part.values() for column in own])
-    pieces = {
-        part: history[list(own)].rename(columns=own).dropna(how="all")
-        for part, own in by_part.items()
-        if own
-    }
-    curves = pd.concat(pieces, names=["part"]).reset_index("part").join(shared).reset_index("epoch")
-    curves = curves.astype({"epoch": "int64", "part": pd.CategoricalDtype(list(pieces))})
-    curves = curves.sort_values(["run", "part", "epoch"])
-    return about.join(curves, how="inner").reset_index(drop=True)
+    # Joins on an index take many times the time and memory of picking rows by their places.
+    measured = np.array(
+        [history[list(own.values())].notna().any(axis=1) for own in by_part.values()]
+    )
+    parts, rows = np.nonzero(measured)
+    order = np.argsort(history.index[rows], kind="stable")
+    parts, rows = parts[order], rows[order]
+    curves = about.iloc[history.index[rows]].reset_index(drop=True)
+    curves["epoch"] = history["epoch"].to_numpy(np.int64)[rows]
+    curves["part"] = pd.Categorical.from_codes(parts, list(by_part))
+    for measure in dict.fromkeys(key for own in by_part.values() for key in own):
+        columns = [names.curve(measure, part) for part in by_part]
+        curves[measure] = history.reindex(columns=columns).to_numpy()[rows, parts]
+    for name in history.columns.drop(["epoch", *(c for o in by_part.values() for c in o.values())]):
+        curves[name] = history[name].to_numpy()[rows]
+    return curves
+
+
+def _histories(study: Study, run_ids: list[str]) -> pd.DataFrame:
+    """Indexed by each run's place. Files with the same columns are parsed as one."""
+    alike: dict[bytes, dict[int, bytes]] = defaultdict(dict)
+    for place, content in enumerate(study.history_files(run_ids)):
+        header, _, lines = content.partition(b"\n")
+        alike[header][place] = lines.rstrip() + b"\n"
+    frames = []
+    for header, files in alike.items():
+        frame = pd.read_csv(io.BytesIO(b"".join([header, b"\n", *files.values()])), dtype="float64")
+        places = np.repeat(list(files), [lines.count(b"\n") for lines in files.values()])
+        frames.append(frame.set_axis(places))
+    return pd.concat(frames)
