@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from workbench.api.sweep import swept_and_reported
 from workbench.cli.outcomes import command_line, print_outcomes, print_report, print_run
-from workbench.config.app import HydraTask, Launch, start
+from workbench.config.app import HydraTask, Launch, has_own_configs, start
 from workbench.config.experiment import ExperimentFile
 from workbench.config.request import Request
 from workbench.sweeps.plan import Plan
@@ -24,9 +24,8 @@ from workbench.tracking.address import redact
 def train_one(options: argparse.Namespace, arguments: list[str]) -> int:
     progress = Progress()
 
-    own_config = options.config_dir or options.config_path or options.config_name
     named = any(line.lstrip("+~").startswith(("trainer", "hydra")) for line in options.overrides)
-    overrides = None if own_config or named else options.overrides
+    overrides = None if has_own_configs(options) or named else options.overrides
 
     def run_one(request: Request) -> int:
         command = command_line("run", arguments)

@@ -103,8 +103,12 @@ def _is_hydras(line: str) -> bool:
     return line.lstrip("+~").startswith(("hydra.", "hydra/"))
 
 
+def has_own_configs(options: argparse.Namespace) -> bool:
+    return bool(options.config_dir or options.config_path or options.config_name)
+
+
 def _composer(options: argparse.Namespace) -> Composer:
-    if not (options.config_dir or options.config_path or options.config_name):
+    if not has_own_configs(options):
         return shipped_composer()
     loader = make_loader(options.config_dir, options.config_path)
     return Composer(loader, options.config_name or ROOT_CONFIG)

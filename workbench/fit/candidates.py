@@ -29,6 +29,11 @@ _FLATTENED = ("transform.inputs", "auto")
 _MOST_WEIGHTS_PER_ROW = {"br": 3, "adam": 25}
 
 
+def rate_decay(epochs: int) -> float:
+    """The factor for each epoch that leaves adam a small share of its rate at the end."""
+    return round(_LAST_SHARE_OF_RATE ** (1 / epochs), 4)
+
+
 @dataclass(frozen=True)
 class TableShape:
     rows: int
@@ -227,7 +232,7 @@ class Menu:
             "network.activation": "relu",
             "trainer.learning_rate": 0.01,
             "trainer.batch_size": batch,
-            "trainer.rate_decay": round(_LAST_SHARE_OF_RATE ** (1 / epochs), 4),
+            "trainer.rate_decay": rate_decay(epochs),
             "trainer.weight_decay": self._decay(prior),
         }
         return Candidate(hidden, "adam", epochs, weights, tuple(settings.items()))

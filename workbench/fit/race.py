@@ -18,7 +18,7 @@ from workbench.fit.trials import Trials
 _ROWS_TO_SCREEN = 300
 _ROWS_TO_CHOOSE = 3000
 _MOST_ROWS_PER_UNIT = 15  # further rows of one group or stretch say little more
-_ROWS_FOR_ONE_SEED = 600
+_MOST_ROWS_FOR_SECOND_SEED = 600
 _SURVIVORS = 5
 _FINALISTS = 3
 
@@ -74,7 +74,7 @@ def race(trials: Trials, menu: Menu, loss: Loss, actual: FloatArray, fit: FitSpe
     leaders = stage(survivors, all_folds, "Cross-validating the best")
     if all_folds == len(covered):
         finalists = [*leaders.ranked()[:_FINALISTS], *blend(leaders)]
-        seeds = math.ceil(breadth * (1 if covered[-1] > _ROWS_FOR_ONE_SEED else 2))
+        seeds = math.ceil(breadth * (1 if covered[-1] > _MOST_ROWS_FOR_SECOND_SEED else 2))
         trials.extend(
             {each: seeds * all_folds for each in finalists if each.hidden}, "Adding seeds"
         )

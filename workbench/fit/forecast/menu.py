@@ -9,12 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from workbench.engine.network import count_weights
-from workbench.fit.candidates import Candidate
+from workbench.fit.candidates import Candidate, rate_decay
 
 _ROWS_FOR_NETWORKS, _ROWS_FOR_WIDE_NETWORKS = 70, 100
 _MOST_BR_WEIGHTS = 500  # an epoch's cost grows with their square
 _BR_EPOCHS, _ADAM_EPOCHS = 40, 60
-_LAST_SHARE_OF_RATE = 0.02
 _SHORT_MEMORY = 0.5
 _SMOOTHING = {"lags": 1, "averages": True}  # as in exponential smoothing
 
@@ -84,7 +83,7 @@ class SeriesMenu:
             "network.activation": "relu",
             "trainer.learning_rate": 0.005,
             "trainer.batch_size": 64,
-            "trainer.rate_decay": round(_LAST_SHARE_OF_RATE ** (1 / epochs), 4),
+            "trainer.rate_decay": rate_decay(epochs),
             "trainer.weight_decay": decay,
         }
         weights = count_weights((self.inputs, *hidden, 1))
